@@ -1,0 +1,122 @@
+//! The distinct warnings and errors, named by rules and ranked by what matters.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::digest::{Digest, Tally};
+use super::histogram::Histogram;
+use super::rules::{Rule, Rules};
+use crate::error::Result;
+use crate::extract::{exception, signature};
+use crate::level::Level;
+use crate::query::{Catalog, Event, Span};
+use crate::stamp::SECOND;
+use crate::text;
+
+/// An example is kept up to this size while it is only used for naming and ranking.
+const EXAMPLE_BYTES: usize = 16 * 1024;
+
+pub struct Signature<'r> {
+    pub id: u64,
+    pub level: Level,
+    pub count: u64,
+    pub span: Span,
+    pub times: Histogram,
+    pub hosts: BTreeSet<Arc<str>>,
+    pub services: BTreeSet<Arc<str>>,
+    pub sources: BTreeSet<u32>,
+    pub example: Event,
+    pub rule: Option<&'r Rule>,
+    pub has_traceback: bool,
+    pub is_request: bool,
+    /// It had not stopped when the logs ended.
+    pub is_ongoing: bool,
+    pub is_overflow: bool,
+}
+
+/// The event's message with its variable parts masked.
+pub fn template(event: &Event) -> String {
+    let mut template = Vec::new();
+    event.with_record(|record| signature::of(record, &mut template));
+    text::decode(&template).into_owned()
+}
+
+impl Signature<'_> {
+    pub fn is_harmless(&self) -> bool {
+        self.rule.is_some_and(|rule| rule.harmless)
+    }
+
+    pub fn is_known_failure(&self) -> bool {
+        self.rule.is_some_and(|rule| !rule.harmless)
+    }
+
+    /// Severity and a known meaning count most. Tenfold frequency counts about as much as a traceback.
+    pub fn weight(&self) -> f64 {
+        let by_level = match self.level {
+            Level::Fatal => 5.0,
+            Level::Error => 3.0,
+            _ => 0.0,
+        };
+        let bonus = |applies: bool, points: f64| if applies { points } else { 0.0 };
+        by_level
+            + (self.count as f64).log10().min(3.5)
+            + bonus(self.is_known_failure(), 3.0)
+            + bonus(self.has_traceback, 1.2)
+            + bonus(self.is_ongoing, 0.3)
+            + bonus(self.hosts.len() + self.services.len() > 2, 0.3)
+            // An access line is the symptom of an error that some service explains better.
+            - bonus(self.is_request, 1.0)
+            - bonus(self.is_harmless() || self.is_overflow, 20.0)
+    }
+}
+
+/// Takes the digest's tallies, and returns them as signatures, the most important first.
+pub fn signatures<'r>(catalog: &Catalog, digest: &mut Digest, rules: &'r Rules) -> Result<Vec<Signature<'r>>> {
+    let mut tallies = std::mem::take(&mut digest.tallies);
+    // In the order of the files, and in batches, so that each block is read once and few long examples are held.
+    tallies.sort_by_key(|tally| std::cmp::Reverse((tally.example.source, tally.example.line)));
+    let mut signatures = Vec::with_capacity(tallies.len());
+    while !tallies.is_empty() {
+        let batch = tallies.split_off(tallies.len().saturating_sub(2_000));
+        let examples = catalog.fetch(batch.iter().map(|tally| tally.example))?;
+        let describe = |tally: Tally| {
+            let example = examples.get(&tally.example)?.clone();
+            describe(tally, example, digest, rules)
+        };
+        signatures.par_extend(batch.into_par_iter().filter_map(describe));
+    }
+    signatures.sort_by(|a, b| b.weight().total_cmp(&a.weight()).then((a.span.first, a.id).cmp(&(b.span.first, b.id))));
+    if signatures.len() > 2_000 {
+        signatures[2_000..].iter_mut().for_each(|signature| {
+            signature.example.text = text::shorten(&signature.example.text, EXAMPLE_BYTES).into()
+        });
+    }
+    Ok(signatures)
+}
+
+fn describe<'r>(tally: Tally, example: Event, digest: &Digest, rules: &'r Rules) -> Option<Signature<'r>> {
+    let (span, count) = (tally.times.span()?, tally.times.count());
+    let lanes = || tally.lanes.iter().map(|&lane| &digest.lanes[lane as usize]);
+    let (has_traceback, is_request) =
+        example.with_record(|record| (exception::last(record.lines).is_some(), record.head.http.is_some()));
+    let logs = digest.span?;
+    let usual_pause = if count >= 3 { span.length() / (count as i64 - 1) } else { 0 };
+    Some(Signature {
+        id: tally.id,
+        level: tally.level,
+        count,
+        span,
+        hosts: lanes().filter_map(|lane| lane.host.clone()).collect(),
+        services: lanes().map(|lane| lane.service.clone()).collect(),
+        rule: if tally.is_overflow { None } else { rules.naming(&example) },
+        is_ongoing: logs.last - span.last <= (2 * usual_pause).min(logs.length() / 4).max(SECOND),
+        sources: tally.sources,
+        times: tally.times,
+        is_overflow: tally.is_overflow,
+        has_traceback,
+        is_request,
+        example,
+    })
+}

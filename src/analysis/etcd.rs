@@ -1,0 +1,124 @@
+//! What etcd's logs say of its cluster: the members' names, who led when, and how slow it got.
+
+use std::collections::BTreeMap;
+
+use super::changes;
+use super::digest::{Digest, Mark};
+use crate::error::Result;
+use crate::extract::change::Change;
+use crate::query::{BlockRef, Catalog, Event, RecordRef, Source};
+use crate::stamp::Micros;
+use crate::text::regex;
+
+/// The newest so many marks of each kind are read.
+const MOST_MARKS: usize = 600;
+
+/// Member IDs with their names.
+#[derive(Default)]
+pub struct Members(BTreeMap<String, String>);
+
+pub struct Leader {
+    pub since: Micros,
+    pub term: u64,
+    pub member: String,
+}
+
+#[derive(Default)]
+pub struct Etcd {
+    pub members: Members,
+    pub leaders: Vec<Leader>,
+    /// The longest operation, in seconds.
+    pub slowest: Option<(f64, Event)>,
+}
+
+/// The term and the winner of the election that an event reports.
+pub fn election(event: &Event) -> Option<(u64, String)> {
+    let won = regex!(
+        r"(?:([0-9a-f]{1,16}) became leader|(?:elected leader|changed leader from [0-9a-f]+ to) ([0-9a-f]{1,16})) at term ([0-9]+)"
+    );
+    let found = won.captures(&event.text)?;
+    Some((found[3].parse().ok()?, found.get(1).or(found.get(2))?.as_str().to_owned()))
+}
+
+fn newest(marks: &[Mark], change: Change) -> Vec<Mark> {
+    let mut wanted: Vec<Mark> =
+        marks.iter().rev().filter(|mark| mark.change == change).take(MOST_MARKS).copied().collect();
+    wanted.reverse();
+    wanted
+}
+
+impl Members {
+    /// A member names itself when it starts, and so early in a file.
+    pub fn in_catalog(catalog: &Catalog) -> Result<Self> {
+        let mut marks = Vec::new();
+        let may_be_etcd =
+            |(_, source): &(u32, &Source)| source.member.has_etcd_records && !catalog.bundles[source.bundle].is_sifted;
+        for (number, source) in (0..).zip(&catalog.sources).filter(may_be_etcd) {
+            for (index, block) in (0..).zip(&source.member.blocks).take(400) {
+                let summary = catalog.summary(BlockRef { source: number, block: index })?;
+                let naming =
+                    summary.marks.iter().filter(|mark| matches!(mark.change, Change::Member | Change::Election));
+                marks.extend(naming.take(8).map(|mark| {
+                    let line = block.first_line + u64::from(mark.line);
+                    let time = source.time(block, mark.stamp, line, summary.lanes[mark.lane as usize].host.as_bytes());
+                    RecordRef { time: Some(time), source: number, line }
+                }));
+            }
+        }
+        Self::of(catalog, &marks[marks.len().saturating_sub(MOST_MARKS)..])
+    }
+
+    fn of(catalog: &Catalog, records: &[RecordRef]) -> Result<Self> {
+        let events = catalog.fetch(records.iter().copied())?;
+        // A member says its ID and its name in different lines, so they are paired by whose log it is.
+        let mut writers: BTreeMap<_, (Option<String>, Option<String>)> = BTreeMap::new();
+        for event in records.iter().filter_map(|at| events.get(at)) {
+            let own_id = regex!(
+                r#"(?:starting member |"local-member-id": ?"|raft.node: )([0-9a-f]{1,16})|([0-9a-f]{1,16}) became leader"#
+            );
+            let (id, name) =
+                writers.entry((event.host.clone(), event.host.is_none().then_some(event.source))).or_default();
+            *id = own_id
+                .captures(&event.text)
+                .and_then(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned()))
+                .or(id.take());
+            *name = regex!(r"\{Name:([!-~]+) ").captures(&event.text).map(|found| found[1].to_owned()).or(name.take());
+        }
+        let named = writers
+            .into_iter()
+            .filter_map(|((host, _), (id, name))| Some((id?, name.or(host.map(|host| host.to_string()))?)));
+        Ok(Self(named.collect()))
+    }
+
+    pub fn name(&self, id: &str) -> Option<&str> {
+        self.0.get(id).map(String::as_str)
+    }
+
+    /// Puts its name after the first mention of each member.
+    pub fn annotate(&self, text: &str) -> String {
+        self.0
+            .iter()
+            .filter(|(id, _)| id.len() >= 8)
+            .fold(text.to_owned(), |text, (id, name)| text.replacen(id, &format!("{id} ({name})"), 1))
+    }
+}
+
+impl Etcd {
+    pub fn of(catalog: &Catalog, digest: &Digest) -> Result<Self> {
+        let elections = changes::fetch(catalog, &newest(&digest.marks, Change::Election))?;
+        let leaders = elections.iter().filter_map(|found| {
+            election(&found.event).map(|(term, member)| Leader { since: found.time, term, member })
+        });
+        let slow = digest
+            .marks
+            .iter()
+            .filter(|mark| mark.change == Change::SlowEtcd)
+            .max_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let event = catalog.fetch(slow.map(|mark| mark.at))?.into_values().next();
+        Ok(Self {
+            members: Members::in_catalog(catalog)?,
+            leaders: leaders.collect(),
+            slowest: slow.map(|mark| mark.seconds.into()).zip(event),
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! Counts over time in bounded memory, as fine as the data allows.
+
+use std::collections::BTreeMap;
+
+use crate::query::Span;
+use crate::stamp::{Micros, SECOND};
+
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub span: Span,
+    pub count: u64,
+}
+
+impl Cell {
+    fn absorb(&mut self, other: Cell) {
+        (self.span, self.count) = (self.span.union(other.span), self.count + other.count);
+    }
+}
+
+/// Only cells with something in them are kept, and their width doubles whenever there are too many.
+pub struct Histogram {
+    width: Micros,
+    most_cells: usize,
+    cells: BTreeMap<i64, Cell>,
+}
+
+impl Histogram {
+    pub fn new(most_cells: usize) -> Self {
+        Self { width: SECOND, most_cells, cells: BTreeMap::new() }
+    }
+
+    #[inline]
+    pub fn add(&mut self, time: Micros) {
+        self.add_cell(Cell { span: Span::at(time), count: 1 });
+    }
+
+    fn add_cell(&mut self, cell: Cell) {
+        self.cells.entry(cell.span.first.div_euclid(self.width)).and_modify(|known| known.absorb(cell)).or_insert(cell);
+        while self.cells.len() > self.most_cells {
+            self.widen();
+        }
+    }
+
+    /// Adds records of which only the first and the last time are known, as if they came at an even pace.
+    pub fn spread(&mut self, span: Span, count: u64) {
+        let steps = (span.length() / self.width + 1).clamp(1, 64).min(count as i64);
+        let step = span.length() / steps.max(1);
+        for index in 0..steps {
+            let first = span.first + index * step;
+            let share = |index: i64| count * index as u64 / steps as u64;
+            self.add_cell(Cell {
+                span: Span { first, last: if index + 1 == steps { span.last } else { first + step } },
+                count: share(index + 1) - share(index),
+            });
+        }
+    }
+
+    fn widen(&mut self) {
+        self.width *= 2;
+        for (index, cell) in std::mem::take(&mut self.cells) {
+            self.cells.entry(index.div_euclid(2)).and_modify(|known| known.absorb(cell)).or_insert(cell);
+        }
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        other.cells().for_each(|cell| self.add_cell(cell));
+    }
+
+    pub fn coarsened(&self, most_cells: usize) -> Self {
+        let mut coarse = Self { width: self.width, most_cells, cells: self.cells.clone() };
+        while coarse.cells.len() > most_cells {
+            coarse.widen();
+        }
+        coarse
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.cells.values().copied()
+    }
+
+    pub fn count(&self) -> u64 {
+        self.cells().map(|cell| cell.count).sum()
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        self.cells().map(|cell| cell.span).reduce(Span::union)
+    }
+
+    /// The cells, joined wherever the pause between them is at most `gap`.
+    pub fn bursts(&self, gap: Micros) -> Vec<Cell> {
+        let mut bursts: Vec<Cell> = Vec::new();
+        for cell in self.cells() {
+            match bursts.last_mut() {
+                Some(burst) if cell.span.first - burst.span.last <= gap => burst.absorb(cell),
+                _ => bursts.push(cell),
+            }
+        }
+        bursts
+    }
+
+    /// The counts in equal parts of `span`.
+    pub fn bins(&self, span: Span, parts: usize) -> Vec<u64> {
+        let mut bins = vec![0; parts];
+        for cell in self.cells().filter(|cell| cell.span.overlaps(span)) {
+            let share = (cell.span.first - span.first).max(0) as f64 / (span.length() + 1) as f64;
+            bins[((share * parts as f64) as usize).min(parts - 1)] += cell.count;
+        }
+        bins
+    }
+}

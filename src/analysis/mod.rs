@@ -1,0 +1,16 @@
+//! Questions about a bundle. Plain data in, plain data out; knows nothing of terminals or HTML.
+
+pub mod changes;
+pub mod digest;
+pub mod doubts;
+pub mod endpoints;
+pub mod errors;
+pub mod etcd;
+pub mod findings;
+pub mod histogram;
+pub mod incidents;
+pub mod miss;
+pub mod rules;
+pub mod sightings;
+pub mod trace;
+pub mod why;

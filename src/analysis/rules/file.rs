@@ -1,0 +1,102 @@
+//! Reads and checks rule files.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{GAP, Rule};
+use crate::error::{Error, Result};
+
+/// Files of this version must load in every later release.
+const VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RuleFile {
+    version: Option<Spanned<u32>>,
+    #[serde(default)]
+    rule: Vec<Spanned<Rule>>,
+}
+
+/// A rule with the `file:line` where it starts.
+type Located = (String, Rule);
+
+pub fn load(built_in: &[(&str, &str)], folders: &[PathBuf]) -> Result<Vec<Rule>> {
+    let mut rules: Vec<Located> = Vec::new();
+    for (name, text) in built_in {
+        rules.extend(parse(name, text)?);
+    }
+    for path in folders.iter().map(files_in).collect::<Result<Vec<_>>>()?.concat() {
+        let text = crate::text::decode(&fs::read(&path).map_err(Error::at(&path))?).into_owned();
+        let own = parse(&path.display().to_string(), text.trim_start_matches('\u{feff}'))?;
+        rules.retain(|(_, known)| !own.iter().any(|(_, rule)| rule.id == known.id));
+        rules.extend(own);
+    }
+    for (place, rule) in &rules {
+        if let Some(unknown) =
+            rule.causes.iter().chain(&rule.overrides).find(|id| !rules.iter().any(|(_, other)| other.id == **id))
+        {
+            return Err(Error::message(format!(
+                "{place}: rule `{}` refers to `{unknown}`, and no rule has that id",
+                rule.id
+            )));
+        }
+    }
+    Ok(rules.into_iter().map(|(_, rule)| rule).collect())
+}
+
+fn files_in(folder: &PathBuf) -> Result<Vec<PathBuf>> {
+    if folder.is_file() {
+        return Ok(vec![folder.clone()]);
+    }
+    let entries =
+        fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>).map_err(Error::at(folder))?;
+    let mut files: Vec<PathBuf> = entries
+        .iter()
+        .map(fs::DirEntry::path)
+        .filter(|path| path.extension().is_some_and(|end| end == "toml"))
+        .collect();
+    files.sort();
+    if files.is_empty() {
+        Err(Error::message(format!("{}: there is no .toml file in it", folder.display())))
+    } else {
+        Ok(files)
+    }
+}
+
+fn parse(name: &str, text: &str) -> Result<Vec<Located>> {
+    let place = |offset: usize| {
+        format!("{name}:{}", memchr::memchr_iter(b'\n', crate::text::front(text.as_bytes(), offset)).count() + 1)
+    };
+    let fault = |offset: usize, what: &str| Error::message(format!("{}: {what}", place(offset)));
+    let file: RuleFile =
+        toml::from_str(text).map_err(|error| fault(error.span().map_or(0, |span| span.start), error.message()))?;
+    if let Some(version) = file.version.filter(|version| *version.get_ref() != VERSION) {
+        return Err(fault(version.span().start, &format!("this release reads rule files of version {VERSION}")));
+    }
+    let mut rules: Vec<Located> = Vec::new();
+    for spanned in file.rule {
+        let (start, mut rule) = (spanned.span().start, spanned.into_inner());
+        rule.fragments
+            .iter_mut()
+            .chain(&mut rule.unless)
+            .for_each(|fragment| *fragment = fragment.replace('…', GAP).to_ascii_lowercase());
+        let problem = match () {
+            () if rules.iter().any(|(_, known)| known.id == rule.id) => "its id is used twice in this file",
+            () if rule.fragments.is_empty() || rule.keywords().any(|keyword| keyword.trim().is_empty()) => {
+                "`match` needs text to look for"
+            }
+            () if rule.find(&rule.sample.to_ascii_lowercase().into_bytes()).is_none() => {
+                "`match` does not match its `sample`"
+            }
+            () => {
+                rules.push((place(start), rule));
+                continue;
+            }
+        };
+        return Err(fault(start, &format!("rule `{}`: {problem}", rule.id)));
+    }
+    Ok(rules)
+}

@@ -1,0 +1,212 @@
+//! Known failures and routine messages, matched when a question is asked, so that a new rule needs no new index.
+
+mod file;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use aho_corasick::AhoCorasick;
+use memchr::memmem;
+use serde::Deserialize;
+
+use crate::error::Result;
+use crate::extract::id::Key;
+use crate::format::Record;
+use crate::level::Level;
+use crate::query::{Event, Matcher};
+use crate::text::front;
+
+/// Stands for any text within a line.
+const GAP: &str = "...";
+const MATCHED_BYTES: usize = 128 * 1024;
+
+const BUILT_IN: &[(&str, &str)] = &[
+    ("openstack.toml", include_str!("builtin/openstack.toml")),
+    ("backends.toml", include_str!("builtin/backends.toml")),
+    ("kubernetes.toml", include_str!("builtin/kubernetes.toml")),
+    ("system.toml", include_str!("builtin/system.toml")),
+    ("routine.toml", include_str!("builtin/routine.toml")),
+];
+
+/// The fields are described in docs/rules.md.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub id: String,
+    pub title: String,
+    #[serde(rename = "match")]
+    fragments: Vec<String>,
+    #[serde(default)]
+    unless: Vec<String>,
+    #[serde(default)]
+    services: Vec<String>,
+    #[serde(default)]
+    pub harmless: bool,
+    pub meaning: String,
+    #[serde(default)]
+    pub next: String,
+    #[serde(default)]
+    pub causes: Vec<String>,
+    #[serde(default)]
+    overrides: Vec<String>,
+    pub sample: String,
+}
+
+/// Where the last match of a fragment ends. Both are in lower case.
+fn find_fragment(fragment: &str, text: &[u8]) -> Option<usize> {
+    let mut parts = fragment.split(GAP).filter(|part| !part.is_empty());
+    let first = parts.next()?;
+    memmem::rfind_iter(text, first).take(64).find_map(|start| {
+        let line_end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |length| start + length);
+        parts.clone().try_fold(start + first.len(), |at, part| {
+            Some(at + memmem::find(text.get(at..line_end)?, part.as_bytes())? + part.len())
+        })
+    })
+}
+
+impl Rule {
+    fn find(&self, lower_case: &[u8]) -> Option<usize> {
+        let excluded = || self.unless.iter().any(|fragment| find_fragment(fragment, lower_case).is_some());
+        self.fragments.iter().filter_map(|fragment| find_fragment(fragment, lower_case)).max().filter(|_| !excluded())
+    }
+
+    /// The longest fixed part of each fragment.
+    fn keywords(&self) -> impl Iterator<Item = &str> {
+        self.fragments.iter().filter_map(|fragment| fragment.split(GAP).max_by_key(|part| part.len()))
+    }
+
+    pub fn is_sought_below_warn(&self) -> bool {
+        !self.harmless && !self.services.is_empty()
+    }
+
+    pub fn names_service(&self, service: &str) -> bool {
+        self.is_sought_below_warn() && self.services.iter().any(|name| name == "*" || service.contains(name.as_str()))
+    }
+}
+
+pub struct Rules {
+    rules: Vec<Rule>,
+    keywords: AhoCorasick,
+    /// The rule that each keyword belongs to.
+    owners: Vec<usize>,
+    below_warn: OnceLock<BelowWarn>,
+}
+
+impl Rules {
+    /// The built-in rules, and those in the `.toml` files of `folders`, which replace any with the same id.
+    pub fn load(folders: &[PathBuf]) -> Result<Self> {
+        let rules = file::load(BUILT_IN, folders)?;
+        let (owners, keywords): (Vec<usize>, Vec<&str>) = rules
+            .iter()
+            .enumerate()
+            .flat_map(|(number, rule)| rule.keywords().map(move |keyword| (number, keyword)))
+            .unzip();
+        let keywords = AhoCorasick::new(keywords)
+            .map_err(|error| crate::error::Error::message(format!("too many rules: {error}")))?;
+        Ok(Self { rules, keywords, owners, below_warn: OnceLock::new() })
+    }
+
+    pub fn all(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.id == id)
+    }
+
+    pub fn naming(&self, event: &Event) -> Option<&Rule> {
+        // The text has the logger's name; the message has escapes undone and fragments joined.
+        let header = event.text.lines().next().unwrap_or_default();
+        self.naming_text(&[header, "\n", &event.message()].concat())
+    }
+
+    /// Of the rules that match, the one nearest to the root: not overridden, not explained by another, and the last
+    /// in the text, where a traceback has its exception.
+    fn naming_text(&self, text: &str) -> Option<&Rule> {
+        let lower_case = front(text.as_bytes(), MATCHED_BYTES).to_ascii_lowercase();
+        let mut numbers: Vec<usize> =
+            self.keywords.find_overlapping_iter(&lower_case).map(|found| self.owners[found.pattern()]).collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        let matching: Vec<(&Rule, usize)> = numbers
+            .iter()
+            .filter_map(|&number| Some((&self.rules[number], self.rules[number].find(&lower_case)?)))
+            .collect();
+        let standing =
+            matching.iter().filter(|(rule, _)| !matching.iter().any(|(other, _)| other.overrides.contains(&rule.id)));
+        let is_explained =
+            |rule: &Rule| matching.iter().any(|(other, _)| self.leads_to(other, rule) && !self.leads_to(rule, other));
+        standing.max_by_key(|(rule, end)| (!rule.harmless, !is_explained(rule), *end)).map(|(rule, _)| *rule)
+    }
+
+    /// Whether cause links, over any number of steps, lead from `cause` to `effect`.
+    pub fn leads_to(&self, cause: &Rule, effect: &Rule) -> bool {
+        let mut reached: Vec<&String> = effect.causes.iter().collect();
+        let mut next = 0;
+        while let Some(&id) = reached.get(next) {
+            if *id == cause.id {
+                return cause.id != effect.id;
+            }
+            let further: Vec<&String> =
+                self.get(id).into_iter().flat_map(|rule| &rule.causes).filter(|id| !reached.contains(id)).collect();
+            reached.extend(further);
+            next += 1;
+        }
+        false
+    }
+
+    /// Matches the records below warn that may be a known failure.
+    pub fn below_warn(&self) -> &BelowWarn {
+        self.below_warn.get_or_init(|| {
+            let keywords = self.rules.iter().filter(|rule| rule.is_sought_below_warn()).flat_map(Rule::keywords);
+            let any = keywords.map(regex::escape).collect::<Vec<_>>().join("|");
+            BelowWarn(regex::bytes::RegexBuilder::new(&any).case_insensitive(true).unicode(false).build().ok())
+        })
+    }
+}
+
+pub struct BelowWarn(Option<regex::bytes::Regex>);
+
+impl Matcher for BelowWarn {
+    fn keys(&self) -> Option<&[Key]> {
+        None
+    }
+
+    fn may_match(&self, block: &[u8]) -> bool {
+        self.0.as_ref().is_none_or(|keywords| keywords.is_match(block))
+    }
+
+    fn matches(&self, record: &Record) -> bool {
+        record.level < Some(Level::Warn) && self.may_match(record.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_built_in_rule_wins_on_its_own_sample() {
+        let rules = Rules::load(&[]).unwrap();
+        for rule in rules.all() {
+            assert_eq!(rules.naming_text(&rule.sample).map(|found| &found.id), Some(&rule.id));
+            assert!(rule.harmless || !rule.next.is_empty(), "{} names no next check", rule.id);
+        }
+    }
+
+    #[test]
+    fn look_alikes_are_told_apart() {
+        let rules = Rules::load(&[]).unwrap();
+        for (text, id) in [
+            ("Can't connect to MySQL server on '10.0.0.3' ([Errno 111] ECONNREFUSED)", "db-connect"),
+            ("Connection failed: [Errno 111] ECONNREFUSED (retrying in 2.0 seconds)", "mq-refused"),
+            (
+                "Skip pulling data from cluster x\nHTTPServerError: Secret payload retrieval failure seen",
+                "barbican-payload",
+            ),
+            ("Failed to renew lease kube-system/x: context deadline exceeded", "lease-lost"),
+        ] {
+            assert_eq!(rules.naming_text(text).unwrap().id, id);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Works out what the user asked to trace: an ID, the beginning of one, a resource, or a line of a file.
+
+use super::graph::{Direction, Guess, Tie, Trace, Via};
+use super::resource::Resource;
+use super::seen::Seen;
+use super::walk::Walk;
+use crate::error::{Error, Result};
+use crate::extract::id::{self, Id};
+use crate::format::Record;
+use crate::query::pattern::Pattern;
+use crate::query::{Catalog, Event, Filter, Matcher, Query, Wanted};
+use crate::text;
+
+const SHORTEST_PREFIX: usize = 4;
+
+pub enum Outcome {
+    Request(Trace),
+    Resource(Resource),
+    Missing,
+}
+
+impl Outcome {
+    /// Streams its records in time order.
+    pub fn for_each(
+        &self,
+        catalog: &Catalog,
+        filter: &Filter,
+        visit: impl FnMut(Event, Via) -> Result<()>,
+    ) -> Result<()> {
+        match self {
+            Self::Request(trace) => trace.for_each(catalog, filter, visit),
+            Self::Resource(resource) => resource.for_each(catalog, filter, visit),
+            Self::Missing => Ok(()),
+        }
+    }
+}
+
+pub fn follow(catalog: &Catalog, subject: &str) -> Result<Outcome> {
+    let subject = subject.trim().trim_matches(['[', ']', '(', ')', ',']);
+    if let Some((path, line)) = subject.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?))) {
+        return from_record(catalog, record_at(catalog, path, line)?);
+    }
+    let bare = id::without_prefix(subject.as_bytes());
+    let whole = Id::at_start(subject.as_bytes()).filter(|id| id.uuid().len() == bare.len());
+    let is_prefix = whole.is_none() && bare.len() >= SHORTEST_PREFIX && id::is_uuid_prefix(bare);
+    match if is_prefix { completed(catalog, bare)? } else { whole } {
+        Some(id) => from_id(catalog, id),
+        None if subject.is_empty() => Err(Error::message("give an ID to trace, or SOURCE:LINE")),
+        None => Ok(Resource::named(catalog, subject)?.map_or(Outcome::Missing, Outcome::Resource)),
+    }
+}
+
+fn from_id(catalog: &Catalog, mut id: Id) -> Result<Outcome> {
+    let mut walk = Walk::new(catalog);
+    // Whether it is spelled with `req-` is for its records to say.
+    id.is_request = false;
+    walk.add(id, None, Tie::Asked, Direction::Both, None);
+    let mut trace = walk.finish()?;
+    if trace.hops.len() > 1 || !trace.hops[0].legs.is_empty() {
+        trace.hops[0].id.is_request |= trace.hops.len() > 1 && trace.hops[0].legs.is_empty();
+        return Ok(Outcome::Request(trace));
+    }
+    Ok(Resource::named(catalog, id.uuid())?.map_or(Outcome::Missing, Outcome::Resource))
+}
+
+/// The one ID that starts with `prefix`.
+fn completed(catalog: &Catalog, prefix: &[u8]) -> Result<Option<Id>> {
+    let lower_case = text::decode(prefix).to_ascii_lowercase();
+    let starting = |text: &[u8]| {
+        Id::all_in(text)
+            .into_iter()
+            .map(|(_, id)| id)
+            .filter(|id| id.uuid().starts_with(&lower_case))
+            .collect::<Vec<_>>()
+    };
+    let by_key = Wanted(id::key(prefix).map(|key| vec![key]), |record: &Record| !starting(record.text).is_empty());
+    let by_text = Pattern::literal(&lower_case)?;
+    let matcher: &dyn Matcher = if by_key.0.is_some() { &by_key } else { &by_text };
+    let mut found: Vec<Id> = Vec::new();
+    for event in Query::new(catalog, &Filter::default()).matching(matcher).with_timeless().events()? {
+        for id in starting(event?.text.as_bytes()) {
+            if !found.contains(&id) {
+                found.push(id);
+            }
+        }
+        if found.len() > 5 {
+            break;
+        }
+    }
+    match found[..] {
+        [] | [_] => Ok(found.pop()),
+        _ => Err(Error::message(format!(
+            "several IDs start with {lower_case}, among them {}",
+            text::listed(found.iter().take(5).map(Id::to_string), 5)
+        ))),
+    }
+}
+
+/// The record that a line belongs to. The end of a path is enough if only one source has it.
+fn record_at(catalog: &Catalog, path: &str, line: u64) -> Result<Event> {
+    let sources = || (0..).zip(&catalog.sources).filter(|(_, source)| source.member.skipped.is_none());
+    let exact: Vec<_> = sources().filter(|(_, source)| catalog.name(source) == path || source.path == path).collect();
+    let ends_alike = |a: &str, b: &str| crate::bundle::paths::root_before(a, b).is_some();
+    let by_end = || {
+        sources()
+            .filter(|(_, source)| ends_alike(&catalog.name(source), path) || ends_alike(path, &source.path))
+            .collect()
+    };
+    let (number, source) = match &if exact.is_empty() { by_end() } else { exact }[..] {
+        [only] => *only,
+        [] => return Err(Error::message(format!("no source is named {path}; `logbraid sources` lists them"))),
+        several => {
+            return Err(Error::message(format!(
+                "{path} could be {}",
+                text::listed(several.iter().map(|(_, source)| catalog.name(source)), 4)
+            )));
+        }
+    };
+    let block = catalog.block_of_line(number, line).filter(|_| line <= source.member.lines);
+    let before = catalog.scan(
+        block.as_slice(),
+        &Filter::default(),
+        |_| true,
+        |record, placed| (placed.at.line <= line).then(|| Event::new(record, placed)),
+    )?;
+    before.into_iter().next_back().ok_or_else(|| {
+        Error::message(format!("{path} has no line {line}; it has {}", text::grouped(source.member.lines)))
+    })
+}
+
+fn from_record(catalog: &Catalog, event: Event) -> Result<Outcome> {
+    let seen = Seen::of(&event);
+    if let Some(id) = seen.own.or(seen.callees.first().map(|(id, _)| *id)) {
+        return from_id(catalog, id);
+    }
+    let Some(call) = seen.served.clone() else {
+        return match seen.ids.first() {
+            Some(&id) => from_id(catalog, id),
+            None => Err(Error::message(format!(
+                "the record at line {} holds no ID and is no HTTP request; `logbraid events --around` shows its time",
+                event.line
+            ))),
+        };
+    };
+    let mut walk = Walk::new(catalog);
+    let start = (event, seen);
+    walk.trace.start = Some(start.0.at());
+    walk.trace.guesses.push(Guess {
+        hop: None,
+        reason: "the line asked for".into(),
+        call: super::access::describe(&start),
+        event: start.0,
+    });
+    walk.join_call(None, call)?;
+    if walk.trace.hops.is_empty() && walk.trace.notes.is_empty() {
+        walk.trace.note("no service logged a request with an ID and the same time, method, path and status".into());
+    }
+    walk.finish().map(Outcome::Request)
+}

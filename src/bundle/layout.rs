@@ -1,0 +1,152 @@
+//! What a file's place in a sosreport, crashdump, must-gather or installer bundle says about it.
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::facts::{self, Fact};
+use super::{Entry, Link, paths};
+use crate::text;
+
+pub use super::service::{is_klog_level_file, service};
+
+/// A fact as found: a file's excerpt, or a link's target.
+#[derive(Clone, Copy)]
+pub struct Found<'a> {
+    pub path: &'a str,
+    pub content: &'a [u8],
+    pub is_link: bool,
+    rank: usize,
+}
+
+#[derive(Default)]
+pub struct Layout<'a> {
+    facts: HashMap<(&'a str, Fact), Found<'a>>,
+    /// Folders that are one machine, with its name if the bundle gives it, and a name to fall back on.
+    machines: HashMap<String, (Option<String>, String)>,
+}
+
+/// Which machine a file is from.
+pub struct Origin<'p> {
+    /// The folder that the machine's files share, if there is one.
+    pub root: Option<&'p str>,
+    pub host: Option<String>,
+    /// For when neither the bundle nor the machine's own lines name it.
+    pub fallback: Option<String>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(excerpts: impl Iterator<Item = (&'a Entry, &'a [u8])>, links: impl Iterator<Item = &'a Link>) -> Self {
+        let mut layout = Self { facts: HashMap::new(), machines: HashMap::new() };
+        let files = excerpts.map(|(entry, content)| (entry.path.as_str(), content, false));
+        let zone_links = links.filter(|link| link.path.ends_with("etc/localtime"));
+        for (path, content, is_link) in
+            files.chain(zone_links.map(|link| (link.path.as_str(), link.target.as_bytes(), true)))
+        {
+            let Some((fact, root, rank)) = facts::of(path).filter(|_| !content.is_empty()) else { continue };
+            let found = Found { path, content, is_link, rank };
+            layout
+                .facts
+                .entry((root, fact))
+                .and_modify(|known| *known = if rank < known.rank { found } else { *known })
+                .or_insert(found);
+            if fact == Fact::JujuStatus {
+                for line in text::decode(content).lines() {
+                    let (machine, name) =
+                        line.split_once(' ').map_or((line, None), |(machine, name)| (machine, Some(name.to_owned())));
+                    layout
+                        .machines
+                        .insert(paths::join(root, machine), (name, format!("machine-{}", machine.replace('/', "-"))));
+                }
+            }
+        }
+        layout
+    }
+
+    /// The nearest statement of a fact that holds for `path`.
+    pub fn fact(&self, path: &'a str, fact: Fact) -> Option<Found<'a>> {
+        paths::ancestors(paths::parent(path)).find_map(|folder| self.facts.get(&(folder, fact)).copied())
+    }
+
+    /// The same, but only from the machine's own files: a collector's zone is not its nodes'.
+    pub fn machine_fact(&self, root: Option<&'a str>, fact: Fact) -> Option<Found<'a>> {
+        self.facts.get(&(root?, fact)).copied()
+    }
+
+    pub fn origin(&self, path: &'a str) -> Origin<'a> {
+        for folder in paths::ancestors(paths::parent(path)) {
+            let stated = [Fact::Pod, Fact::Hostname]
+                .iter()
+                .find_map(|&fact| host_name(self.facts.get(&(folder, fact))?.content));
+            let machine = self.machines.get(folder);
+            let has_clock = [Fact::Timedatectl, Fact::Localtime, Fact::Timezone, Fact::Date]
+                .iter()
+                .any(|&fact| self.facts.contains_key(&(folder, fact)));
+            if stated.is_some() || machine.is_some() || has_clock {
+                let host = stated.or_else(|| machine?.0.clone());
+                return Origin { root: Some(folder), host, fallback: machine.map(|machine| machine.1.clone()) };
+            }
+        }
+        origin_by_path(path)
+    }
+}
+
+fn host_name(content: &[u8]) -> Option<String> {
+    let text = text::decode(content);
+    let name = text.trim().trim_matches('"');
+    let valid =
+        !name.is_empty() && name.chars().all(|character| character.is_alphanumeric() || "-._".contains(character));
+    valid.then(|| name.to_owned())
+}
+
+fn origin_by_path(path: &str) -> Origin<'_> {
+    let named = |host: &str| Origin { root: None, host: Some(host.to_owned()), fallback: None };
+    if paths::split_around(path, "audit_logs").is_some() {
+        let file = paths::file_name(path);
+        if let Some(at) = file.rfind("-audit").or_else(|| file.find("-termination")) {
+            return named(&file[..at]);
+        }
+    }
+    if let Some((node, _)) = paths::split_around(path, "nodes").and_then(|(_, rest)| rest.split_once('/')) {
+        return named(node);
+    }
+    let installer_node = paths::split_around(path, "control-plane")
+        .and_then(|(_, rest)| Some(&path[..path.len() - rest.len() + rest.find('/')?]));
+    let root = installer_node.or_else(|| {
+        ["var/log", "sos_commands", "var/lib/docker"]
+            .iter()
+            .find_map(|folders| Some(paths::split_around(path, folders)?.0))
+    });
+    let bootstrap = || paths::split_around(path, "bootstrap").map(|(_, rest)| &path[..path.len() - rest.len() - 1]);
+    let root = root.or_else(bootstrap);
+    let fallback = root
+        .map(|root| paths::file_name(root.strip_suffix("/baremetal").unwrap_or(root)))
+        .filter(|name| !name.is_empty());
+    Origin { root, host: None, fallback: fallback.map(str::to_owned) }
+}
+
+/// Files that the kubelet's journal endpoint wrote, which it does in UTC.
+pub fn is_written_in_utc(path: &str) -> bool {
+    paths::split_around(path, "host_service_logs").is_some()
+        || paths::split_around(path, "nodes").is_some() && path.contains("_logs_")
+}
+
+/// Whether a file's name or folder says that it is a log.
+pub fn is_named_as_log(path: &str) -> bool {
+    let name = paths::file_name(paths::without_rotation(path));
+    let in_log_folder =
+        ["log", "logs", "podlogs", "journals"].iter().any(|folder| paths::split_around(path, folder).is_some());
+    let is_note = [".txt", ".md", ".eml", ".yaml", ".yml", ".conf", ".json", ".html", ".xml"]
+        .iter()
+        .any(|end| name.ends_with(end));
+    [".log", "_log", "syslog", "messages"].iter().any(|end| name.ends_with(end))
+        || ["journalctl", "_logs_", ".log."].iter().any(|part| name.contains(part))
+        || in_log_folder && !is_note
+}
+
+/// Whether a file's name and folder leave open that a person wrote it.
+pub fn may_be_a_note(path: &str) -> bool {
+    let collected = ["sos_commands", "sos_reports", "etc", "usr", "lib", "proc", "sys", "namespaces"];
+    let name = paths::file_name(path);
+    let named_so = [".txt", ".md", ".eml", ".mbox"].iter().any(|end| name.ends_with(end))
+        || !path.contains('/') && !name.contains('.');
+    named_so && !collected.iter().any(|folder| paths::split_around(path, folder).is_some())
+}

@@ -1,0 +1,104 @@
+//! Access to a file on disk: mapped where that is safe and pays, read otherwise.
+
+use std::fs::File;
+use std::io;
+use std::ops::{Deref, Range};
+use std::os::unix::fs::FileExt;
+use std::sync::{Arc, Once};
+use std::time::Duration;
+
+use memmap2::{Advice, Mmap, MmapOptions};
+
+use crate::limits::MIB;
+
+/// A file written to this recently may be a live log, which logrotate could truncate under a mapping.
+const SETTLED: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct PlainFile {
+    file: Arc<File>,
+    pub size: u64,
+    settled: bool,
+}
+
+pub enum Window {
+    Mapped(Mmap),
+    Read(Vec<u8>),
+}
+
+impl Deref for Window {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Mapped(mapping) => mapping,
+            Self::Read(bytes) => bytes,
+        }
+    }
+}
+
+impl PlainFile {
+    pub fn new(file: File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        let settled = !metadata.modified()?.elapsed().is_ok_and(|age| age < SETTLED);
+        Ok(Self { file: Arc::new(file), size: metadata.len(), settled })
+    }
+
+    /// Copies a stream to a temporary file that nobody else can change. A read error comes with what was copied.
+    pub fn spool(content: &mut dyn io::Read) -> io::Result<(Self, io::Result<u64>)> {
+        let mut file = tempfile::tempfile()?;
+        let copied = io::copy(content, &mut file);
+        Ok((Self { settled: true, ..Self::new(file)? }, copied))
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; (range.end.min(self.size).saturating_sub(range.start)) as usize];
+        self.file.read_exact_at(&mut bytes, range.start).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => io::Error::other("it was truncated while being read"),
+            _ => error,
+        })?;
+        Ok(bytes)
+    }
+
+    pub fn window(&self, range: Range<u64>) -> io::Result<Window> {
+        let length = (range.end - range.start) as usize;
+        if self.settled
+            && length >= MIB
+            && let Ok(mapping) = self.map(range.start, length)
+        {
+            return Ok(Window::Mapped(mapping));
+        }
+        self.read(range).map(Window::Read)
+    }
+
+    #[allow(unsafe_code)]
+    fn map(&self, offset: u64, length: usize) -> io::Result<Mmap> {
+        // SAFETY: the mapping is read-only and taken as untrusted bytes. If another process truncates the file, a
+        // read raises SIGBUS, which `exit_on_truncation` turns into an error exit.
+        let mapping = unsafe { MmapOptions::new().offset(offset).len(length).map(&*self.file)? };
+        mapping.advise(Advice::Sequential)?;
+        Ok(mapping)
+    }
+}
+
+/// Makes the process end with status 2 and a message, not a crash, if a mapped file is truncated.
+#[allow(unsafe_code)]
+pub fn exit_on_truncation() {
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| {
+        use std::io::Write;
+        use std::os::fd::AsFd;
+        let Ok(stderr) = io::stderr().as_fd().try_clone_to_owned().map(File::from) else { return };
+        let report = move || {
+            let _ = (&stderr)
+                .write(b"logbraid: error: a log was truncated while it was being read; run the command again\n");
+            signal_hook::low_level::exit(2)
+        };
+        // SAFETY: the handler calls only write(2) and _exit(2), which are async-signal-safe.
+        let _ = unsafe { signal_hook::low_level::register(signal_hook::consts::SIGBUS, report) };
+    });
+}

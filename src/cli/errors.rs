@@ -1,0 +1,137 @@
+use std::path::PathBuf;
+
+use foldhash::HashSet;
+
+use super::options::{Bundles, General};
+use super::session::Session;
+use super::terminal::{BOLD, DIM, GOOD, NAME, PLACE, Terminal, Text, WARN, level_style};
+use crate::analysis::digest::{Digest, Scope};
+use crate::analysis::errors::{self, Signature};
+use crate::analysis::rules::{Rule, Rules};
+use crate::analysis::sightings::{self, Mention};
+use crate::error::Result;
+use crate::query::{Catalog, Filter, Span};
+use crate::text::{self, counted, grouped};
+use crate::view::View;
+
+const SPARKLINE_WIDTH: usize = 24;
+
+/// List the distinct warnings and errors: how often, since when, and what they mean
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  logbraid errors sosreport.tar.xz
+  logbraid errors --level error --service 'magnum*' sosreport.tar.xz
+  logbraid errors broken.tar.xz --baseline healthy.tar.xz")]
+pub struct Arguments {
+    /// Show only what this healthy bundle lacks; repeatable
+    #[arg(long, value_name = "BUNDLE")]
+    baseline: Vec<PathBuf>,
+    /// Show at most N [default: 30, and all with --json]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    bundles: Bundles,
+}
+
+pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) -> Result<()> {
+    let Bundles { paths, reader } = &arguments.bundles;
+    let session = Session::open(paths, reader, general, terminal)?;
+    let (view, rules) = (session.view(reader.redacts(false)), Rules::load(&reader.rules)?);
+    let mut digest = Digest::of(session.catalog, &session.filter, Scope::Problems)?;
+    if !arguments.baseline.is_empty() {
+        let healthy = Catalog::open(&arguments.baseline, &reader.settings(general), &reader.clock_flags(), None)?;
+        let damage = healthy.damage();
+        damage.iter().for_each(|line| terminal.warn(line));
+        terminal.failed_strictly |= reader.strict && !damage.is_empty();
+        // Filters say what to look at in the broken bundle; a healthy one has other hosts and times.
+        let known =
+            Digest::of(&healthy, &Filter { keeps_duplicates: true, ..Filter::default() }, Scope::Problems)?.tallies;
+        let known: HashSet<u64> = known.iter().filter(|tally| !tally.is_overflow).map(|tally| tally.id).collect();
+        let all = digest.tallies.len();
+        digest.tallies.retain(|tally| !known.contains(&tally.id));
+        terminal.note(&format!(
+            "{} of {} are also in the baseline, and left out",
+            all - digest.tallies.len(),
+            counted(all as u64, "signature")
+        ));
+    }
+    let signatures = errors::signatures(session.catalog, &mut digest, &rules)?;
+    let limit = arguments.limit.unwrap_or(if general.json { usize::MAX } else { 30 });
+    if general.json {
+        return signatures.iter().take(limit).try_for_each(|signature| terminal.json(&view.signature_json(signature)));
+    }
+    let (mut text, mut explained) = (terminal.text(), HashSet::default());
+    for signature in signatures.iter().take(limit) {
+        print_signature(&view, signature, digest.span.unwrap_or(signature.span), terminal.width, &mut text);
+        if let Some(rule) = signature.rule {
+            print_rule(rule, explained.insert(&rule.id), &mut text);
+        }
+        text.end();
+    }
+    print_mentions(&view, &sightings::in_tickets(session.catalog, &session.filter, &rules)?, terminal.width, &mut text);
+    terminal.print(&text)?;
+    let records = counted(signatures.iter().map(|signature| signature.count).sum(), "record");
+    terminal.note(&match signatures.len() {
+        0 => "there are no warnings or errors with a time to show".to_owned(),
+        all if all > limit => {
+            format!("these are the first {limit} of {all} signatures in {records}; --limit shows more")
+        }
+        all => format!("{} in {records}", counted(all as u64, "signature")),
+    });
+    Ok(())
+}
+
+pub fn sparkline(signature: &Signature, logs: Span) -> String {
+    let bins = signature.times.bins(logs, SPARKLINE_WIDTH);
+    let most = bins.iter().copied().max().unwrap_or(0).max(1);
+    bins.iter()
+        .map(|&count| ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(count * 8).div_ceil(most) as usize])
+        .collect()
+}
+
+fn print_signature(view: &View, signature: &Signature, logs: Span, width: usize, text: &mut Text) {
+    let style = if signature.is_harmless() { DIM } else { level_style(Some(signature.level)) };
+    text.put(style, format!("{:5} {:>7}× ", signature.level, grouped(signature.count)));
+    text.put(if signature.is_harmless() { DIM } else { BOLD }, text::clip(&view.signature(signature), 2 * width - 16))
+        .end();
+    text.plain("  ")
+        .put(style, sparkline(signature, logs))
+        .plain(format!("  {}", view.zone.span(signature.span.first, signature.span.last)));
+    text.put(
+        if signature.is_ongoing { WARN } else { DIM },
+        if signature.is_ongoing { ", still going on" } else { ", then stopped" },
+    )
+    .end();
+    let hosts =
+        if signature.hosts.is_empty() { String::new() } else { format!(" on {}", text::listed(&signature.hosts, 3)) };
+    text.plain("  ")
+        .put(NAME, text::listed(&signature.services, 4) + &hosts)
+        .plain("  ")
+        .put(PLACE, view.place(&signature.example))
+        .end();
+    text.put(DIM, format!("  e.g. {}", view.gist(&signature.example, width - 8))).end();
+}
+
+pub fn print_rule(rule: &Rule, in_full: bool, text: &mut Text) {
+    text.plain("  ")
+        .put(GOOD, format!("{} [{}{}]", rule.title, rule.id, if rule.harmless { ", harmless" } else { "" }));
+    if in_full {
+        text.plain(format!(" {}", rule.meaning));
+    }
+    text.end();
+    if in_full && !rule.next.is_empty() {
+        text.plain(format!("  next: {}", rule.next)).end();
+    }
+}
+
+pub fn print_mentions(view: &View, mentions: &[Mention], width: usize, text: &mut Text) {
+    if !mentions.is_empty() {
+        text.put(BOLD, "Also in the text, without a time").end();
+    }
+    for mention in mentions {
+        text.put(PLACE, format!("  line {}", mention.example.line))
+            .put(DIM, format!(" ({}×) {}", mention.count, view.gist(&mention.example, width - 24)))
+            .end();
+        print_rule(mention.rule, true, text);
+    }
+}

@@ -1,0 +1,140 @@
+//! The command line. One file for each command.
+
+mod cache;
+mod errors;
+mod events;
+mod export;
+mod grep;
+mod incidents;
+mod index;
+mod manual;
+mod options;
+mod output_file;
+mod report;
+mod serve;
+mod session;
+mod sources;
+mod terminal;
+mod trace;
+mod why;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::{Cause, Error, Result};
+use crate::store::cache::Slot;
+use options::General;
+use session::Found;
+use terminal::Terminal;
+
+/// Correlates the logs of a sosreport, juju-crashdump or must-gather, offline.
+///
+/// BUNDLE is an archive, a folder, a single log, a pasted ticket, or - for standard input. Several bundles form one
+/// timeline. Exit status: 0 on success, 1 when grep, trace or why finds no match, 2 on an error.
+#[derive(Parser)]
+#[command(
+    name = "logbraid",
+    version,
+    max_term_width = 110,
+    after_help = "Examples:
+  logbraid report sosreport.tar.xz            what happened, and timeline.html
+  logbraid trace req-b99bc1eb sosreport.tar.xz  one request through every service
+  logbraid grep --help                        each command has examples"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    general: General,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Report(report::Arguments),
+    Grep(grep::Arguments),
+    Trace(trace::Arguments),
+    Errors(errors::Arguments),
+    Incidents(incidents::Arguments),
+    Why(why::Arguments),
+    Events(events::Arguments),
+    Sources(sources::Arguments),
+    Index(index::Arguments),
+    Serve(serve::Arguments),
+    Export(export::Arguments),
+    Cache(cache::Arguments),
+    /// Print shell completions
+    #[command(
+        after_help = "Examples:\n  logbraid completions bash > ~/.local/share/bash-completion/completions/logbraid"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    #[command(after_help = "Examples:\n  logbraid man > ~/.local/share/man/man1/logbraid.1")]
+    Man,
+}
+
+/// Runs the program on the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    crate::cleanup::enable();
+    crate::bundle::plain::exit_on_truncation();
+    let mut terminal = Terminal::new(&cli.general);
+    let outcome = run_healing(&cli, &mut terminal).and_then(|found| terminal.flush().map(|()| found));
+    match outcome {
+        Err(Error(Cause::Output(error))) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal.error(&error.to_string());
+            ExitCode::from(2)
+        }
+        Ok(_) if terminal.failed_strictly => {
+            terminal.error("part of the input could not be read, and --strict was given");
+            ExitCode::from(2)
+        }
+        Ok(Found::Yes) => ExitCode::SUCCESS,
+        Ok(Found::No) => ExitCode::from(1),
+    }
+}
+
+/// Damage in an index may show only halfway through an answer. The index is then built again and the command
+/// repeated; its output is the same, so what was already printed is passed over.
+fn run_healing(cli: &Cli, terminal: &mut Terminal) -> Result<Found> {
+    let threads = cli.general.threads.map_or(0, |threads| usize::from(threads.get()));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+    // `serve` answers from other threads, and needs all of the pool's to be free for them.
+    let pool = if matches!(cli.command, Command::Serve(_)) { pool } else { pool.use_current_thread() };
+    pool.build_global().map_err(|error| Error::message(format!("cannot start the threads: {error}")))?;
+    let mut rebuilt = Vec::new();
+    loop {
+        match run(cli, terminal) {
+            Err(Error(Cause::DamagedIndex(folder))) if !rebuilt.contains(&folder) => {
+                Slot::lock(&folder).and_then(Slot::remove).map_err(Error::at(&folder))?;
+                rebuilt.push(folder);
+                terminal.start_over();
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+fn run(Cli { command, general }: &Cli, terminal: &mut Terminal) -> Result<Found> {
+    match command {
+        Command::Grep(arguments) => return grep::run(arguments, general, terminal),
+        Command::Trace(arguments) => return trace::run(arguments, general, terminal),
+        Command::Why(arguments) => return why::run(arguments, general, terminal),
+        Command::Report(arguments) => report::run(arguments, general, terminal),
+        Command::Errors(arguments) => errors::run(arguments, general, terminal),
+        Command::Incidents(arguments) => incidents::run(arguments, general, terminal),
+        Command::Events(arguments) => events::run(arguments, general, terminal),
+        Command::Sources(arguments) => sources::run(arguments, general, terminal),
+        Command::Index(arguments) => index::run(arguments, general, terminal),
+        Command::Serve(arguments) => serve::run(arguments, general, terminal),
+        Command::Export(arguments) => export::run(arguments, general, terminal),
+        Command::Cache(arguments) => cache::run(arguments, general, terminal),
+        Command::Completions { shell } => terminal.raw(&manual::completions(Cli::command(), *shell)),
+        Command::Man => terminal.raw(&manual::man_page(Cli::command()).map_err(Error::output)?),
+    }
+    .map(|()| Found::Yes)
+}

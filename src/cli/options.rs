@@ -1,0 +1,166 @@
+//! The options that commands share.
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice};
+use globset::GlobMatcher;
+
+use crate::clock::Zone;
+use crate::format::Reading;
+use crate::ingest::Settings;
+use crate::level::Level;
+use crate::query::when::{self, When};
+use crate::query::{ClockFlags, Override, glob};
+use crate::stamp::Micros;
+use crate::store::cache::Cache;
+
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+pub struct General {
+    /// Print JSON Lines
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// No progress bar and no notes; warnings are still shown
+    #[arg(long, global = true)]
+    pub quiet: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroU16>,
+    /// Where indexes are kept [default: logbraid in your cache folder]
+    #[arg(long, global = true, value_name = "DIR", env = "LOGBRAID_CACHE_DIR", hide_env_values = true)]
+    pub cache_dir: Option<PathBuf>,
+    /// Beyond this size, the indexes used longest ago are dropped [default: 20G]
+    #[arg(long, global = true, value_name = "SIZE", env = "LOGBRAID_CACHE_SIZE", hide_env_values = true, value_parser = size)]
+    pub cache_size: Option<u64>,
+}
+
+impl General {
+    pub fn cache(&self) -> Option<Cache> {
+        Cache::new(self.cache_dir.clone(), self.cache_size)
+    }
+}
+
+#[derive(Args)]
+pub struct Reader {
+    /// Only records at or after T: RFC 3339, a date, or a timestamp copied from a log
+    #[arg(long, value_name = "T", help_heading = "Filters")]
+    pub since: Option<When>,
+    /// Only records at or before T
+    #[arg(long, value_name = "T", help_heading = "Filters")]
+    pub until: Option<When>,
+    /// Only records within --window of T
+    #[arg(long, value_name = "T", help_heading = "Filters", conflicts_with_all = ["since", "until"])]
+    pub around: Option<When>,
+    /// How far --around reaches on each side [default: 5m]
+    #[arg(long, value_name = "D", help_heading = "Filters", requires = "around", value_parser = when::duration)]
+    pub window: Option<Micros>,
+    /// Only level L and worse: trace, debug, info, warn, error, fatal
+    #[arg(long, value_name = "L", help_heading = "Filters", value_parser = level)]
+    pub level: Option<Level>,
+    /// Only bundles that match the glob; repeatable, like the next three
+    #[arg(long = "bundle", value_name = "G", help_heading = "Filters", value_parser = glob)]
+    pub bundle_globs: Vec<GlobMatcher>,
+    /// Only hosts that match the glob
+    #[arg(long, value_name = "G", help_heading = "Filters", value_parser = glob)]
+    pub host: Vec<GlobMatcher>,
+    /// Only services that match the glob
+    #[arg(long, value_name = "G", help_heading = "Filters", value_parser = glob)]
+    pub service: Vec<GlobMatcher>,
+    /// Only files whose path matches the glob, in which * also crosses /
+    #[arg(long, value_name = "G", help_heading = "Filters", value_parser = glob)]
+    pub source: Vec<GlobMatcher>,
+    /// Keep every copy of an event that is in both syslog and the journal
+    #[arg(long, help_heading = "Filters")]
+    pub duplicates: bool,
+
+    /// The zone of times that have none, for all files or for hosts and files that match G
+    #[arg(long, value_name = "[G=]ZONE", help_heading = "Clocks", allow_hyphen_values = true, value_parser = |text: &str| scoped(text, str::parse::<Zone>))]
+    tz: Vec<Override<Zone>>,
+    /// The year in which files without one start
+    #[arg(long, value_name = "[G=]YEAR", help_heading = "Clocks", value_parser = |text: &str| scoped(text, year))]
+    year: Vec<Override<i32>>,
+    /// How far a host's or file's clock ran ahead, as in node1=+2.5s
+    #[arg(long, value_name = "G=DURATION", help_heading = "Clocks", value_parser = |text: &str| scoped(text, when::duration).and_then(with_glob))]
+    skew: Vec<Override<Micros>>,
+    /// The zone of printed times; JSON is always UTC
+    #[arg(long, value_name = "ZONE", help_heading = "Clocks", default_value = "UTC", allow_hyphen_values = true)]
+    pub display_tz: Zone,
+
+    /// Mask secrets [default for report, serve and export]
+    #[arg(long, help_heading = "Reading", overrides_with = "no_redact")]
+    redact: bool,
+    /// Show secrets [default for the other commands]
+    #[arg(long, help_heading = "Reading")]
+    no_redact: bool,
+    /// Read files that match G as format NAME, or as log, text or ticket
+    #[arg(long, value_name = "G=NAME", help_heading = "Reading", value_parser = |text: &str| scoped(text, reading).and_then(with_glob))]
+    format: Vec<Override<Reading>>,
+    /// A folder with more rule files
+    #[arg(long, value_name = "DIR", help_heading = "Reading")]
+    pub rules: Vec<PathBuf>,
+    /// Exit with status 2 if any file is damaged or unreadable
+    #[arg(long, help_heading = "Reading")]
+    pub strict: bool,
+}
+
+impl Reader {
+    pub fn redacts(&self, by_default: bool) -> bool {
+        self.redact || by_default && !self.no_redact
+    }
+
+    pub fn clock_flags(&self) -> ClockFlags {
+        ClockFlags { zones: self.tz.clone(), years: self.year.clone(), skews: self.skew.clone() }
+    }
+
+    pub fn settings(&self, general: &General) -> Settings {
+        let formats = self.format.iter().filter_map(|flag| Some((flag.glob.clone()?, flag.value))).collect();
+        Settings { cache: general.cache(), formats, shows_progress: !general.quiet, ..Settings::default() }
+    }
+}
+
+/// The bundles of a command that takes nothing else before them.
+#[derive(Args)]
+pub struct Bundles {
+    /// Archives, folders, logs or tickets; - is standard input
+    #[arg(value_name = "BUNDLE", required = true)]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reader: Reader,
+}
+
+fn scoped<T>(text: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Override<T>, String> {
+    let (scope, value) = text.rsplit_once('=').map_or((None, text), |(scope, value)| (Some(scope), value));
+    Ok(Override { glob: scope.map(glob).transpose()?, value: parse(value)? })
+}
+
+fn with_glob<T>(flag: Override<T>) -> Result<Override<T>, String> {
+    if flag.glob.is_some() {
+        Ok(flag)
+    } else {
+        Err("say what it applies to, as in GLOB=VALUE; the glob '*' matches everything".into())
+    }
+}
+
+fn year(text: &str) -> Result<i32, String> {
+    text.parse().ok().filter(|year| (1970..2200).contains(year)).ok_or_else(|| "give a year such as 2024".into())
+}
+
+fn level(text: &str) -> Result<Level, String> {
+    Level::from_word(text.as_bytes()).ok_or_else(|| "the levels are trace, debug, info, warn, error and fatal".into())
+}
+
+fn reading(name: &str) -> Result<Reading, String> {
+    Reading::named(name).ok_or_else(|| format!("the formats are {}", Reading::names().join(", ")))
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let power = text[digits.len()..].chars().next().map_or(Some(0), |unit| "BKMGT".find(unit.to_ascii_uppercase()));
+    let bytes =
+        digits.parse::<f64>().ok().zip(power).map(|(number, power)| (number * 1024f64.powi(power as i32)) as u64);
+    bytes.ok_or_else(|| "give a size such as 500M or 20G".into())
+}

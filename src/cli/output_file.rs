@@ -1,0 +1,82 @@
+//! Writes the file that `-o` names: whole or not at all, and never over an input.
+
+use std::fs::{self, File, Permissions};
+use std::io::Read;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+
+const TEMPORARY_PREFIX: &str = ".logbraid-partial-";
+
+/// Fails early, before any indexing, if `path` cannot or must not be written.
+pub fn check(path: &Path, bundles: &[PathBuf]) -> Result<()> {
+    let Ok(existing) = fs::metadata(path) else {
+        return fs::read_dir(folder_of(path)).map(drop).map_err(Error::at(path));
+    };
+    let real_path = fs::canonicalize(path).map_err(Error::at(path))?;
+    let is_input = |bundle: &PathBuf| {
+        let bundle = if bundle == Path::new("-") { Path::new("/dev/stdin") } else { bundle };
+        let is_same = fs::metadata(bundle)
+            .is_ok_and(|input| input.is_file() && (input.dev(), input.ino()) == (existing.dev(), existing.ino()));
+        is_same
+            || fs::canonicalize(bundle).is_ok_and(|folder| folder.is_dir() && real_path.starts_with(folder))
+                && !is_own_page(path)
+    };
+    match bundles.iter().find(|bundle| is_input(bundle)) {
+        _ if existing.is_dir() => {
+            Err(Error::message(format!("{}: it is a folder; give -o a file's name", path.display())))
+        }
+        Some(bundle) => Err(Error::message(format!(
+            "{}: it is an input, being (in) {}; give -o another name",
+            path.display(),
+            bundle.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Running `report .` twice should work.
+fn is_own_page(path: &Path) -> bool {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(400).read_to_end(&mut start)).is_ok()
+        && crate::text::contains(&start, crate::page::GENERATOR.as_bytes())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn write<T>(path: &Path, fill: impl FnOnce(&File) -> Result<T>) -> Result<T> {
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return fill(&File::create(path).map_err(Error::at(path))?);
+    }
+    remove_abandoned(folder_of(path));
+    let mut builder = tempfile::Builder::new();
+    let temporary = builder
+        .prefix(TEMPORARY_PREFIX)
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder_of(path))
+        .map_err(Error::at(path))?;
+    crate::cleanup::on_interrupt(temporary.path());
+    let _ = temporary.as_file().lock();
+    let value = fill(temporary.as_file())?;
+    temporary.persist(path).map_err(|error| Error::at(path)(error.error))?;
+    Ok(value)
+}
+
+/// A killed run cannot remove its partial file, but it does lose its lock on it.
+fn remove_abandoned(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX)) {
+        // A new, empty one may be about to be locked.
+        let is_settled = entry.metadata().is_ok_and(|file| {
+            file.len() > 0
+                || file.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age > Duration::from_secs(2)))
+        });
+        if is_settled && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok()) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

@@ -1,0 +1,35 @@
+use super::options::{Bundles, General};
+use super::session::Session;
+use super::terminal::Terminal;
+use crate::analysis::rules::Rules;
+use crate::error::Result;
+use crate::page::server::Server;
+use crate::page::{Contents, Pins};
+
+/// Show the report's page from this machine, with every record within reach
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  logbraid serve sosreport.tar.xz\n  logbraid serve --port 8080 --no-redact sosreport.tar.xz"
+)]
+pub struct Arguments {
+    /// The port on 127.0.0.1 [default: any free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    #[command(flatten)]
+    bundles: Bundles,
+}
+
+pub fn run(
+    Arguments { port, bundles: Bundles { paths, reader } }: &Arguments,
+    general: &General,
+    terminal: &mut Terminal,
+) -> Result<()> {
+    let server = Server::bind(port.unwrap_or(0))?;
+    let session = Session::open(paths, reader, general, terminal)?;
+    let (view, rules) = (session.view(reader.redacts(true)), Rules::load(&reader.rules)?);
+    let page = Contents::gather(&view, &session.filter, &rules)?.render(&Pins::default(), true)?;
+    terminal.raw(format!("{}\n", server.address()).as_bytes())?;
+    terminal.flush()?;
+    terminal.note("only this machine can open that address, and only with its token; Ctrl-C stops the server");
+    server.run(page.html, view, session.filter)
+}

@@ -1,0 +1,155 @@
+//! Opens the bundles of a command, and says what the user should know before trusting its answer.
+
+use std::path::PathBuf;
+
+use super::options::{General, Reader};
+use super::terminal::Terminal;
+use crate::analysis::rules::Rules;
+use crate::analysis::{doubts, miss};
+use crate::clock::Zone;
+use crate::error::{Error, Result};
+use crate::ingest::Sieve;
+use crate::query::when::When;
+use crate::query::{Catalog, Filter, Globs, Span};
+use crate::stamp::{MINUTE, Micros};
+use crate::text;
+use crate::view::View;
+
+const MOST_WARNINGS: usize = 50;
+
+/// Whether a search found anything.
+pub enum Found {
+    Yes,
+    No,
+}
+
+pub struct Session {
+    /// Never freed: the process is about to end, and a large index takes a while to take apart.
+    pub catalog: &'static Catalog,
+    pub filter: Filter,
+    zone: Zone,
+}
+
+impl Session {
+    pub fn open(paths: &[PathBuf], reader: &Reader, general: &General, terminal: &mut Terminal) -> Result<Self> {
+        Self::open_sifted(paths, reader, general, terminal, None)
+    }
+
+    pub fn open_sifted(
+        paths: &[PathBuf],
+        reader: &Reader,
+        general: &General,
+        terminal: &mut Terminal,
+        sieve: Option<Sieve>,
+    ) -> Result<Self> {
+        // A broken rule file is an error for every command, and should not cost an indexing first.
+        if !reader.rules.is_empty() {
+            Rules::load(&reader.rules)?;
+        }
+        let flags = reader.clock_flags();
+        let catalog = &*Box::leak(Box::new(Catalog::open(paths, &reader.settings(general), &flags, sieve)?));
+        let damage = catalog.damage();
+        damage.iter().take(MOST_WARNINGS).for_each(|line| terminal.warn(line));
+        if damage.len() > MOST_WARNINGS {
+            terminal.warn(&format!(
+                "{} more files are damaged or unreadable; `logbraid sources` names them all",
+                damage.len() - MOST_WARNINGS
+            ));
+        }
+        terminal.failed_strictly |= reader.strict && !damage.is_empty();
+        refuse_unreadable(catalog)?;
+        for trouble in catalog.bundles.iter().filter_map(|bundle| bundle.cache_trouble.as_ref()) {
+            terminal.warn(&format!("the index is not kept, because the cache cannot be written: {trouble}"));
+        }
+        for glob in flags.unmatched(&catalog.sources) {
+            terminal.warn(&format!("no host or file matches `{glob}`, so its clock flag has no effect"));
+        }
+        let mut session = Self { catalog, filter: filter_by_name(reader), zone: reader.display_tz.clone() };
+        session.filter.time = session.time_range(reader, terminal)?;
+        session.explain_coverage(terminal);
+        Ok(session)
+    }
+
+    pub fn view(&self, redacts: bool) -> View<'static> {
+        View { catalog: self.catalog, zone: self.zone.clone(), redacts }
+    }
+
+    fn time_range(&self, reader: &Reader, terminal: &mut Terminal) -> Result<Option<Span>> {
+        let resolve =
+            |when: &Option<When>| when.as_ref().map(|when| when.resolve(self.catalog, &self.filter)).transpose();
+        let window = reader.window.unwrap_or(5 * MINUTE).abs();
+        let around = resolve(&reader.around)?.map(|span| span.widened(window, window));
+        let since = around.or(resolve(&reader.since)?).map(|span| span.first);
+        let until = around.or(resolve(&reader.until)?).map(|span| span.last);
+        if since.zip(until).is_some_and(|(since, until)| since > until) {
+            return Err(Error::message("--since is later than --until"));
+        }
+        let shown = |time: Option<Micros>, open: &str| time.map_or(open.to_owned(), |time| self.zone.millis(time));
+        Ok(since.or(until).map(|_| {
+            terminal.note(&format!(
+                "showing records from {} to {}",
+                shown(since, "the start"),
+                shown(until, "the end")
+            ));
+            Span { first: since.unwrap_or(Micros::MIN / 2), last: until.unwrap_or(Micros::MAX / 2) }
+        }))
+    }
+
+    fn explain_coverage(&self, terminal: &mut Terminal) {
+        let catalog = self.catalog;
+        doubts::assumptions(catalog, &self.filter).iter().for_each(|line| terminal.note(line));
+        for (number, bundle) in catalog.bundles.iter().enumerate().filter(|(_, bundle)| !bundle.is_sifted) {
+            let mut sources = catalog.sources.iter().filter(|source| source.bundle == number);
+            if sources.all(|source| source.member.blocks.iter().all(|block| block.ranges.iter().next().is_none())) {
+                terminal
+                    .note(&format!("{} holds no log lines with a time; grep can still search its text", bundle.label));
+            }
+        }
+        if catalog.selected(&self.filter).next().is_none() && !catalog.sources.is_empty() {
+            terminal.note("no file passes the filters; `logbraid sources` without them lists the names to match");
+        }
+    }
+
+    /// Says that nothing was found, and why that may be.
+    pub fn miss(&self, sought: &str, terminal: &mut Terminal) -> Result<Found> {
+        terminal.note(&format!("nothing matches {}", text::shorten(sought, 200)));
+        miss::explain(self.catalog, &self.filter, sought, &self.zone)?.iter().for_each(|line| terminal.note(line));
+        Ok(Found::No)
+    }
+
+    pub fn warn_of_clocks(&self, terminal: &mut Terminal) -> Result<()> {
+        doubts::about_clocks(self.catalog, &self.filter)
+            .map(|doubts| doubts.iter().for_each(|doubt| terminal.warn(doubt)))
+    }
+}
+
+fn filter_by_name(reader: &Reader) -> Filter {
+    Filter {
+        time: None,
+        level: reader.level,
+        bundles: Globs(reader.bundle_globs.clone()),
+        hosts: Globs(reader.host.clone()),
+        services: Globs(reader.service.clone()),
+        sources: Globs(reader.source.clone()),
+        keeps_duplicates: reader.duplicates,
+    }
+}
+
+/// A file of which nothing at all could be read is an error, not an empty answer.
+fn refuse_unreadable(catalog: &Catalog) -> Result<()> {
+    for (number, bundle) in catalog.bundles.iter().enumerate() {
+        let [unit] = &bundle.units[..] else { continue };
+        let own: Vec<_> = catalog.sources.iter().filter(|source| source.bundle == number).take(2).collect();
+        let is_the_file = |path: &str| path == unit.name && crate::bundle::paths::file_name(&bundle.label) == path;
+        let cause = match own[..] {
+            [only] if only.member.skipped.is_none() || !is_the_file(&only.path) => continue,
+            [only] if only.member.skipped.as_deref() == Some("binary") => {
+                "it is neither text nor an archive or journal that logbraid knows"
+            }
+            [] | [_] if !unit.damage.is_empty() => &unit.damage[0].what,
+            _ => continue,
+        };
+        return Err(Error::message(format!("{}: nothing in it can be read: {cause}", bundle.label)));
+    }
+    Ok(())
+}

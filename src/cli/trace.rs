@@ -1,0 +1,175 @@
+use super::events::RecordLines;
+use super::options::{Bundles, General};
+use super::session::{Found, Session};
+use super::terminal::{ALARM, BOLD, DIM, GOOD, NAME, Terminal, Text, WARN};
+use crate::analysis::miss;
+use crate::analysis::trace::resource::Resource;
+use crate::analysis::trace::{self, Outcome, Via};
+use crate::clock::show;
+use crate::error::Result;
+use crate::query::Event;
+use crate::text::{self, counted};
+use crate::view::View;
+use crate::view::json::EventJson;
+use crate::view::waterfall::Row;
+
+const LISTED_REQUESTS: usize = 25;
+
+/// Follow one request through every service, also under other IDs
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  logbraid trace req-b99bc1eb sosreport.tar.xz
+  logbraid trace apache2/barbican_access.log:12 sosreport.tar.xz
+  logbraid trace 036c060d-8a75-4b2e-ae67-0ee295bdc7da sosreport.tar.xz     the requests that touched a cluster")]
+pub struct Arguments {
+    /// A request, audit or resource ID, a unique beginning of one, or SOURCE:LINE
+    id: String,
+    #[command(flatten)]
+    bundles: Bundles,
+}
+
+pub fn run(
+    Arguments { id, bundles: Bundles { paths, reader } }: &Arguments,
+    general: &General,
+    terminal: &mut Terminal,
+) -> Result<Found> {
+    let session = Session::open(paths, reader, general, terminal)?;
+    let view = session.view(reader.redacts(false));
+    let (outcome, lines) = (trace::follow(session.catalog, id)?, RecordLines::new(&view)?);
+    let mut overview = terminal.text();
+    match &outcome {
+        Outcome::Missing => return session.miss(id, terminal),
+        Outcome::Request(trace) => {
+            trace.notes.iter().for_each(|note| terminal.note(&view.safe(note)));
+            print_tree(&view.waterfall(trace), terminal.width, &mut overview);
+        }
+        Outcome::Resource(resource) => {
+            terminal.note(&introduction(resource, lines.members().name(&resource.name)));
+            resource.stacks.iter().for_each(|stack| {
+                terminal.note(&format!("its Heat stack is {stack}; the stack's records are included"))
+            });
+            print_requests(&view, resource, terminal.width, &mut overview);
+        }
+    }
+    if !general.json {
+        terminal.print(&overview)?;
+    }
+    let render = |event: &Event, via: &Via, text: &mut Text| {
+        if general.json {
+            return text.json(&EventJson { traced: Some(via.into()), ..view.event_json(event) });
+        }
+        let short_id = via.id.as_deref().map_or("", |id| id.trim_start_matches("req-").get(..8).unwrap_or(id));
+        let mark = [("inferred", via.kind == "inferred"), ("leftover", via.is_leftover)]
+            .iter()
+            .find(|(_, applies)| *applies)
+            .map_or(String::new(), |(mark, _)| format!(" {mark}"));
+        lines.message(
+            event,
+            lines.header(event, text).put(if mark.is_empty() { DIM } else { WARN }, format!("[{short_id}{mark}] ")),
+        );
+    };
+    match terminal.stream(render, |print| outcome.for_each(session.catalog, &session.filter, print))? {
+        0 => session.miss(id, terminal),
+        _ => Ok(Found::Yes),
+    }
+}
+
+fn print_tree(rows: &[Row], width: usize, text: &mut Text) {
+    let start = rows.iter().filter_map(|row| row.first).min().unwrap_or(0);
+    let lane_width = rows
+        .iter()
+        .map(|row| row.service.as_ref().map_or(0, String::len) + row.host.as_ref().map_or(0, |host| host.len() + 4))
+        .max()
+        .unwrap_or(0);
+    for (index, row) in rows.iter().enumerate() {
+        let indent = "│  ".repeat(row.depth);
+        let starts_hop = index == 0 || rows[index - 1].id != row.id;
+        if let Some(id) = row.id.as_ref().filter(|_| starts_hop) {
+            let branch =
+                if row.depth == 0 { String::new() } else { format!("{}├─ ", "│  ".repeat(row.depth - 1)) };
+            let reason = row.hop_reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})"));
+            text.put(DIM, branch).put(BOLD, id).put(if reason.contains("inferred") { WARN } else { DIM }, reason).end();
+        }
+        text.put(DIM, format!("{indent}│ "));
+        let (Some(service), Some(first), Some(last)) = (&row.service, row.first, row.last) else {
+            text.put(DIM, "no service in the bundle logged under this ID").end();
+            continue;
+        };
+        let lane = row.host.as_ref().map_or(service.clone(), |host| format!("{service} on {host}"));
+        text.put(NAME, format!("{lane:lane_width$}"))
+            .put(DIM, format!(" {:>8} ", format!("+{}", show::duration(first - start))))
+            .plain(format!("{:>7}  ", show::duration(last - first)));
+        match (&row.request, row.status) {
+            (Some(request), Some(status)) => text
+                .put(
+                    if status >= 500 {
+                        ALARM
+                    } else if status >= 400 {
+                        WARN
+                    } else {
+                        GOOD
+                    },
+                    format!("{status} "),
+                )
+                .plain(text::clip(request, 90)),
+            (Some(request), None) => text.plain(text::clip(request, 90)),
+            _ => text.plain(counted(row.records, "record")),
+        };
+        text.put(WARN, row.reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})")));
+        text.put(
+            DIM,
+            if row.leftovers > 0 { format!("  and {}", counted(row.leftovers, "leftover")) } else { String::new() },
+        )
+        .end();
+        if let Some(error) = row.error.as_ref().filter(|_| row.is_first_error) {
+            text.put(DIM, format!("{indent}│   "))
+                .put(
+                    ALARM,
+                    format!(
+                        "first error: {}",
+                        text::clip(error, width.saturating_sub(indent.chars().count() + 18).max(40))
+                    ),
+                )
+                .end();
+        }
+    }
+    text.end();
+}
+
+fn introduction(resource: &Resource, member_name: Option<&str>) -> String {
+    let kind = match (member_name, resource.kind) {
+        (Some(name), _) => format!("the etcd member {name}"),
+        (None, Some(kind)) => kind.to_owned(),
+        (None, None) => miss::looks_like(&resource.name)
+            .map_or("some other text", |kind| kind.split([':', ';']).next().unwrap_or(kind))
+            .to_owned(),
+    };
+    let (records, requests) = (counted(resource.records, "record"), counted(resource.requests.len() as u64, "request"));
+    format!("{} is {kind}, not a request; it is named in {records} of {requests}", resource.name)
+}
+
+fn print_requests(view: &View, resource: &Resource, width: usize, text: &mut Text) {
+    for touch in resource.requests.iter().take(LISTED_REQUESTS) {
+        let (style, verdict) = if touch.error.is_some() { (ALARM, "failed") } else { (GOOD, "ok    ") };
+        let time = touch.span.map_or(String::new(), |span| view.zone.seconds(span.first));
+        let services = text::listed(&touch.services, 3);
+        text.put(style, verdict)
+            .put(DIM, format!(" {time} "))
+            .put(BOLD, touch.id.to_string())
+            .plain(" ")
+            .put(NAME, services)
+            .end();
+        text.plain(format!("       {}", view.gist(touch.error.as_ref().unwrap_or(&touch.summary), width - 8))).end();
+    }
+    if resource.requests.len() > LISTED_REQUESTS {
+        let (rest, failed) = (&resource.requests[LISTED_REQUESTS..], |touch: &&_| {
+            matches!(touch, trace::resource::Touch { error: Some(_), .. })
+        });
+        text.put(
+            DIM,
+            format!("and {} more requests, of which {} failed", rest.len(), rest.iter().filter(failed).count()),
+        )
+        .end();
+    }
+    text.end();
+}

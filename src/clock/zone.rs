@@ -1,0 +1,106 @@
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use chrono::{DateTime, Offset, TimeZone};
+
+use crate::stamp::{DAY, HOUR, MINUTE, Micros, SECOND};
+
+#[derive(Clone, Debug)]
+pub enum Zone {
+    Fixed(Micros),
+    Named(chrono_tz::Tz),
+    /// From a copy of `/etc/localtime`, which does not hold its own name.
+    Rules(Arc<tz::TimeZone>),
+}
+
+impl Zone {
+    pub const UTC: Self = Self::Fixed(0);
+
+    pub fn from_tzif(bytes: &[u8]) -> Option<Self> {
+        tz::TimeZone::from_tz_data(bytes).ok().map(|rules| Self::Rules(Arc::new(rules)))
+    }
+
+    /// How far the wall clock is ahead of UTC at an instant.
+    #[inline]
+    pub fn offset_at(&self, utc: Micros) -> Micros {
+        let seconds = match self {
+            Self::Fixed(offset) => return *offset,
+            Self::Named(zone) => {
+                let time = DateTime::from_timestamp_micros(utc).unwrap_or_default();
+                zone.offset_from_utc_datetime(&time.naive_utc()).fix().local_minus_utc()
+            }
+            Self::Rules(rules) => {
+                rules.find_local_time_type(utc.div_euclid(SECOND)).map_or(0, |local| local.ut_offset())
+            }
+        };
+        Micros::from(seconds) * SECOND
+    }
+
+    /// The earlier and the later instant at which the wall clock shows `wall`. They differ only in a repeated hour.
+    #[inline]
+    pub fn instants(&self, wall: Micros) -> (Micros, Micros) {
+        let (before, after) = (self.offset_at(wall - DAY), self.offset_at(wall + DAY));
+        let holds = |offset| before == after || self.offset_at(wall - offset) == offset;
+        match (holds(before), holds(after)) {
+            (true, true) => (wall - before, wall - after),
+            (false, true) => (wall - after, wall - after),
+            _ => (wall - before, wall - before),
+        }
+    }
+
+    pub fn is_ambiguous(&self, wall: Micros) -> bool {
+        let (earlier, later) = self.instants(wall);
+        earlier != later
+    }
+}
+
+/// `+05:30`
+pub fn offset_text(offset: Micros) -> String {
+    format!("{}{:02}:{:02}", if offset < 0 { '-' } else { '+' }, offset.abs() / HOUR, offset.abs() % HOUR / MINUTE)
+}
+
+impl FromStr for Zone {
+    type Err = String;
+
+    /// An IANA name, or an offset such as `+05:30`, `-0400` or `UTC-4`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        if ["utc", "z", "etc/utc", "gmt"].contains(&text.to_lowercase().as_str()) {
+            return Ok(Self::UTC);
+        }
+        if let Some(offset) = text.trim_start_matches("UTC").trim_start_matches("GMT").strip_prefix(['+', '-']) {
+            let (hours, minutes) = offset
+                .split_once(':')
+                .or(offset.split_at_checked(2).filter(|_| offset.len() == 4))
+                .unwrap_or((offset, "0"));
+            if let (Ok(hours @ 0..=14), Ok(minutes @ 0..60)) = (hours.parse::<Micros>(), minutes.parse::<Micros>()) {
+                return Ok(Self::Fixed((hours * HOUR + minutes * MINUTE) * if text.contains('-') { -1 } else { 1 }));
+            }
+        }
+        let named = chrono_tz::TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(text));
+        named
+            .map(|&zone| Self::Named(zone))
+            .ok_or_else(|| format!("`{text}` is no zone; give a name such as Europe/Oslo or an offset such as +05:30"))
+    }
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fixed(0) => formatter.write_str("UTC"),
+            Self::Fixed(offset) => formatter.write_str(&offset_text(*offset)),
+            Self::Named(zone) => formatter.write_str(zone.name()),
+            Self::Rules(_) => formatter.write_str("localtime"),
+        }
+    }
+}
+
+impl Zone {
+    /// A spelling that `--tz` takes, and that a command line cannot mistake for a flag.
+    pub fn flag_value(&self) -> String {
+        match self {
+            Self::Fixed(offset) if *offset != 0 => format!("UTC{self}"),
+            _ => self.to_string(),
+        }
+    }
+}

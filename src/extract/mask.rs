@@ -1,0 +1,304 @@
+//! Replaces the variable parts of a message: IDs, addresses, numbers and names.
+
+use crate::text::front;
+
+const MASK: &[u8] = b"<*>";
+/// Dumps of whole objects can be long, and say nothing more after this much.
+const READ_BYTES: usize = 2048;
+
+const WORD_BYTES: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        table[byte] = (byte as u8).is_ascii_alphanumeric()
+            || byte >= 0x80
+            || matches!(byte as u8, b'_' | b'-' | b'.' | b'@' | b'%' | b'+');
+        byte += 1;
+    }
+    table
+};
+
+/// Appends about `limit` bytes of the masked message.
+pub fn text(message: &[u8], limit: usize, out: &mut Vec<u8>) {
+    Masker::new(message, limit, true, out).run();
+}
+
+/// The same for a message about source code, whose quoted names are kept.
+pub fn code(message: &[u8], limit: usize, out: &mut Vec<u8>) {
+    Masker::new(message, limit, false, out).run();
+}
+
+/// Appends a URL path without its query, and with the segments that name an object masked.
+pub fn path(path: &[u8], out: &mut Vec<u8>) {
+    let path = front(path, 256).split(|&byte| byte == b'?').next().unwrap_or_default();
+    let mut in_collection = false;
+    for (index, segment) in path.split(|&byte| byte == b'/').enumerate() {
+        if index > 0 {
+            out.push(b'/');
+        }
+        let is_name = in_collection && !matches!(segment, b"" | b"detail" | b"tokens");
+        let masked = is_name || has_digit(segment) && !is_term(segment);
+        out.extend(if masked { MASK } else { segment });
+        in_collection = !masked && is_collection(segment);
+    }
+}
+
+struct Masker<'a> {
+    rest: &'a [u8],
+    out: &'a mut Vec<u8>,
+    start: usize,
+    limit: usize,
+    masks_quoted: bool,
+    previous_word: &'a [u8],
+    /// Where the output stood after the previous word.
+    previous_end: usize,
+}
+
+impl<'a> Masker<'a> {
+    fn new(message: &'a [u8], limit: usize, masks_quoted: bool, out: &'a mut Vec<u8>) -> Self {
+        let start = out.len();
+        Self {
+            rest: front(message, READ_BYTES),
+            start,
+            limit: start + limit,
+            masks_quoted,
+            previous_word: b"",
+            previous_end: start,
+            out,
+        }
+    }
+
+    fn run(mut self) {
+        while let Some(&byte) = self.rest.first().filter(|_| self.out.len() < self.limit) {
+            match byte {
+                _ if WORD_BYTES[usize::from(byte)] => self.word(),
+                b'\'' | b'"' | b'`' if self.quoted_value(byte) => {}
+                b'{' => self.object(),
+                b'?' if self.rest.get(1).is_some_and(u8::is_ascii_alphabetic) => {
+                    self.skip_while(|byte| !b" \"'".contains(&byte))
+                }
+                b' ' | b'\t' | b'\n' => {
+                    self.skip_while(|byte| byte.is_ascii_whitespace());
+                    self.out.push(b' ');
+                }
+                _ => {
+                    self.out.push(byte);
+                    self.rest = &self.rest[1..];
+                }
+            }
+        }
+        while self.out.len() > self.start && self.out.ends_with(b" ") {
+            self.out.pop();
+        }
+    }
+
+    fn skip_while(&mut self, skip: impl Fn(u8) -> bool) {
+        self.rest = &self.rest[self.rest.iter().position(|&byte| !skip(byte)).unwrap_or(self.rest.len())..];
+    }
+
+    /// Masks in a row are one, so that a list has the same template at any length.
+    fn mask(&mut self) {
+        let written = &self.out[self.start..];
+        let kept = written.iter().rposition(|byte| !b" ,:;/-'\"".contains(byte)).map_or(0, |last| last + 1);
+        if written[..kept].ends_with(MASK) {
+            self.out.truncate(self.start + kept)
+        } else {
+            self.out.extend(MASK)
+        }
+        (self.previous_word, self.previous_end) = (b"", self.out.len());
+    }
+
+    fn gap(&self) -> &[u8] {
+        self.out.get(self.previous_end..).unwrap_or_default()
+    }
+
+    fn word(&mut self) {
+        let length = self.rest.iter().position(|&byte| !WORD_BYTES[usize::from(byte)]).unwrap_or(self.rest.len());
+        // A full stop ends the sentence, not the word.
+        let length = self.rest[..length].iter().rposition(|&byte| byte != b'.').map_or(length, |last| last + 1);
+        let (word, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        if word == b"u" && rest.starts_with(b"'") {
+            return;
+        }
+        if self.is_variable(word) {
+            return self.mask();
+        }
+        self.out.extend(word);
+        (self.previous_word, self.previous_end) = (word, self.out.len());
+    }
+
+    fn is_variable(&self, word: &[u8]) -> bool {
+        let (gap, previous) = (self.gap(), self.previous_word);
+        if has_digit(word) {
+            let is_code =
+                word.len() <= 4 && word.iter().all(u8::is_ascii_digit) && gap.len() <= 2 && introduces_code(previous);
+            return !is_code && !is_term(word);
+        }
+        match gap {
+            b"://" => true,
+            b"=" => !introduces_cause(previous),
+            b"/" => is_collection(previous),
+            b" " | b": " | b":" if names_things(previous) => is_name(word, gap != b" ", self.rest),
+            _ => is_calendar_word(word) || word.starts_with(b"tempest-"),
+        }
+    }
+
+    /// Masks a quoted name, or the quoted value of a key that is not the error itself.
+    fn quoted_value(&mut self, quote: u8) -> bool {
+        let after_word =
+            self.out[self.start..].last().is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'>');
+        if !self.masks_quoted || after_word || self.out.len() == self.start {
+            return false;
+        }
+        let is_field = self.gap() == b"=";
+        if is_field && introduces_cause(self.previous_word) {
+            return false;
+        }
+        let mut escaped = false;
+        let end = self.rest[1..].iter().position(|&byte| {
+            let ends = !escaped && byte == quote || !is_field && byte == b' ';
+            escaped = !escaped && byte == b'\\';
+            ends
+        });
+        let Some(end) = end.filter(|&end| self.rest[1 + end] == quote) else { return false };
+        self.rest = &self.rest[end + 2..];
+        self.mask();
+        true
+    }
+
+    fn object(&mut self) {
+        let mut depth = 0;
+        let end = self.rest.iter().position(|&byte| {
+            depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+            depth == 0
+        });
+        self.rest = &self.rest[end.map_or(self.rest.len(), |end| end + 1)..];
+        self.mask();
+    }
+}
+
+fn has_digit(word: &[u8]) -> bool {
+    word.iter().any(u8::is_ascii_digit)
+}
+
+/// Words with a digit that name a technology or a Python class, not an object.
+fn is_term(word: &[u8]) -> bool {
+    let is_class = || {
+        word.rsplit(|&byte| byte == b'.').next().is_some_and(|name| {
+            name.len() < word.len() && name.first().is_some_and(u8::is_ascii_uppercase) && !has_digit(name)
+        })
+    };
+    match word {
+        [b'v', b'1'..=b'9'] | [b'v', b'1'..=b'9', b'.', b'0'..=b'9'] | [b'v', b'1', b'b' | b'a', _, _, _, ..] => true,
+        b"k8s" | b"x509" | b"ipv4" | b"ipv6" | b"IPv4" | b"IPv6" | b"http2" | b"sha256" | b"utf-8" | b"l3" | b"L3"
+        | b"ml2" => true,
+        _ => word.ends_with(b".k8s.io") || word.first().is_some_and(u8::is_ascii_alphabetic) && is_class(),
+    }
+}
+
+fn is_one_of(word: &[u8], known: &[&str]) -> bool {
+    known.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+fn introduces_code(word: &[u8]) -> bool {
+    is_one_of(word, &["errno", "http", "status", "code", "signal", "resp"])
+}
+
+fn introduces_cause(word: &[u8]) -> bool {
+    is_one_of(word, &["err", "error", "msg", "message", "reason", "code", "status", "result", "desc"])
+}
+
+fn names_things(word: &[u8]) -> bool {
+    (3..=10).contains(&word.len())
+        && is_one_of(
+            word,
+            &[
+                "cluster",
+                "stack",
+                "node",
+                "host",
+                "user",
+                "project",
+                "tenant",
+                "domain",
+                "role",
+                "group",
+                "nodegroup",
+                "pod",
+                "namespace",
+                "instance",
+                "server",
+                "volume",
+                "image",
+                "flavor",
+                "network",
+                "router",
+                "secret",
+                "queue",
+                "container",
+                "device",
+                "interface",
+                "lookup",
+                "name",
+                "keypair",
+                "snapshot",
+                "port",
+            ],
+        )
+}
+
+fn is_collection(word: &[u8]) -> bool {
+    word.strip_suffix(b"s").is_some_and(|singular| {
+        names_things(singular)
+            || is_one_of(singular, &["certificate", "lease", "configmap", "service", "endpoint", "event", "deployment"])
+    })
+}
+
+/// Whether the word after a noun such as "cluster" is that thing's name, and not the rest of the sentence.
+fn is_name(word: &[u8], after_colon: bool, rest: &[u8]) -> bool {
+    if word.iter().any(|byte| b"-._@".contains(byte)) {
+        return word.len() > 2;
+    }
+    let is_inflected = [&b"ed"[..], b"ing", b"ion", b"able", b"ment", b"ly", b"ss", b"ty", b"ure"]
+        .iter()
+        .any(|end| word.ends_with(end));
+    let is_common = is_one_of(
+        word,
+        &[
+            "is", "was", "has", "not", "and", "or", "the", "to", "in", "on", "for", "from", "with", "that", "which",
+            "it", "does", "could", "status", "state", "info", "list", "name", "id", "type", "size", "data", "error",
+            "down", "up", "found", "build", "create", "delete", "update", "attach", "detach", "cache", "lock",
+            "timeout", "service", "agent", "driver", "lease", "due",
+        ],
+    );
+    let follows = [" is ", " was ", " has ", " not ", " could ", " does ", " due ", " failed", " from ", " moved "];
+    let ends_phrase = follows.iter().any(|next| rest.starts_with(next.as_bytes()));
+    let ends_sentence = matches!(rest, [] | [b'.'] | [b'.' | b':', b' ', ..]);
+    !is_inflected && !is_common && !names_things(word) && (ends_phrase || after_colon && ends_sentence)
+}
+
+fn is_calendar_word(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"Mon"
+            | b"Tue"
+            | b"Wed"
+            | b"Thu"
+            | b"Fri"
+            | b"Sat"
+            | b"Sun"
+            | b"Jan"
+            | b"Feb"
+            | b"Mar"
+            | b"Apr"
+            | b"May"
+            | b"Jun"
+            | b"Jul"
+            | b"Aug"
+            | b"Sep"
+            | b"Oct"
+            | b"Nov"
+            | b"Dec"
+    )
+}

@@ -1,0 +1,9 @@
+//! What a record holds: its IDs, its links to other IDs, its signature, and the change that it reports.
+
+pub mod change;
+pub mod exception;
+pub mod id;
+pub mod links;
+mod mask;
+pub mod scan;
+pub mod signature;

@@ -1,0 +1,81 @@
+//! Reduces a record to what stays the same each time the same thing happens.
+
+use memchr::memmem;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{exception, mask};
+use crate::format::Record;
+use crate::format::http::Http;
+use crate::text::front;
+
+/// Stands between a message and the exception that came with it.
+pub const ARROW: &str = " => ";
+const MESSAGE_BYTES: usize = 160;
+
+/// Writes the record's template to `template`, and returns the signature's ID.
+pub fn of(record: &Record, template: &mut Vec<u8>) -> u64 {
+    template.clear();
+    match &record.head.http {
+        Some(request) => describe_request(request, template),
+        None => describe_message(record, template),
+    }
+    let origin = xxh3_64_with_seed(record.head.logger, record.level.map_or(u64::MAX, |level| level as u64));
+    xxh3_64_with_seed(template, origin)
+}
+
+fn describe_request(request: &Http, template: &mut Vec<u8>) {
+    if let Some(status) = request.status {
+        template.extend(b"HTTP ");
+        template.extend([100, 10, 1].map(|place| b'0' + (status / place % 10) as u8));
+        template.push(b' ');
+    }
+    template.extend(front(request.method, 16));
+    template.push(b' ');
+    if request.resource.is_empty() {
+        return mask::path(request.path, template);
+    }
+    template.extend(front(request.resource, 64));
+    if !request.user.is_empty() {
+        template.extend(b" by ");
+        mask::text(request.user, 80, template);
+    }
+}
+
+fn describe_message(record: &Record, template: &mut Vec<u8>) {
+    let mut filled = record.lines.iter().map(|line| line.trim_ascii()).filter(|line| !line.is_empty());
+    let mut first = without_subject(filled.next().unwrap_or_default());
+    let cause = exception::last(record.lines).or(Some(record.head.cause).filter(|cause| !cause.is_empty()));
+    let Some(cause) = cause else {
+        mask::text(first, 2 * MESSAGE_BYTES, template);
+        // A line that ends in a colon has yet to say what happened.
+        if let Some(second) = filled.next().filter(|_| first.ends_with(b":")) {
+            template.push(b' ');
+            mask::text(second, MESSAGE_BYTES, template);
+        }
+        return;
+    };
+    // oslo appends the exception to the message, where it would be said twice.
+    let kind = cause.split(|&byte| byte == b':').next().unwrap_or(cause);
+    if let Some(at) = memmem::find(front(first, 1024), kind).filter(|&at| first[..at].ends_with(b": ")) {
+        first = &first[..at - 2];
+    }
+    if !first.starts_with(b"Traceback (most") {
+        mask::text(first, MESSAGE_BYTES, template);
+        template.extend(ARROW.as_bytes());
+    }
+    // Here the quoted name is the fault itself, not what it happened to.
+    if matches!(kind, b"AttributeError" | b"NameError" | b"TypeError" | b"UnboundLocalError" | b"ImportError") {
+        mask::code(cause, MESSAGE_BYTES, template);
+    } else {
+        mask::text(cause, MESSAGE_BYTES, template);
+    }
+}
+
+/// Drops a leading `[instance: UUID]` or `[UUID]`, which the same message has only sometimes.
+fn without_subject(line: &[u8]) -> &[u8] {
+    let uuid_at = if line.starts_with(b"[instance: ") { 11 } else { 1 };
+    match line.get(uuid_at + 36..uuid_at + 38) {
+        Some(b"] ") if line[0] == b'[' && line[uuid_at + 8] == b'-' => &line[uuid_at + 38..],
+        _ => line,
+    }
+}

@@ -1,0 +1,82 @@
+//! Finds where a file can be cut so that its pieces parse to the same records as the whole.
+//!
+//! The search starts in the middle of a file, with no knowledge of the record that is open there, so it takes only
+//! a line that no record could accept under the rules in `records`.
+
+use bumpalo::Bump;
+
+use super::head::{Head, Parser};
+use super::lines::{FRAGMENT_GAP, Lines};
+use super::records::RELAY_WINDOW;
+use super::syntax::Role;
+use super::{Kind, Reading, crash};
+use crate::stamp::Micros;
+
+/// The start of a line in `bytes` that surely starts a record. `bytes` may begin and end in mid-line.
+pub fn find(bytes: &[u8], reading: Reading) -> Option<usize> {
+    let start = memchr::memchr(b'\n', bytes)? + 1;
+    let whole_lines = &bytes[start..=memchr::memrchr(b'\n', bytes)?];
+    let arena = Bump::new();
+    let mut lines = Lines::cautious(whole_lines, Parser { reading, arena: &arena });
+    let (mut previous, mut head) = (Head::default(), Head::default());
+    let mut seen = Seen::default();
+    while let Some((place, number)) = lines.next_physical(&mut head) {
+        let starts_line = place.start > 0 && whole_lines[place.start - 1] == b'\n';
+        seen.note(&head);
+        if starts_line && seen.allows_cut(&previous, &head, number as usize, reading.kind) {
+            return Some(start + place.start);
+        }
+        seen.stamp |= head.stamp.is_some();
+        if head.partial {
+            seen.last_partial = number as usize;
+        }
+        std::mem::swap(&mut previous, &mut head);
+    }
+    None
+}
+
+#[derive(Default)]
+struct Seen {
+    /// Lines without a time take their neighbour's, so each piece needs a stamp of its own.
+    stamp: bool,
+    container: bool,
+    /// Starts at 0 because the line before the search might have been a fragment.
+    last_partial: usize,
+    /// The earliest and latest write since the last header that takes any line after it.
+    unclaimed: Option<(Micros, Micros)>,
+}
+
+impl Seen {
+    fn note(&mut self, head: &Head) {
+        self.container |= matches!(head.writer, b"stdout" | b"stderr") || head.partial;
+        if head.headed && head.syntax.is_some_and(|syntax| !syntax.relays) {
+            self.unclaimed = None;
+        } else if let Some(now) = head.written.map(|stamp| stamp.micros) {
+            self.unclaimed = Some(self.unclaimed.map_or((now, now), |(first, last)| (first.min(now), last.max(now))));
+        }
+    }
+
+    fn allows_cut(&self, previous: &Head, head: &Head, number: usize, kind: Kind) -> bool {
+        if self.container && number <= self.last_partial + FRAGMENT_GAP + 1 || head.partial {
+            return false;
+        }
+        let plain = !crash::is_telltale(previous.message) && !crash::is_telltale(head.message);
+        let Some(syntax) = head.syntax else {
+            let claimable = head.message.starts_with(b"--")
+                || head.message.starts_with(b"Trace[")
+                || !head.message.first().is_some_and(u8::is_ascii);
+            return kind == Kind::Opaque || kind != Kind::Log && plain && !claimable;
+        };
+        if kind == Kind::Log && !(self.stamp && head.stamp.is_some()) {
+            return false;
+        }
+        let other_writer = previous.syntax.is_some() && previous.writer != head.writer;
+        if head.repeats {
+            let apart =
+                previous.stamp.zip(head.stamp).is_some_and(|(a, b)| (a.micros - b.micros).abs() > 2 * RELAY_WINDOW);
+            return other_writer || previous.repeats && apart;
+        }
+        let timed_out = self.unclaimed.is_some_and(|(first, last)| last - first > RELAY_WINDOW);
+        other_writer || syntax.role == Role::Program && !syntax.relays || plain && (head.headed || timed_out)
+    }
+}

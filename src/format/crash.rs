@@ -1,0 +1,40 @@
+//! The shape of Python tracebacks and Go panics, which have no header to go by.
+
+use crate::level::Level;
+
+/// The level of the crash that this line opens, if it opens one.
+pub fn opening(line: &[u8]) -> Option<Level> {
+    match line.first()? {
+        b'T' if line.starts_with(b"Traceback (most recent call") => Some(Level::Error),
+        b'p' if line.starts_with(b"panic: ") => Some(Level::Fatal),
+        b'f' if line.starts_with(b"fatal error: ") => Some(Level::Fatal),
+        _ => None,
+    }
+}
+
+pub fn is_indented(line: &[u8]) -> bool {
+    line.first().is_some_and(u8::is_ascii_whitespace)
+}
+
+pub fn is_blank(line: &[u8]) -> bool {
+    line.trim_ascii_start().is_empty()
+}
+
+/// Whether a line shows by itself that it belongs to a crash. Of two lines in a row, one always does.
+pub fn is_telltale(line: &[u8]) -> bool {
+    const STARTS: [&[u8]; 4] =
+        [b"During handling of the above", b"The above exception was", b"goroutine ", b"[signal "];
+    is_indented(line)
+        || line.is_empty()
+        || opening(line).is_some()
+        || STARTS.iter().any(|start| line.starts_with(start))
+}
+
+/// Whether `line` goes on with a crash whose last line was `previous`.
+pub fn continues(previous: &[u8], line: &[u8]) -> bool {
+    if opening(line).is_some() {
+        // A second traceback belongs to the first only when it was announced, which ends in a blank line.
+        return is_blank(previous);
+    }
+    is_telltale(line) || is_telltale(previous) && !is_blank(previous)
+}

@@ -1,0 +1,87 @@
+//! A JSON object whose values are parsed only when asked for.
+
+use std::fmt;
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use serde::de::{Deserializer as _, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::timestamp;
+use crate::stamp::Stamp;
+use crate::text;
+
+#[derive(Clone, Copy)]
+pub struct Object<'a> {
+    entries: &'a [(&'a str, &'a str)],
+    arena: &'a Bump,
+}
+
+struct Entries<'a>(&'a Bump);
+
+impl<'a> Visitor<'a> for Entries<'a> {
+    type Value = &'a [(&'a str, &'a str)];
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut entries = ArenaVec::with_capacity_in(16, self.0);
+        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+            entries.push((key.get().trim_matches('"'), value.get()));
+        }
+        Ok(entries.into_bump_slice())
+    }
+}
+
+impl<'a> Object<'a> {
+    pub fn parse(bytes: &'a [u8], arena: &'a Bump) -> Option<Self> {
+        bytes.trim_ascii_end().ends_with(b"}").then_some(())?;
+        let json = str::from_utf8(bytes).unwrap_or_else(|_| arena.alloc_str(&text::decode(bytes)));
+        Self::from_text(json, arena)
+    }
+
+    fn from_text(json: &'a str, arena: &'a Bump) -> Option<Self> {
+        let mut deserializer = serde_json::Deserializer::from_str(json);
+        let entries = deserializer.deserialize_map(Entries(arena)).ok()?;
+        deserializer.end().ok().map(|()| Self { entries, arena })
+    }
+
+    /// Keys with their values as JSON text.
+    pub fn entries(self) -> &'a [(&'a str, &'a str)] {
+        self.entries
+    }
+
+    pub fn raw(self, key: &str) -> Option<&'a str> {
+        self.entries.iter().find(|(name, _)| *name == key).map(|&(_, value)| value)
+    }
+
+    /// A string's content, or any other value but null as it is written.
+    pub fn text(self, key: &str) -> Option<&'a [u8]> {
+        let raw = self.raw(key).filter(|&raw| raw != "null")?;
+        let Some(content) = raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+            return Some(raw.as_bytes());
+        };
+        let unescaped = content.contains('\\').then(|| serde_json::from_str::<String>(raw).ok()).flatten();
+        Some(unescaped.map_or(content, |unescaped| self.arena.alloc_str(&unescaped)).as_bytes())
+    }
+
+    pub fn first_text(self, keys: &[&str]) -> Option<&'a [u8]> {
+        keys.iter().find_map(|key| self.text(key))
+    }
+
+    pub fn number(self, key: &str) -> Option<f64> {
+        self.raw(key)?.trim_matches('"').parse().ok()
+    }
+
+    pub fn object(self, key: &str) -> Option<Self> {
+        Self::from_text(self.raw(key)?, self.arena)
+    }
+
+    /// A written timestamp, or an epoch number.
+    pub fn stamp(self, key: &str) -> Option<Stamp> {
+        let written = timestamp::leading(self.text(key)?).map(|(stamp, _)| stamp);
+        written.or_else(|| Stamp::from_epoch(self.number(key)?))
+    }
+}

@@ -1,0 +1,136 @@
+//! Splits a block into lines and reads their headers, joining what a container runtime split.
+
+use std::ops::Range;
+
+use bumpalo::collections::Vec as ArenaVec;
+
+use super::head::{Head, Parser};
+
+/// How many lines of other streams may stand between two fragments of one line.
+pub const FRAGMENT_GAP: usize = 8;
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+/// A line as written. It has several physical lines if it was joined from fragments.
+pub struct Written<'a> {
+    pub text: &'a [u8],
+    /// Counted from 0 at the start of the block.
+    pub number: u32,
+    /// Where `text` lies in the block, unless it had to be copied.
+    pub place: Option<Range<usize>>,
+}
+
+#[derive(Clone)]
+struct Splitter<'a> {
+    block: &'a [u8],
+    at: usize,
+    number: u32,
+    /// The block has NULs or colour codes; a clean one is spared the search for them in each line.
+    dirty: bool,
+}
+
+impl Splitter<'_> {
+    #[inline]
+    fn next(&mut self) -> Option<(Range<usize>, u32)> {
+        if self.dirty {
+            self.at += self.block[self.at..].iter().take_while(|&&byte| byte == 0).count();
+        }
+        if self.block[self.at..].starts_with(BYTE_ORDER_MARK) {
+            self.at += BYTE_ORDER_MARK.len();
+        }
+        let (start, number) = (self.at, self.number);
+        let rest = Some(&self.block[start..]).filter(|rest| !rest.is_empty())?;
+        // A run of NULs marks a crash: what follows it is a new line, though it has the same number.
+        let length = if self.dirty { memchr::memchr2(b'\n', 0, rest) } else { memchr::memchr(b'\n', rest) };
+        let mut end = start + length.unwrap_or(rest.len());
+        let terminated = self.block.get(end) == Some(&b'\n');
+        self.at = end + usize::from(terminated);
+        self.number += u32::from(terminated);
+        while end > start && self.block[end - 1] == b'\r' {
+            end -= 1;
+        }
+        Some((start..end, number))
+    }
+}
+
+pub struct Lines<'a> {
+    splitter: Splitter<'a>,
+    parser: Parser<'a>,
+    /// The starts of lines ahead that were taken as fragments of an earlier line, in descending order.
+    taken: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(block: &'a [u8], parser: Parser<'a>) -> Self {
+        Self::with_dirt(block, parser, memchr::memchr2(0, 0x1b, block).is_some())
+    }
+
+    /// For reading a few lines of a long stretch, without a first pass over all of it.
+    pub fn cautious(block: &'a [u8], parser: Parser<'a>) -> Self {
+        Self::with_dirt(block, parser, true)
+    }
+
+    fn with_dirt(block: &'a [u8], parser: Parser<'a>, dirty: bool) -> Self {
+        Self { splitter: Splitter { block, at: 0, number: 0, dirty }, parser, taken: Vec::new() }
+    }
+
+    /// The newlines passed so far.
+    pub fn newlines(&self) -> u32 {
+        self.splitter.number
+    }
+
+    /// The next physical line, whose header may say that it is `partial`.
+    #[inline]
+    pub fn next_physical(&mut self, head: &mut Head<'a>) -> Option<(Range<usize>, u32)> {
+        let (mut place, mut number) = self.splitter.next()?;
+        while self.taken.pop_if(|start| *start == place.start).is_some() {
+            (place, number) = self.splitter.next()?;
+        }
+        self.parse(place.clone(), head);
+        Some((place, number))
+    }
+
+    #[inline]
+    pub fn next(&mut self, head: &mut Head<'a>) -> Option<Written<'a>> {
+        let (place, number) = self.next_physical(head)?;
+        let text = &self.splitter.block[place.clone()];
+        Some(match head.partial {
+            true => Written { text: self.join_fragments(text, head), number, place: None },
+            false => Written { text, number, place: Some(place) },
+        })
+    }
+
+    #[inline]
+    fn parse(&self, place: Range<usize>, head: &mut Head<'a>) {
+        let line = &self.splitter.block[place];
+        self.parser.parse(if self.splitter.dirty { self.parser.without_colour(line) } else { line }, head);
+    }
+
+    #[cold]
+    fn join_fragments(&mut self, first: &'a [u8], head: &mut Head<'a>) -> &'a [u8] {
+        let mut text = ArenaVec::from_iter_in(first.iter().copied(), self.parser.arena);
+        let mut message = ArenaVec::from_iter_in(head.message.iter().copied(), self.parser.arena);
+        let (mut ahead, mut gap) = (self.splitter.clone(), 0);
+        while gap <= FRAGMENT_GAP
+            && let Some((place, _)) = ahead.next()
+        {
+            let line = &ahead.block[place.clone()];
+            let fragment = super::syntax::container::fragment(self.parser.without_colour(line), self.parser.arena);
+            let Some(fragment) = fragment.filter(|fragment| fragment.writer == head.writer) else {
+                gap += 1;
+                continue;
+            };
+            gap = 0;
+            self.taken.push(place.start);
+            text.push(b'\n');
+            text.extend_from_slice_copy(line);
+            message.extend_from_slice_copy(fragment.message);
+            if !fragment.partial {
+                break;
+            }
+        }
+        self.taken.sort_unstable_by(|a, b| b.cmp(a));
+        (head.message, head.partial) = (message.into_bump_slice(), false);
+        self.parser.peel(head);
+        text.into_bump_slice()
+    }
+}

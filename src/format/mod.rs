@@ -1,0 +1,70 @@
+//! Turns bytes into records. Knows nothing of files or zones.
+//!
+//! A line is parsed by peeling wrappers until a program's own header is found ([`head`]); [`records`] then joins
+//! lines into records, and [`boundary`] finds places where a file can be cut without changing that outcome.
+
+pub mod boundary;
+mod crash;
+mod cursor;
+pub mod head;
+pub mod http;
+pub mod journal;
+mod json;
+mod lines;
+pub mod records;
+pub mod sniff;
+pub mod syntax;
+mod ticket;
+pub mod timestamp;
+mod words;
+
+use serde::{Deserialize, Serialize};
+
+pub use head::Head;
+pub use records::{Record, for_each_record};
+
+/// What a file is as a whole, which decides what becomes of lines that have no header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// They continue a record, or take their neighbour's time.
+    #[default]
+    Log,
+    /// Command output or configuration: they have no time.
+    Text,
+    /// Prose with pasted log lines, which need repair.
+    Ticket,
+    /// The user said that nothing in it is a log line.
+    Opaque,
+}
+
+/// How to read one file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reading {
+    pub kind: Kind,
+    /// A row of [`syntax::TABLE`]: no program's format under another name is tried.
+    pub only: Option<u8>,
+}
+
+impl Reading {
+    /// The reading that `--format` asks for by name.
+    pub fn named(name: &str) -> Option<Self> {
+        let of_kind = |kind| Some(Self { kind, only: None });
+        match name {
+            "log" => of_kind(Kind::Log),
+            "text" => of_kind(Kind::Opaque),
+            "ticket" => of_kind(Kind::Ticket),
+            _ => {
+                let row = syntax::TABLE.iter().position(|syntax| syntax.name == name)?;
+                Some(Self { kind: Kind::Log, only: Some(row as u8) })
+            }
+        }
+    }
+
+    pub fn names() -> Vec<&'static str> {
+        let mut names: Vec<_> =
+            syntax::TABLE.iter().map(|syntax| syntax.name).chain(["log", "text", "ticket"]).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+}

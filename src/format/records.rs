@@ -1,0 +1,294 @@
+//! Joins lines into records. Every line lands in exactly one.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+
+use super::head::{Head, Parser};
+use super::lines::{Lines, Written};
+use super::syntax::Bare;
+use super::{Kind, Reading, crash, ticket, words};
+use crate::level::Level;
+use crate::stamp::{self, Dial, Micros, SECOND, Stamp};
+use crate::text;
+
+/// Lines that each got a stamp from a wrapper belong together only if they were written this close.
+pub(super) const RELAY_WINDOW: Micros = SECOND;
+
+/// One log event, borrowed from its block.
+pub struct Record<'r, 'a> {
+    pub head: &'r Head<'a>,
+    /// All its lines as written, with any `\r` still in; in a ticket, as repaired.
+    pub text: &'r [u8],
+    /// The same, but never repaired.
+    pub raw: &'r [u8],
+    /// Counted from 0 at the start of the block.
+    pub line: u32,
+    /// Its own, or its neighbour's. A year-less one counts New Years from the start of the block.
+    pub stamp: Option<Stamp>,
+    pub level: Option<Level>,
+    /// The message, line by line, without the headers that the lines repeat. Never empty.
+    pub lines: &'r [&'a [u8]],
+}
+
+impl Record<'_, '_> {
+    pub fn format(&self) -> &'static str {
+        self.head.syntax.map_or("text", |syntax| syntax.name)
+    }
+
+    /// A request as a web server or proxy saw it, as opposed to the service that did the work.
+    pub fn is_access_line(&self) -> bool {
+        self.head.http.is_some() && matches!(self.format(), "apache-access" | "haproxy" | "uwsgi")
+    }
+
+    /// What the record says, with a structured record's other fields after it.
+    pub fn message(&self) -> String {
+        let mut message = text::decode(self.lines[0]).into_owned();
+        for (key, value) in self.head.fields.iter().flat_map(|fields| fields.entries()) {
+            if !super::syntax::structured::is_header_key(key) {
+                message.extend([if message.is_empty() { "" } else { " " }, key, "=", value]);
+            }
+        }
+        for line in &self.lines[1..] {
+            message.extend(["\n", &text::decode(line)]);
+        }
+        // Apache spells out the colour reset that ends each oslo line.
+        if message.contains("\\x1b[") {
+            message = text::regex!(r"\\x1b\[[0-9;]*m").replace_all(&message, "").into_owned();
+        }
+        message.truncate(message.trim_end().len());
+        message
+    }
+}
+
+/// Calls `visit` for each record of a block in order, and returns the number of newlines in the block.
+pub fn for_each_record(block: &[u8], reading: Reading, mut visit: impl FnMut(&Record)) -> u32 {
+    let arena = Bump::new();
+    let parser = Parser { reading, arena: &arena };
+    let mut years = Years::default();
+    if reading.kind != Kind::Ticket {
+        return assemble(block, parser, &mut years, &mut visit);
+    }
+    for passage in ticket::passages(block, parser) {
+        let parser = Parser { reading: Reading { kind: passage.kind, ..reading }, arena: &arena };
+        assemble(passage.repaired, parser, &mut years, &mut |record| {
+            visit(&Record { raw: passage.raw, line: passage.line + record.line, ..*record });
+        });
+    }
+    memchr::memchr_iter(b'\n', block).count() as u32
+}
+
+#[derive(Default)]
+struct Years(Option<Micros>);
+
+impl Years {
+    #[inline]
+    fn place(&mut self, mut stamp: Stamp) -> Stamp {
+        if stamp.dial == Dial::Yearless {
+            stamp.micros = self.0.map_or(stamp.micros, |previous| stamp::following(previous, stamp.micros));
+            self.0 = Some(stamp.micros);
+        }
+        stamp
+    }
+}
+
+fn assemble<'a>(block: &'a [u8], parser: Parser<'a>, years: &mut Years, visit: &mut impl FnMut(&Record)) -> u32 {
+    let mut lines = Lines::new(block, parser);
+    let (mut first, mut second) = (Head::default(), Head::default());
+    let (mut head, mut next) = (&mut first, &mut second);
+    let mut open = Open { parser, block, place: None, copied: Vec::new(), lines: Vec::new(), crash: None };
+    let mut upcoming = lines.next(head);
+    let in_log = parser.reading.kind == Kind::Log;
+    let mut neighbour = if in_log && head.stamp.is_none() { first_stamp(block, parser) } else { None };
+    while let Some(start) = upcoming {
+        open.begin(&start, head);
+        loop {
+            upcoming = lines.next(next);
+            match &upcoming {
+                Some(line) if open.accepts(head, next) => open.extend(line, next),
+                _ => break,
+            }
+        }
+        let stamp = head.stamp.map(|stamp| years.place(stamp)).or(neighbour);
+        neighbour = stamp.filter(|_| in_log);
+        let text = open.text();
+        visit(&Record {
+            head,
+            text,
+            raw: text,
+            line: start.number,
+            stamp,
+            level: open.level(head),
+            lines: &open.lines,
+        });
+        std::mem::swap(&mut head, &mut next);
+    }
+    lines.newlines()
+}
+
+fn first_stamp<'a>(block: &'a [u8], parser: Parser<'a>) -> Option<Stamp> {
+    let (mut lines, mut head) = (Lines::cautious(block, parser), Head::default());
+    while head.stamp.is_none() {
+        lines.next(&mut head)?;
+    }
+    head.stamp
+}
+
+/// The record that is being put together.
+struct Open<'a> {
+    parser: Parser<'a>,
+    block: &'a [u8],
+    /// Where its text lies in the block, for as long as that is one piece; else the text is in `copied`.
+    place: Option<Range<usize>>,
+    copied: Vec<u8>,
+    lines: Vec<&'a [u8]>,
+    /// The level of the traceback or panic that it holds.
+    crash: Option<Level>,
+}
+
+impl<'a> Open<'a> {
+    #[inline]
+    fn begin(&mut self, line: &Written<'a>, head: &Head<'a>) {
+        self.place = line.place.clone();
+        if self.place.is_none() {
+            self.copied.clear();
+            self.copied.extend_from_slice(line.text);
+        }
+        self.lines.clear();
+        self.crash = None;
+        self.add_message(head);
+    }
+
+    #[inline]
+    fn extend(&mut self, line: &Written<'a>, head: &Head<'a>) {
+        match (&mut self.place, &line.place) {
+            (Some(own), Some(next)) if matches!(self.block.get(own.end..next.start), Some(b"\n" | b"\r\n")) => {
+                own.end = next.end;
+            }
+            _ => {
+                if let Some(own) = self.place.take() {
+                    self.copied.clear();
+                    self.copied.extend_from_slice(&self.block[own]);
+                }
+                self.copied.push(b'\n');
+                self.copied.extend_from_slice(line.text);
+            }
+        }
+        self.add_message(head);
+    }
+
+    #[inline]
+    fn add_message(&mut self, head: &Head<'a>) {
+        self.crash = self.crash.or_else(|| crash::opening(head.message));
+        if !head.unescaped {
+            return self.lines.push(head.message);
+        }
+        let mut inner = Head::default();
+        for (index, line) in head.message.split(|&byte| byte == b'\n').enumerate() {
+            if index > 0 {
+                self.parser.parse(line, &mut inner);
+            }
+            self.lines.push(if inner.repeats { inner.message } else { line });
+        }
+    }
+
+    fn text(&self) -> &[u8] {
+        self.place.clone().map_or(&self.copied, |place| &self.block[place])
+    }
+
+    #[inline]
+    fn level(&self, head: &Head) -> Option<Level> {
+        let opened_by_crash = || crash::opening(head.message).filter(|_| self.parser.reading.kind != Kind::Opaque);
+        match head.level {
+            Some(level) if head.headed => Some(level),
+            stated if head.syntax.is_some() => {
+                stated.max(opened_by_crash()).or_else(|| Some(words::level(head.message)))
+            }
+            _ => opened_by_crash(),
+        }
+    }
+
+    /// Whether the line with the header `next` continues this record. `boundary` relies on these rules.
+    #[inline]
+    fn accepts(&self, head: &Head, next: &Head) -> bool {
+        let Some(syntax) = next.syntax else { return self.accepts_bare(head, next.message) };
+        if next.repeats {
+            return repeats(head, next);
+        }
+        if next.headed && !syntax.relays {
+            return false;
+        }
+        let elapsed = head.written.zip(next.written).map_or(0, |(start, now)| now.micros - start.micros);
+        if head.syntax.is_none() || head.writer != next.writer || !(0..=RELAY_WINDOW).contains(&elapsed) {
+            return false;
+        }
+        if let Some(verdict) = self.crash_verdict(head, next.message) {
+            return verdict;
+        }
+        match head.syntax {
+            _ if next.headed => false,
+            Some(own) if own.bare == Bare::Any && !own.relays => true,
+            Some(own) => own.bare != Bare::Nothing && crash::is_indented(next.message),
+            None => false,
+        }
+    }
+
+    fn accepts_bare(&self, head: &Head, line: &[u8]) -> bool {
+        let in_log = match self.parser.reading.kind {
+            Kind::Opaque => return false,
+            kind => kind == Kind::Log,
+        };
+        if crash::is_blank(line) {
+            return in_log && (head.syntax.is_some() || self.crash.is_some());
+        }
+        let bare = head.syntax.map_or(Bare::Nothing, |syntax| syntax.bare);
+        // oslo writes whole remote tracebacks into a message, at any level.
+        if in_log && bare == Bare::Any && !head.context.is_empty() {
+            return true;
+        }
+        if let Some(verdict) = self.crash_verdict(head, line) {
+            return verdict;
+        }
+        match bare {
+            Bare::Nothing => false,
+            Bare::Any if in_log => true,
+            _ => crash::is_indented(line) || is_journal_explanation(line) || line.starts_with(b"Trace["),
+        }
+    }
+
+    /// The verdict on a line, where it opens or continues a crash.
+    fn crash_verdict(&self, head: &Head, line: &[u8]) -> Option<bool> {
+        let previous = self.lines.last().copied().unwrap_or_default();
+        if self.crash.is_some() && crash::continues(previous, line) {
+            return Some(true);
+        }
+        let opened = crash::opening(line)?;
+        // A crash belongs to the line that introduced it: a warning or worse for Python, a fatal one for Go.
+        let needed = if opened == Level::Fatal { Level::Fatal } else { Level::Warn };
+        let relayed_output =
+            head.headed && head.syntax.is_some_and(|syntax| syntax.relays) && head.level == Some(Level::Warn);
+        let introduces =
+            head.syntax.is_some_and(|syntax| syntax.bare != Bare::Nothing) && self.level(head) >= Some(needed);
+        Some(introduces && (self.crash.is_none() || head.headed && !relayed_output))
+    }
+}
+
+/// Whether `next` repeats the header of the record that starts with `head`.
+#[inline]
+fn repeats(head: &Head, next: &Head) -> bool {
+    let close = |(a, b): (Stamp, Stamp)| {
+        a == b || head.wrapped && head.pid.is_empty() && (a.micros - b.micros).abs() <= RELAY_WINDOW
+    };
+    head.headed
+        && head.pid == next.pid
+        && head.logger == next.logger
+        && head.writer == next.writer
+        && head.stamp.zip(next.stamp).is_some_and(close)
+}
+
+/// What `journalctl --catalog` adds below an entry, as opposed to its markers between entries.
+fn is_journal_explanation(line: &[u8]) -> bool {
+    const MARKERS: [&[u8]; 5] = [b"-- Boot ", b"-- Reboot ", b"-- Logs begin", b"-- Journal begins", b"-- No entries"];
+    line.starts_with("░░".as_bytes())
+        || line.starts_with(b"--") && !MARKERS.iter().any(|marker| line.starts_with(marker))
+}

@@ -1,0 +1,103 @@
+//! Decides from the start of a file whether it is a log, other text or a pasted ticket.
+
+use bumpalo::Bump;
+
+use super::head::{Head, Parser};
+use super::lines::Lines;
+use super::{Kind, Reading, crash, ticket, timestamp};
+use crate::limits::KIB;
+use crate::stamp::{self, DAY, Dial, Stamp};
+use crate::text::front;
+
+/// What a file's name and place suggest.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expectation {
+    Log,
+    /// Given by itself, or named like a note: it may be a ticket.
+    Anything,
+    /// Configuration or command output, unless it plainly is a log.
+    Text,
+}
+
+pub struct Verdict {
+    pub reading: Reading,
+    /// A full date that the text mentions, which can lend its year to year-less records.
+    pub mentioned_date: Option<Stamp>,
+}
+
+#[derive(Default)]
+struct Census {
+    /// Lines that are neither blank nor indented.
+    flush: usize,
+    stamped: usize,
+    /// Stamped lines in a known program's or wrapper's syntax.
+    certain: usize,
+    opens_with_stamp: bool,
+    first_yearless: Option<Stamp>,
+}
+
+pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>) -> Verdict {
+    let census = census(sample, expectation);
+    let is_log = match expectation {
+        Expectation::Log => census.stamped > 0,
+        Expectation::Anything => census.opens_with_stamp || census.stamped * 5 > census.flush,
+        Expectation::Text => census.opens_with_stamp && census.certain > 0 || census.stamped * 2 > census.flush,
+    };
+    let kind = match expectation {
+        Expectation::Anything if ticket::looks_pasted(sample, census.opens_with_stamp) => Kind::Ticket,
+        _ if is_log => Kind::Log,
+        _ => Kind::Text,
+    };
+    let reading = forced.unwrap_or(Reading { kind, only: None });
+    let mentioned_date = match census.first_yearless {
+        _ if reading.kind == Kind::Ticket => date_in_prose(sample, reading),
+        Some(first) => same_day(front(sample, 64 * KIB), first),
+        None => None,
+    };
+    Verdict { reading, mentioned_date }
+}
+
+fn census(sample: &[u8], expectation: Expectation) -> Census {
+    let arena = Bump::new();
+    let mut lines = Lines::cautious(sample, Parser { reading: Reading::default(), arena: &arena });
+    let (mut head, mut census) = (Head::default(), Census::default());
+    let enough = if expectation == Expectation::Text { 40 } else { 400 };
+    while let Some((place, _)) = lines.next_physical(&mut head) {
+        let line = &sample[place];
+        if crash::is_blank(line) || crash::is_indented(line) && head.syntax.is_none() {
+            continue;
+        }
+        census.flush += 1;
+        // In a table of objects, a date after the first column is when the object was made.
+        let leads = || expectation != Expectation::Text || line[0] == b'[' || timestamp::leading(line).is_some();
+        let certain = head.syntax.is_some_and(|syntax| !syntax.loose);
+        if let Some(stamp) = head.stamp.filter(|_| certain || !head.message.is_empty() && leads()) {
+            census.stamped += 1;
+            census.certain += usize::from(certain);
+            census.opens_with_stamp |= census.flush == 1;
+            census.first_yearless = census.first_yearless.or(Some(stamp).filter(|stamp| stamp.dial == Dial::Yearless));
+        }
+        let patient = expectation == Expectation::Log && census.stamped == 0;
+        if census.flush >= enough && !patient || census.stamped >= 20 && census.stamped == census.flush {
+            break;
+        }
+    }
+    census
+}
+
+/// The earliest full date in `text` that falls on the day of a year-less stamp. A later one may be an expiry.
+fn same_day(text: &[u8], yearless: Stamp) -> Option<Stamp> {
+    let near = |date: &Stamp| (yearless.with_year_of(*date).micros - date.micros).abs() < 2 * DAY;
+    timestamp::mentions(text).filter(near).min_by_key(|date| date.micros)
+}
+
+/// The full date in a ticket that lies nearest in the calendar to its first year-less record.
+fn date_in_prose(text: &[u8], reading: Reading) -> Option<Stamp> {
+    let mut first = None;
+    super::for_each_record(text, reading, |record| {
+        first = first.or(record.stamp.filter(|stamp| stamp.dial == Dial::Yearless));
+    });
+    let first = first?.micros;
+    timestamp::mentions(text)
+        .min_by_key(|date| (stamp::in_year(first, stamp::nearest_year(first, date.micros)) - date.micros).abs())
+}

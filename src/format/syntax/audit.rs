@@ -1,0 +1,57 @@
+//! The Kubernetes audit log. Its `level` is the depth of the audit, so the status gives the severity.
+
+use super::prelude::*;
+use super::structured;
+
+pub fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let object = line.json?;
+    let id = object.text("auditID")?;
+    let received = object.stamp("requestReceivedTimestamp");
+    let stamp = object.stamp("stageTimestamp").or(received)?;
+    let response = object.object("responseStatus");
+    let target = object.object("objectRef");
+    let resource = target.and_then(|target| target.text("resource")).unwrap_or_default();
+    let request = Http {
+        method: object.text("verb").unwrap_or_default(),
+        path: object.text("requestURI").unwrap_or_default(),
+        user: object.object("user").and_then(|user| user.text("username")).unwrap_or_default(),
+        status: response.and_then(|response| response.text("code")).and_then(|code| http::status(&mut Cursor(code))),
+        seconds: received.map(|received| (stamp.micros - received.micros) as f64 / 1e6),
+        stamped_at_start: false,
+        resource: match target.and_then(|target| target.text("subresource")) {
+            Some(part) => line.arena.alloc_slice_copy(&[resource, b"/", part].concat()),
+            None => resource,
+        },
+    };
+    head.cause = response.and_then(|response| response.text("message")).unwrap_or_default();
+    let outcome = response.and_then(|response| response.text("code")).or_else(|| object.text("stage"));
+    let by = if request.user.is_empty() { &b""[..] } else { b" by " };
+    let mut message = bumpalo::collections::Vec::new_in(line.arena);
+    message.extend_from_slices_copy(&[request.method, b" ", request.path, by, request.user, b": "]);
+    message.extend_from_slices_copy(&[outcome.unwrap_or_default(), b" ", head.cause]);
+    (head.stamp, head.context, head.message) = (Some(stamp), id, message.into_bump_slice().trim_ascii_end());
+    head.level = (object.raw("stage") == Some("\"Panic\"")).then_some(Level::Error);
+    request.describe(head);
+    Some(())
+}
+
+/// `TIME AUDIT: id="..." stage="..." method="..." user="..." uri="..." response="200"`
+pub fn legacy<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let dated = line.dated?;
+    let mut cursor = dated.rest;
+    cursor.eat(b" AUDIT: ")?;
+    (head.stamp, head.message) = (Some(dated.stamp), cursor.rest());
+    let mut request = Http::default();
+    while let Some((key, value)) = structured::pair(&mut cursor) {
+        match key {
+            b"id" => head.context = value,
+            b"method" => request.method = value,
+            b"uri" => request.path = value,
+            b"user" => request.user = value,
+            b"response" => request.status = http::status(&mut Cursor(value)),
+            _ => {}
+        }
+    }
+    request.describe(head);
+    Some(())
+}

@@ -1,0 +1,143 @@
+//! OpenStack's oslo.log: text with or without a pid, JSON, and the keystone charm's own layout.
+
+use super::prelude::*;
+
+/// `DATE TIME.f3 PID LEVEL LOGGER [CONTEXT] MESSAGE`. devstack omits the pid, and in the journal the time too.
+pub fn text<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (stamp, mut cursor) = match line.dated {
+        Some(dated) if dated.fraction_digits > 0 && !dated.joined => {
+            let mut rest = dated.rest;
+            (Some(dated.stamp), rest.eat(b" ").map(|()| rest)?)
+        }
+        None if head.stamp.is_some() => (None, line.cursor()),
+        _ => return None,
+    };
+    let pid = cursor.attempt(|cursor| cursor.digits().filter(|_| cursor.skip(b" "))).unwrap_or_default();
+    let level = level(&mut cursor)?;
+    let logger = cursor.word()?;
+    let context = cursor.attempt(context);
+    // A traceback line repeats the header without the bracket. Up to Kilo it said TRACE.
+    let repeats = context.is_none() && matches!(level, Level::Error | Level::Trace);
+    let is_module =
+        || logger.contains(&b'.') && logger.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte));
+    if (pid.is_empty() || stamp.is_none()) && context.is_none() && !(repeats && is_module()) {
+        return None;
+    }
+    if repeats && cursor.0.starts_with(b"[instance: ") {
+        cursor.until(b']');
+        cursor.skip(b" ");
+    }
+    head.stamp = stamp.or(head.stamp);
+    head.level = Some(if repeats { Level::Error } else { level });
+    (head.pid, head.logger, head.context) = (pid, logger, context.unwrap_or_default());
+    (head.message, head.repeats) = (cursor.rest(), repeats);
+    if level == Level::Info {
+        describe_request(head);
+    }
+    Some(())
+}
+
+#[inline]
+fn level(cursor: &mut Cursor) -> Option<Level> {
+    let (name, level): (&[u8], _) = match cursor.peek()? {
+        b'D' => return cursor.eat(b"DEBUG ").map(|()| Level::Debug),
+        b'I' => return cursor.eat(b"INFO ").map(|()| Level::Info),
+        b'E' => return cursor.eat(b"ERROR ").map(|()| Level::Error),
+        b'W' => (b"WARNING ", Level::Warn),
+        b'C' => (b"CRITICAL ", Level::Fatal),
+        b'T' => (b"TRACE ", Level::Trace),
+        b'A' => (b"AUDIT ", Level::Info),
+        _ => return None,
+    };
+    cursor.eat(name).map(|()| level)
+}
+
+#[inline]
+fn context<'a>(cursor: &mut Cursor<'a>) -> Option<&'a [u8]> {
+    cursor.eat(b"[")?;
+    let inside = cursor.until(b']')?;
+    let is_bare_uuid = || inside.len() >= 36 && inside[8] == b'-' && inside[13] == b'-' && inside.contains(&b' ');
+    let known =
+        matches!(inside, [b'r', b'e', b'q', b'-', ..] | [b'N', b'o', b'n', b'e', b' ', ..] | [b'-'] | [b'-', b' ', ..]);
+    (known || inside.starts_with(b" req-") || is_bare_uuid()).then_some(())?;
+    cursor.skip(b" ");
+    Some(inside)
+}
+
+fn describe_request(head: &mut Head) {
+    let logger = head.logger;
+    let is_server =
+        [&b"wsgi.server"[..], b"wsgi", b"werkzeug", b"requestlog"].iter().any(|name| logger.ends_with(name));
+    let request = match head.message.strip_prefix(b"Processed request: ") {
+        Some(rest) => barbican_request(Cursor(rest)),
+        None if is_server => served_request(Cursor(head.message)),
+        None => None,
+    };
+    if let Some(request) = request {
+        let user = head
+            .context
+            .split(|&byte| byte == b' ')
+            .skip_while(|word| word.starts_with(b"req-") || word == b"None")
+            .next();
+        Http { user: user.filter(|user| user != b"-").unwrap_or_default(), ..request }.describe(head);
+    }
+}
+
+/// `... "GET /path HTTP/1.1" 200 913 0.084`, or `... status: 200 len: 913 time: 0.084`
+fn served_request(mut cursor: Cursor<'_>) -> Option<Http<'_>> {
+    cursor.run(|byte| byte != b'"')?;
+    let request = Http::from_request_line(cursor.quoted()?);
+    cursor.spaces()?;
+    cursor.skip(b"status: ");
+    let status = Some(http::status(&mut cursor)?);
+    let last_word = cursor.rest().trim_ascii_end().rsplit(|&byte| byte == b' ').next()?;
+    let seconds = Cursor(last_word).decimal().filter(|_| last_word.contains(&b'.'));
+    Some(Http { status, seconds, ..request })
+}
+
+/// `500 Internal Server Error - GET http://host/path`
+fn barbican_request(mut cursor: Cursor<'_>) -> Option<Http<'_>> {
+    let status = Some(http::status(&mut cursor)?);
+    cursor.seek(b" - ")?;
+    let method = cursor.word()?;
+    cursor.seek(b"://")?;
+    cursor.run(|byte| byte != b'/');
+    Some(Http { method, path: cursor.word()?, status, ..Http::default() })
+}
+
+/// `(LOGGER): DATE TIME,f3 LEVEL MESSAGE`
+pub fn charm<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let mut cursor = line.cursor();
+    let logger = cursor.enclosed(b'(', b')')?;
+    cursor.eat(b": ")?;
+    let stamp = timestamp::iso(&mut cursor)?;
+    cursor.eat(b" ")?;
+    head.level = Some(level(&mut cursor)?);
+    (head.stamp, head.logger, head.message) = (Some(stamp), logger, cursor.rest());
+    Some(())
+}
+
+pub fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let object = line.json?;
+    let level = Level::from_word(object.text("levelname")?)?;
+    // `asctime` is local and has no fraction.
+    head.stamp = Some(object.stamp("created").or_else(|| object.stamp("asctime"))?);
+    let mut message = object.text("message").unwrap_or_default().to_vec();
+    let lines = object.raw("traceback").and_then(|raw| serde_json::from_str::<Vec<String>>(raw).ok());
+    let traceback =
+        lines.map(|lines| lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n").into_bytes());
+    if let Some(traceback) = traceback.as_deref().or_else(|| object.text("traceback")) {
+        message.extend([b"\n", traceback].concat());
+    }
+    if let Some(context) = object.object("context") {
+        let field = |keys: &[&str], unset: &'static [u8]| context.first_text(keys).unwrap_or(unset);
+        let words =
+            [field(&["global_request_id"], b"None"), field(&["request_id"], b"-"), field(&["user", "user_id"], b"-")];
+        head.context = line.arena.alloc_slice_copy(&words.join(&b' '));
+    }
+    (head.level, head.message, head.unescaped) = (Some(level), line.arena.alloc_slice_copy(&message), true);
+    (head.logger, head.pid) = (object.text("name").unwrap_or_default(), object.text("process").unwrap_or_default());
+    head.host = object.text("hostname").unwrap_or(head.host);
+    describe_request(head);
+    Some(())
+}

@@ -1,0 +1,239 @@
+//! The spellings of a timestamp.
+
+use super::cursor::Cursor;
+use crate::stamp::{DAY, Dial, HOUR, MINUTE, Micros, SECOND, Stamp, days};
+
+/// A year-first timestamp at the start of a line. Most formats begin with one, so it is read once for all.
+#[derive(Clone, Copy)]
+pub struct Dated<'a> {
+    pub stamp: Stamp,
+    pub fraction_digits: usize,
+    /// Date and time are joined by `T`.
+    pub joined: bool,
+    pub rest: Cursor<'a>,
+}
+
+/// `2024-06-08 14:03:27`, also with slashes, `T`, a fraction and an offset.
+#[inline]
+pub fn year_first(bytes: &[u8]) -> Option<Dated<'_>> {
+    let date: &[u8; 11] = bytes.first_chunk()?;
+    if !matches!(date[4], b'-' | b'/') || date[7] != date[4] || !matches!(date[10], b' ' | b'T' | b'_') {
+        return None;
+    }
+    let day = days(Cursor(date).fixed(4)?, Cursor(&date[5..]).fixed(2)?, Cursor(&date[8..]).fixed(2)?)?;
+    let mut rest = Cursor(&bytes[11..]);
+    let (time, fraction_digits) = time_with_precision(&mut rest)?;
+    let stamp = zoned(day * DAY + time, &mut rest);
+    Some(Dated { stamp, fraction_digits, joined: date[10] == b'T', rest })
+}
+
+pub(super) fn iso(cursor: &mut Cursor) -> Option<Stamp> {
+    let dated = year_first(cursor.rest())?;
+    *cursor = dated.rest;
+    Some(dated.stamp)
+}
+
+pub(super) fn time_of_day(cursor: &mut Cursor) -> Option<Micros> {
+    time_with_precision(cursor).map(|(time, _)| time)
+}
+
+#[inline]
+fn time_with_precision(cursor: &mut Cursor) -> Option<(Micros, usize)> {
+    // MariaDB pads the hour with a space.
+    let hour = cursor.fixed(2).or_else(|| {
+        cursor.skip(b" ");
+        cursor.fixed(1)
+    })?;
+    cursor.eat(b":")?;
+    let minute = cursor.fixed(2)?;
+    cursor.eat(b":")?;
+    let second = cursor.fixed(2)?;
+    if hour > 23 || minute > 59 || second > 60 {
+        return None;
+    }
+    let mut micros = Micros::from(hour * 3600 + minute * 60 + second) * SECOND;
+    let mut digits = 0;
+    if let [b'.' | b',', fraction @ ..] = cursor.0 {
+        for byte in fraction.iter().take_while(|byte| byte.is_ascii_digit()) {
+            micros += Micros::from(byte - b'0') * [100_000, 10_000, 1_000, 100, 10, 1, 0][digits.min(6)];
+            digits += 1;
+        }
+        if digits > 0 {
+            cursor.0 = &fraction[digits..];
+        }
+    }
+    Some((micros, digits))
+}
+
+/// Applies the offset that follows a wall-clock time, if one does.
+#[inline]
+fn zoned(wall: Micros, cursor: &mut Cursor) -> Stamp {
+    let offset = match cursor.0 {
+        [b'Z', ..] => cursor.take(1).map(|_| 0),
+        [b'+' | b'-', ..] => cursor.attempt(|cursor| numeric_offset(cursor, true)),
+        [b' ', b'+' | b'-' | b'A'..=b'Z', ..] => cursor.attempt(spaced_offset),
+        _ => None,
+    };
+    offset.map_or(Stamp::local(wall), |offset| Stamp::utc(wall - offset))
+}
+
+fn spaced_offset(cursor: &mut Cursor) -> Option<Micros> {
+    cursor.eat(b" ")?;
+    let Some(offset) = cursor.attempt(|cursor| numeric_offset(cursor, false)) else { return named_offset(cursor) };
+    // Go prints the abbreviation as well.
+    cursor.attempt(|cursor| cursor.eat(b" ").and_then(|()| named_offset(cursor)));
+    Some(offset)
+}
+
+/// `+02:00` or `+0200`; with `hours_suffice` also `+02`.
+pub(super) fn numeric_offset(cursor: &mut Cursor, hours_suffice: bool) -> Option<Micros> {
+    let sign = if cursor.skip(b"-") { -1 } else { cursor.eat(b"+").map(|()| 1)? };
+    let hours = cursor.fixed(2).filter(|&hours| hours <= 14)?;
+    let minutes = cursor.attempt(|cursor| {
+        cursor.skip(b":");
+        cursor.fixed(2).filter(|&minutes| minutes < 60)
+    });
+    let minutes = minutes.or(hours_suffice.then_some(0))?;
+    let complete = !cursor.peek().is_some_and(|byte| byte.is_ascii_digit());
+    complete.then(|| sign * (Micros::from(hours) * HOUR + Micros::from(minutes) * MINUTE))
+}
+
+/// Only abbreviations with one meaning: CST, IST and BST have several.
+fn named_offset(cursor: &mut Cursor) -> Option<Micros> {
+    let hours = match cursor.run(|byte| byte.is_ascii_alphanumeric())? {
+        b"UTC" | b"GMT" | b"WET" => 0,
+        b"CET" | b"WEST" => 1,
+        b"CEST" | b"EET" | b"SAST" => 2,
+        b"EEST" | b"MSK" => 3,
+        b"HKT" | b"SGT" | b"AWST" => 8,
+        b"JST" | b"KST" => 9,
+        b"AEST" => 10,
+        b"AEDT" => 11,
+        b"NZST" => 12,
+        b"NZDT" => 13,
+        b"EDT" => -4,
+        b"EST" | b"CDT" => -5,
+        b"MDT" => -6,
+        b"MST" | b"PDT" => -7,
+        b"PST" => -8,
+        _ => return None,
+    };
+    Some(hours * HOUR)
+}
+
+pub(super) fn month(cursor: &mut Cursor) -> Option<u32> {
+    const NAMES: [&[u8; 3]; 12] =
+        [b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec"];
+    let name: &[u8; 3] = cursor.0.first_chunk()?;
+    let index = NAMES.iter().position(|known| *known == name)?;
+    cursor.take(3).map(|_| index as u32 + 1)
+}
+
+pub(super) fn weekday(cursor: &mut Cursor) -> Option<()> {
+    matches!(cursor.take(3)?, b"Mon" | b"Tue" | b"Wed" | b"Thu" | b"Fri" | b"Sat" | b"Sun").then_some(())?;
+    cursor.skip(b",");
+    cursor.spaces()
+}
+
+fn day_of_month(cursor: &mut Cursor) -> Option<u32> {
+    cursor.fixed(2).or_else(|| cursor.fixed(1))
+}
+
+fn month_day_time(cursor: &mut Cursor) -> Option<(u32, u32, Micros)> {
+    let month = month(cursor)?;
+    cursor.spaces()?;
+    let day = day_of_month(cursor)?;
+    cursor.spaces()?;
+    Some((month, day, time_of_day(cursor)?))
+}
+
+/// `Jun  8 14:03:27`
+pub(super) fn syslog(cursor: &mut Cursor) -> Option<Stamp> {
+    let (month, day, time) = month_day_time(cursor)?;
+    Stamp::yearless(month, day, time)
+}
+
+/// `I0608 14:03:27.418220`, after the letter.
+pub(super) fn klog(cursor: &mut Cursor) -> Option<Stamp> {
+    let (month, day) = (cursor.fixed(2)?, cursor.fixed(2)?);
+    cursor.spaces()?;
+    Stamp::yearless(month, day, time_of_day(cursor)?)
+}
+
+/// `Sat Jun  8 14:03:27 2024`. A zone name before the year, as `date` prints it, is passed over.
+pub(super) fn ctime(cursor: &mut Cursor) -> Option<Stamp> {
+    weekday(cursor)?;
+    let (month, day, time) = month_day_time(cursor)?;
+    cursor.spaces()?;
+    if !cursor.peek()?.is_ascii_digit() {
+        cursor.word()?;
+    }
+    Some(Stamp::local(days(cursor.fixed(4)?, month, day)? * DAY + time))
+}
+
+/// `08/Jun/2024:14:03:27 +0200`, `8-Jun-2017::14:03:27` or `08 Jun 2024 14:03:27 GMT`
+pub(super) fn day_first(cursor: &mut Cursor) -> Option<Stamp> {
+    let day = day_of_month(cursor)?;
+    let separator = cursor.take(1).filter(|separator| b"/- ".contains(&separator[0]))?;
+    let month = month(cursor)?;
+    cursor.eat(separator)?;
+    let day = days(cursor.fixed(4)?, month, day)?;
+    cursor.run(|byte| matches!(byte, b':' | b' '))?;
+    let time = time_of_day(cursor)?;
+    Some(zoned(day * DAY + time, cursor))
+}
+
+/// Any spelling that is unmistakably a timestamp.
+pub(super) fn any(cursor: &mut Cursor) -> Option<Stamp> {
+    if cursor.peek()?.is_ascii_digit() {
+        return iso(cursor).or_else(|| cursor.attempt(day_first));
+    }
+    let after_weekday = |cursor: &mut Cursor| weekday(cursor).and_then(|()| iso(cursor).or_else(|| day_first(cursor)));
+    cursor.attempt(ctime).or_else(|| cursor.attempt(after_weekday)).or_else(|| cursor.attempt(syslog))
+}
+
+/// The timestamp that `text` starts with, in any spelling, and the text after it.
+pub fn leading(text: &[u8]) -> Option<(Stamp, &[u8])> {
+    let mut cursor = Cursor(text);
+    let stamp = any(&mut cursor).or_else(|| {
+        cursor.attempt(|cursor| cursor.run(|byte| b"IWEF".contains(&byte)));
+        klog(&mut cursor)
+    })?;
+    Some((stamp, cursor.rest()))
+}
+
+/// Every timestamp with a year that starts a word of `text`. A date alone counts as its midnight.
+pub fn mentions(text: &[u8]) -> impl Iterator<Item = Stamp> {
+    let starts_number = |&at: &usize| text[at].is_ascii_digit() && (at == 0 || !text[at - 1].is_ascii_alphanumeric());
+    (0..text.len()).filter(starts_number).filter_map(|at| {
+        let mut cursor = Cursor(&text[at..]);
+        any(&mut cursor).or_else(|| date(&mut cursor)).filter(|stamp| stamp.dial != Dial::Yearless)
+    })
+}
+
+fn date(cursor: &mut Cursor) -> Option<Stamp> {
+    let year = cursor.fixed(4)?;
+    cursor.eat(b"-")?;
+    let month = cursor.fixed(2)?;
+    cursor.eat(b"-")?;
+    Some(Stamp::local(days(year, month, cursor.fixed(2)?)? * DAY))
+}
+
+/// A Go duration such as `1m2.5s` or `802.1ms`, in seconds.
+pub fn go_duration(text: &[u8]) -> Option<f64> {
+    let (mut cursor, mut seconds) = (Cursor(text), None);
+    while let Some(value) = cursor.decimal() {
+        let unit = match cursor.run(|byte| byte.is_ascii_alphabetic() || byte >= 0x80)? {
+            b"ns" => 1e-9,
+            b"us" | b"\xc2\xb5s" | b"\xb5s" => 1e-6,
+            b"ms" => 1e-3,
+            b"s" => 1.0,
+            b"m" => 60.0,
+            b"h" => 3600.0,
+            b"d" => 86_400.0,
+            _ => return None,
+        };
+        seconds = Some(seconds.unwrap_or(0.0) + value * unit);
+    }
+    seconds.filter(|_| cursor.rest().is_empty())
+}

@@ -1,0 +1,93 @@
+//! The level of a line whose format has none, judged by its words.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+
+use crate::level::Level;
+use crate::text::front;
+
+/// Words count only near the start: further on they are usually quoted data.
+const JUDGED_BYTES: usize = 240;
+
+const ERRORS: &[&str] = &[
+    "error",
+    "failed",
+    "failure",
+    "fatal",
+    "panic",
+    "critical",
+    "segfault",
+    "exception",
+    "oom-killer",
+    "out of memory",
+    "killed process",
+    "soft lockup",
+    "blocked for more than",
+    "has no server available",
+    "table full",
+    "repeated too quickly",
+    "core dumped",
+];
+const WARNINGS: &[&str] = &[
+    "warning",
+    "warn",
+    "timed out",
+    "unable to",
+    "cannot",
+    "can't",
+    "could not",
+    "couldn't",
+    "denied",
+    "refused",
+    "is down",
+    "process exited, code=",
+    "clock wrong by",
+    "clock was stepped",
+    "exited with status",
+];
+
+static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .match_kind(MatchKind::LeftmostLongest)
+        .kind(Some(AhoCorasickKind::DFA))
+        .build(ERRORS.iter().chain(WARNINGS))
+        .expect("a fixed word list compiles")
+});
+
+pub fn level(message: &[u8]) -> Level {
+    let mut level = Level::Info;
+    for found in WORDS.find_iter(front(message, JUDGED_BYTES)) {
+        let (before, word, after) = (&message[..found.start()], &message[found.range()], &message[found.end()..]);
+        if !word.ends_with(b"=") && !stands_alone(before, after) {
+            continue;
+        }
+        // A program that says "warning:" has graded the rest of its line itself.
+        if word[..4].eq_ignore_ascii_case(b"warn") && level == Level::Info {
+            return Level::Warn;
+        }
+        level = level.max(if found.pattern().as_usize() < ERRORS.len() { Level::Error } else { Level::Warn });
+    }
+    level
+}
+
+/// Rules out `error.log`, `--on-failure`, `failed=0`, `0 failed`, `no error` and `exited with status 0`.
+fn stands_alone(before: &[u8], after: &[u8]) -> bool {
+    let joined_before = before.last().is_some_and(|byte| byte.is_ascii_alphanumeric() || b"_-/.=".contains(byte));
+    let joined_after = match after {
+        [b'.', next, ..] => next.is_ascii_alphabetic(),
+        [next, ..] => next.is_ascii_alphanumeric() || b"_-/=".contains(next),
+        [] => false,
+    };
+    let denied = [&b" 0 "[..], b"no ", b"No ", b"without "].iter().any(|denial| before.ends_with(denial));
+    let value = after.strip_prefix(b":").unwrap_or(after).trim_ascii_start();
+    let empty = value.starts_with(b"<nil>") || matches!(value, [b'0'] | [b'0', b' ' | b',' | b')', ..]);
+    // Unit descriptions are capitalised: "Started Process Error Reports".
+    let titled = [&b"Start"[..], b"Stopp", b"Finished", b"Condition check", b"Listening on", b"Closed"];
+    !(joined_before
+        || joined_after
+        || denied
+        || empty
+        || titled.iter().any(|verb| before.starts_with(verb)) && !before.starts_with(b"Start request"))
+}

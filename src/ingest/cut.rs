@@ -1,0 +1,64 @@
+//! Chooses where a block ends.
+
+use crate::format::{Kind, Reading, boundary};
+use crate::limits::{KIB, MIB, RECORD_BYTES, TICKET_BYTES};
+use crate::text::front;
+
+/// How far past a block's nominal end the search looks, step by step.
+const REACHES: [usize; 4] = [16 * KIB, 128 * KIB, MIB, RECORD_BYTES];
+
+#[derive(Clone, Copy)]
+pub struct Cut {
+    pub length: usize,
+    /// No record ends within the limit, so this cut splits one.
+    pub forced: bool,
+}
+
+impl Cut {
+    pub fn whole(length: usize) -> Self {
+        Self { length, forced: false }
+    }
+
+    pub fn after(self, nominal: usize) -> Self {
+        Self { length: nominal + self.length, ..self }
+    }
+}
+
+/// The nominal size of a member's blocks.
+pub fn block_bytes(reading: Reading, usual: usize) -> usize {
+    if reading.kind == Kind::Ticket { TICKET_BYTES } else { usual }
+}
+
+/// Finds a cut past a block's nominal end; `None` if the data ends first. `show` is asked for ever more of the bytes
+/// that follow that end, and passes them to the function that it is given.
+pub fn search(reading: Reading, mut show: impl FnMut(usize, &mut dyn FnMut(&[u8]))) -> Option<Cut> {
+    let (mut cut, mut ended) = (None, false);
+    for reach in REACHES {
+        show(reach, &mut |ahead| (cut, ended) = (find(ahead, reading), ahead.len() < reach));
+        if cut.is_some() || ended {
+            break;
+        }
+    }
+    cut
+}
+
+/// Where the first block of `bytes` ends.
+pub fn first_block(bytes: &[u8], nominal: usize, reading: Reading) -> Cut {
+    let ahead = bytes.get(nominal..).unwrap_or_default();
+    search(reading, |reach, examine| examine(front(ahead, reach)))
+        .map_or(Cut::whole(bytes.len()), |cut| cut.after(nominal))
+}
+
+fn find(ahead: &[u8], reading: Reading) -> Option<Cut> {
+    let forced = |length| Some(Cut { length, forced: true });
+    let last = |byte| memchr::memrchr(byte, ahead).filter(|at| ahead.len() - at < MIB).map(|at| at + 1);
+    boundary::find(ahead, reading).map(Cut::whole).or_else(|| match last(b'\n') {
+        // A long indented stretch of command output is in no record.
+        Some(at) if reading.kind != Kind::Log && ahead.len() >= MIB => Some(Cut::whole(at)),
+        _ if ahead.len() < RECORD_BYTES => None,
+        _ if ahead.ends_with(&[0; 64]) => Some(Cut::whole(ahead.len())),
+        Some(at) => forced(at),
+        // Between words, so that an ID at the cut can still be found.
+        None => forced(last(b' ').unwrap_or(ahead.len())),
+    })
+}

@@ -1,0 +1,233 @@
+//! Builds a bundle's index, or brings it up to date. Knows nothing of commands.
+
+mod buffered;
+mod classify;
+mod cut;
+mod feeder;
+mod member;
+mod pipeline;
+mod summarise;
+
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use foldhash::{HashMap, HashMapExt};
+use globset::GlobMatcher;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::bundle::listing::{self, Input};
+use crate::error::{Error, Result};
+use crate::format::Reading;
+use crate::limits::{BLOCK_BYTES, MIB};
+use crate::store::cache::{Cache, Slot};
+use crate::store::manifest::{Manifest, Unit};
+use crate::store::pack::{Pack, PackWriter};
+
+/// Says whether a block may hold what one search is looking for.
+pub type Sieve<'a> = &'a (dyn Fn(&[u8]) -> bool + Sync);
+
+#[derive(Clone)]
+pub struct Settings {
+    /// Without a cache, an index lasts only as long as the process.
+    pub cache: Option<Cache>,
+    pub block_bytes: usize,
+    pub formats: Vec<(GlobMatcher, Reading)>,
+    pub shows_progress: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { cache: None, block_bytes: BLOCK_BYTES, formats: Vec::new(), shows_progress: false }
+    }
+}
+
+/// A bundle with its index.
+pub struct Indexed {
+    /// As the user gave it.
+    pub label: String,
+    pub units: Vec<Unit>,
+    /// Each unit's file.
+    pub files: Vec<PathBuf>,
+    pub packs: Vec<Pack>,
+    /// The index's folder, if it is in the cache.
+    pub folder: Option<PathBuf>,
+    /// Only the blocks that a sieve let through can be read, and there is no ID table.
+    pub is_sifted: bool,
+    /// How many files had to be read, rather than taken from the cache.
+    pub files_read: usize,
+    /// Why the cache could not be used.
+    pub cache_trouble: Option<String>,
+    _spool: Option<tempfile::NamedTempFile>,
+}
+
+/// Indexes a bundle. With a `sieve`, plain files that have no index yet are only searched, and none is stored.
+pub fn open(bundle: &Path, settings: &Settings, sieve: Option<Sieve>) -> Result<Indexed> {
+    let found = Found::list(bundle, settings)?;
+    let variant: String =
+        settings.formats.iter().map(|(glob, reading)| format!("{} {reading:?}", glob.glob())).collect();
+    let cache = settings.cache.as_ref().filter(|_| found.spool.is_none());
+    let folder = cache.map(|cache| cache.folder_for(&found.path, &variant));
+    let sieve = sieve.filter(|_| !folder.as_deref().is_some_and(Slot::has_index) && !found.is_mostly_compressed());
+    let build = Build { inputs: &found.inputs, settings, sieve };
+    let mut cache_trouble = None;
+    let cached = cache.zip(folder.as_deref()).filter(|_| sieve.is_none()).and_then(|(cache, folder)| {
+        let trouble = |error| cache_trouble = Some(format!("{}: {error}", cache.root.display()));
+        build.in_cache(cache, folder, &found.path).map_err(trouble).ok()
+    });
+    let folder = folder.filter(|_| cached.is_some());
+    let (units, packs, files_read) = match cached {
+        Some(built) => built,
+        None => build.temporary().map_err(Error::temporary)?,
+    };
+    let files = found.inputs.into_iter().map(|input| input.disk).collect();
+    let label = listing::display_name(bundle);
+    Ok(Indexed {
+        label,
+        units,
+        files,
+        packs,
+        folder,
+        is_sifted: sieve.is_some(),
+        files_read,
+        cache_trouble,
+        _spool: found.spool,
+    })
+}
+
+struct Found {
+    path: PathBuf,
+    inputs: Vec<Input>,
+    spool: Option<tempfile::NamedTempFile>,
+}
+
+impl Found {
+    fn list(bundle: &Path, settings: &Settings) -> Result<Self> {
+        let name = listing::display_name(bundle.file_name().map_or(bundle, Path::new));
+        if bundle == Path::new("-") {
+            return Self::spooled(&mut io::stdin().lock(), bundle, name);
+        }
+        let metadata = fs::metadata(bundle).map_err(Error::at(bundle))?;
+        if !metadata.is_dir() && !metadata.is_file() {
+            return Self::spooled(&mut fs::File::open(bundle).map_err(Error::at(bundle))?, bundle, name);
+        }
+        let path = fs::canonicalize(bundle).map_err(Error::at(bundle))?;
+        let cache_root = settings.cache.as_ref().and_then(|cache| fs::canonicalize(&cache.root).ok());
+        let inputs = if metadata.is_dir() {
+            listing::folder(&path, cache_root.as_deref())?
+        } else {
+            vec![Input::single(bundle, name)?]
+        };
+        Ok(Self { path, inputs, spool: None })
+    }
+
+    /// A pipe can be read only once, and blocks are read again and again.
+    fn spooled(pipe: &mut dyn io::Read, bundle: &Path, name: String) -> Result<Self> {
+        let mut spool = tempfile::NamedTempFile::new().map_err(Error::temporary)?;
+        crate::cleanup::on_interrupt(spool.path());
+        io::copy(pipe, &mut spool).map_err(Error::at(bundle))?;
+        Ok(Self { path: bundle.to_owned(), inputs: vec![Input::single(spool.path(), name)?], spool: Some(spool) })
+    }
+
+    /// Then decoding is most of the cost, and an index saves it next time. Text packs some twenty to one.
+    fn is_mostly_compressed(&self) -> bool {
+        let total: u64 = self.inputs.iter().map(|input| input.identity.size).sum();
+        let candidates = self.inputs.iter().filter(|input| input.is_whole_bundle || input.identity.size > MIB as u64);
+        let packed: u64 = candidates
+            .filter(|input| crate::bundle::unpack::is_packed(&input.disk))
+            .map(|input| input.identity.size)
+            .sum();
+        packed * 2 > total
+    }
+}
+
+struct Build<'a> {
+    inputs: &'a [Input],
+    settings: &'a Settings,
+    sieve: Option<Sieve<'a>>,
+}
+
+/// The units in the order of the inputs, their packs, and how many of them had to be read.
+type Built = (Vec<Unit>, Vec<Pack>, usize);
+
+impl Build<'_> {
+    fn temporary(&self) -> io::Result<Built> {
+        let (units, pack) = self.read(&self.inputs.iter().collect::<Vec<_>>(), tempfile::tempfile()?, 0)?;
+        Ok((units, vec![pack], self.inputs.len()))
+    }
+
+    fn in_cache(&self, cache: &Cache, folder: &Path, bundle: &Path) -> io::Result<Built> {
+        let slot = Slot::lock(folder)?;
+        let (Manifest { units: known, packs: old_packs }, mut packs) = slot.load().unwrap_or_default();
+        let known_count = known.len();
+        let mut units = self.reusable(known, &mut packs);
+        let stale: Vec<&Input> =
+            self.inputs.iter().zip(&units).filter(|(_, unit)| unit.is_none()).map(|(input, _)| input).collect();
+        if stale.is_empty() && units.len() == known_count {
+            return Ok((units.into_iter().flatten().collect(), packs, 0));
+        }
+        slot.sweep(&old_packs);
+        let name = getrandom::u64().map_err(io::Error::other)?;
+        let (fresh, pack) = slot
+            .create_pack(name)
+            .and_then(|file| self.read(&stale, file, name))
+            .inspect_err(|_| slot.sweep(&old_packs))?;
+        units.iter_mut().filter(|unit| unit.is_none()).zip(fresh).for_each(|(place, unit)| *place = Some(unit));
+        packs.push(pack);
+        let infos = packs.iter().map(|pack| pack.info.clone()).collect();
+        let manifest = Manifest { units: units.into_iter().flatten().collect(), packs: infos };
+        slot.publish(&manifest, bundle).inspect_err(|_| slot.sweep(&old_packs))?;
+        slot.sweep(&manifest.packs);
+        cache.trim();
+        Ok((manifest.units, packs, stale.len()))
+    }
+
+    /// For each input, its unit if the file is unchanged. A pack is given up when little of it is still of use, or
+    /// when there are too many.
+    fn reusable(&self, known: Vec<Unit>, packs: &mut Vec<Pack>) -> Vec<Option<Unit>> {
+        const MOST_PACKS: usize = 32;
+        let mut by_name: HashMap<String, Unit> = known.into_iter().map(|unit| (unit.name.clone(), unit)).collect();
+        let unchanged = |input: &Input| {
+            by_name.remove(&input.name).filter(|unit| unit.identity == input.identity && !was_unreadable(unit))
+        };
+        let units: Vec<Option<Unit>> = self.inputs.iter().map(unchanged).collect();
+        let mut live = HashMap::new();
+        for unit in units.iter().flatten() {
+            *live.entry(unit.pack).or_insert(0) += unit.identity.size;
+        }
+        packs.retain(|pack| {
+            live.get(&pack.info.name).is_some_and(|&live| live * 4 + 64 * MIB as u64 >= pack.info.input_bytes)
+        });
+        if packs.len() > MOST_PACKS {
+            packs.sort_by_key(|pack| std::cmp::Reverse(pack.info.input_bytes));
+            packs.truncate(MOST_PACKS / 2);
+        }
+        units.into_iter().map(|unit| unit.filter(|unit| packs.iter().any(|pack| pack.info.name == unit.pack))).collect()
+    }
+
+    fn read(&self, inputs: &[&Input], file: fs::File, pack_name: u64) -> io::Result<(Vec<Unit>, Pack)> {
+        let input_bytes = inputs.iter().map(|input| input.identity.size).sum();
+        let progress = self.progress_bar(input_bytes);
+        let writer = PackWriter::new(file);
+        let units = pipeline::run(inputs, &writer, self.settings, self.sieve, &progress);
+        progress.finish_and_clear();
+        let units = units?.into_iter().map(|unit| Unit { pack: pack_name, ..unit }).collect();
+        Ok((units, writer.finish(pack_name, input_bytes)?))
+    }
+
+    fn progress_bar(&self, bytes: u64) -> ProgressBar {
+        if !self.settings.shows_progress || !io::stderr().is_terminal() {
+            return ProgressBar::hidden();
+        }
+        let template = "reading {wide_bar} {bytes}/{total_bytes}  {binary_bytes_per_sec}  {eta} left";
+        let bar = ProgressBar::new(bytes).with_style(ProgressStyle::with_template(template).expect("a fixed template"));
+        bar.enable_steady_tick(Duration::from_millis(250));
+        bar
+    }
+}
+
+/// Permission to read a file can come without the file changing, so such a verdict is never kept.
+fn was_unreadable(unit: &Unit) -> bool {
+    matches!(&unit.members[..], [only] if only.entry.path == unit.name && only.skipped.is_some() && !unit.damage.is_empty())
+}

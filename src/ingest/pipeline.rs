@@ -1,0 +1,274 @@
+//! Spreads the work on pieces over all threads, and gathers the results into units.
+//!
+//! Whoever reads a file also works on its pieces when enough are waiting. So no thread ever blocks, memory stays flat,
+//! and a decoder that is the slowest part has a core to itself.
+
+use std::cell::RefCell;
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+
+use super::buffered::Spares;
+use super::feeder::Feeder;
+use super::summarise::{self, Parsed};
+use super::{Settings, Sieve, cut, member};
+use crate::bundle::listing::Input;
+use crate::bundle::plain::PlainFile;
+use crate::bundle::{Damage, Note, paths, unpack};
+use crate::extract::id;
+use crate::format::{Kind, Reading};
+use crate::limits::{KIB, MIB, RECORD_BYTES};
+use crate::locked;
+use crate::store::manifest::{Member, Place, Unit};
+use crate::store::pack::PackWriter;
+
+const ZSTD_LEVEL: i32 = 1;
+
+#[derive(Clone, Copy)]
+pub struct MemberKey {
+    unit: usize,
+    member: usize,
+}
+
+/// Whole records of one member.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub member: MemberKey,
+    pub reading: Reading,
+    pub offset: u64,
+    pub length: usize,
+    pub forced: bool,
+    /// The first or last of its member, which even a sifted index parses, for what they say about the clock.
+    pub is_edge: bool,
+}
+
+#[derive(Default)]
+struct Draft {
+    unit: Unit,
+    archives: Vec<String>,
+    /// For each member, its blocks with their offsets, in the order in which they were finished.
+    blocks: Vec<Vec<(u64, Parsed)>>,
+}
+
+pub struct Pipeline<'a> {
+    pub inputs: &'a [&'a Input],
+    pub settings: &'a Settings,
+    pub progress: &'a ProgressBar,
+    pub spares: Spares,
+    pack: &'a PackWriter,
+    sieve: Option<Sieve<'a>>,
+    drafts: Vec<Mutex<Draft>>,
+    /// The weight of the jobs that wait or run on other threads.
+    shared: AtomicUsize,
+    failure: OnceLock<io::Error>,
+}
+
+/// Reads `inputs` into units. Only a failure to write the pack is an error; bad input is noted in its unit.
+pub fn run(
+    inputs: &[&Input],
+    pack: &PackWriter,
+    settings: &Settings,
+    sieve: Option<Sieve>,
+    progress: &ProgressBar,
+) -> io::Result<Vec<Unit>> {
+    let drafts = inputs.iter().map(|_| Mutex::default()).collect();
+    let (spares, shared, failure) = Default::default();
+    let pipeline = Pipeline { inputs, settings, progress, spares, pack, sieve, drafts, shared, failure };
+    // The largest first, since a compressed file cannot be shared out.
+    let mut order: Vec<usize> = (0..inputs.len()).collect();
+    order.sort_by_key(|&unit| std::cmp::Reverse(inputs[unit].identity.size));
+    rayon::scope(|scope| {
+        order
+            .into_iter()
+            .par_bridge()
+            .for_each(|unit| Feeder::feed(&pipeline, scope, unit, |sink| unpack::read(inputs[unit], sink)));
+    });
+    let Pipeline { drafts, failure, .. } = pipeline;
+    failure.into_inner().map_or(Ok(()), Err)?;
+    Ok(drafts
+        .into_par_iter()
+        .zip(inputs)
+        .map(|(draft, input)| std::mem::take(&mut *locked(&draft)).finish(input))
+        .collect())
+}
+
+impl<'a> Pipeline<'a> {
+    /// Runs `job` on another thread if few are waiting, else at once. `bytes` is the memory that it holds.
+    pub fn share(&'a self, scope: &rayon::Scope<'a>, bytes: usize, job: impl FnOnce(&rayon::Scope<'a>) + Send + 'a) {
+        let room = (8 * (rayon::current_num_threads() - 1)).min(128);
+        let weight = if bytes == 0 { 3 } else { 1 + bytes / (2 * MIB) };
+        if self.shared.load(Relaxed) >= room {
+            return job(scope);
+        }
+        self.shared.fetch_add(weight, Relaxed);
+        scope.spawn(move |scope| {
+            job(scope);
+            self.shared.fetch_sub(weight, Relaxed);
+        });
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.get().is_some()
+    }
+
+    fn or_fail<T>(&self, outcome: io::Result<T>) -> Option<T> {
+        outcome.map_err(|error| self.failure.set(error)).ok()
+    }
+
+    pub fn add_member(&self, unit: usize, member: Member) -> MemberKey {
+        let mut draft = locked(&self.drafts[unit]);
+        draft.unit.members.push(member);
+        draft.blocks.push(Vec::new());
+        MemberKey { unit, member: draft.blocks.len() - 1 }
+    }
+
+    pub fn set_size(&self, key: MemberKey, bytes: u64) {
+        locked(&self.drafts[key.unit]).unit.members[key.member].bytes = bytes;
+    }
+
+    pub fn note(&self, unit: usize, note: Note) {
+        let draft = || locked(&self.drafts[unit]);
+        match note {
+            Note::Link(link) => draft().unit.links.push(link),
+            Note::Damage(damage) => draft().unit.damage.push(damage),
+            Note::Archive(folder) => draft().archives.push(folder),
+            Note::Skipped(entry, reason) => {
+                self.add_member(unit, Member { bytes: entry.size, entry, skipped: Some(reason), ..Member::default() });
+            }
+        }
+    }
+
+    fn note_damage(&self, key: MemberKey, what: String) {
+        let mut draft = locked(&self.drafts[key.unit]);
+        let path = draft.unit.members[key.member].entry.path.clone();
+        draft.unit.damage.push(Damage { path, what });
+    }
+
+    pub fn take_span(&self, file: &PlainFile, span: Piece) {
+        match file.window(span.offset..span.offset + span.length as u64) {
+            Ok(window) => self.take_blocks(&window, span, file.size),
+            Err(error) => self.note_damage(span.member, error.to_string()),
+        }
+    }
+
+    /// Indexes a stretch of a plain file, which stays where it is.
+    pub fn take_blocks(&self, mut bytes: &[u8], span: Piece, file_size: u64) {
+        let nominal = cut::block_bytes(span.reading, self.settings.block_bytes);
+        let mut offset = span.offset;
+        while !bytes.is_empty() {
+            let cut = cut::first_block(bytes, nominal, span.reading);
+            let block;
+            (block, bytes) = bytes.split_at(cut.length);
+            let is_edge = offset < nominal as u64 || offset + block.len() as u64 == file_size;
+            let piece = Piece {
+                offset,
+                length: cut.length,
+                forced: cut.forced || bytes.is_empty() && span.forced,
+                is_edge,
+                ..span
+            };
+            self.take(block, piece, self.is_wanted(block, piece).then(|| Place::in_file(offset, block)));
+            offset += block.len() as u64;
+        }
+        self.progress.inc(span.length as u64);
+    }
+
+    /// Indexes pieces that lie side by side in `bytes`, and keeps them as one compressed frame.
+    pub fn take_decoded(&self, bytes: &[u8], pieces: &[Piece]) {
+        let (mut start, mut stored) = (0, None);
+        for &piece in pieces {
+            let block = &bytes[start..start + piece.length];
+            let frame =
+                self.is_wanted(block, piece).then(|| *stored.get_or_insert_with(|| self.or_fail(self.store(bytes))));
+            self.take(
+                block,
+                piece,
+                frame.flatten().map(|frame| Place::Packed { frame, start: start as u32, length: piece.length as u32 }),
+            );
+            start += piece.length;
+        }
+    }
+
+    fn store(&self, bytes: &[u8]) -> io::Result<crate::store::pack::Extent> {
+        thread_local! {
+            static COMPRESSOR: RefCell<Option<zstd::bulk::Compressor<'static>>> = const { RefCell::new(None) };
+        }
+        COMPRESSOR.with_borrow_mut(|compressor| {
+            let compressor = match compressor {
+                Some(compressor) => compressor,
+                None => compressor.insert(zstd::bulk::Compressor::new(ZSTD_LEVEL)?),
+            };
+            self.pack.append(&compressor.compress(bytes)?)
+        })
+    }
+
+    fn is_wanted(&self, block: &[u8], piece: Piece) -> bool {
+        let is_coloured = || locked(&self.drafts[piece.member.unit]).unit.members[piece.member.member].is_coloured;
+        self.sieve.is_none_or(|sieve| sieve(block) || piece.reading.kind == Kind::Ticket || is_coloured())
+    }
+
+    /// `place` is `None` for a block that the sieve has ruled out.
+    fn take(&self, block: &[u8], piece: Piece, place: Option<Place>) {
+        let mut parsed = match self.sieve {
+            None => self.index(block, piece.reading),
+            Some(_) if place.is_some() || piece.is_edge && piece.reading.kind == Kind::Log => {
+                summarise::clock_only(block, piece.reading)
+            }
+            // Its first records are enough to count the New Years before the blocks that matter.
+            Some(_) => {
+                let start = &block[..cut::first_block(block, KIB / 2, piece.reading).length];
+                let mut parsed = summarise::clock_only(start, piece.reading);
+                parsed.block.newlines = memchr::memchr_iter(b'\n', block).count() as u32;
+                parsed
+            }
+        };
+        (parsed.block.place, parsed.ends_in_newline) =
+            (place.unwrap_or_default(), block.iter().rfind(|&&byte| byte != 0).map(|&last| last == b'\n'));
+        if piece.forced {
+            self.note_damage(
+                piece.member,
+                format!(
+                    "a line or record of over {} MiB was split; all of it can still be searched",
+                    RECORD_BYTES / MIB
+                ),
+            );
+        }
+        locked(&self.drafts[piece.member.unit]).blocks[piece.member.member].push((piece.offset, parsed));
+    }
+
+    fn index(&self, block: &[u8], reading: Reading) -> Parsed {
+        let mut keys = Vec::new();
+        id::collect_keys(block, &mut keys);
+        let (mut parsed, summary) = summarise::fully(block, reading, &mut keys);
+        if !keys.is_empty() {
+            parsed.block.id_number = self.or_fail(self.pack.add_ids(&keys));
+        }
+        if !summary.lanes.is_empty() {
+            let encoded = postcard::to_stdvec(&summary).map_err(io::Error::other);
+            parsed.block.summary = self.or_fail(encoded.and_then(|bytes| self.pack.append(&bytes)));
+        }
+        parsed
+    }
+}
+
+impl Draft {
+    fn finish(self, input: &Input) -> Unit {
+        let Draft { mut unit, archives, blocks } = self;
+        for (member, mut blocks) in unit.members.iter_mut().zip(blocks) {
+            blocks.sort_by_key(|(offset, _)| *offset);
+            member::complete(member, blocks.into_iter().map(|(_, parsed)| parsed));
+        }
+        let (link_paths, targets): (Vec<_>, Vec<_>) =
+            unit.links.iter_mut().map(|link| (&mut link.path, link.resolved.as_mut())).unzip();
+        let mut own: Vec<_> = unit.members.iter_mut().map(|member| &mut member.entry.path).chain(link_paths).collect();
+        let mut others: Vec<_> =
+            targets.into_iter().flatten().chain(unit.damage.iter_mut().map(|damage| &mut damage.path)).collect();
+        paths::strip_top_folders(archives, &mut own, &mut others);
+        unit.damage.sort();
+        unit.damage.dedup();
+        Unit { name: input.name.clone(), identity: input.identity, ..unit }
+    }
+}

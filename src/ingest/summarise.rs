@@ -1,0 +1,252 @@
+//! The hot loop: one pass over a block's records that notes all that the index keeps of them.
+
+use crate::extract::change::{self, Change};
+use crate::extract::id::{self, Key};
+use crate::extract::{links, signature};
+use crate::format::syntax::Syntax;
+use crate::format::{Reading, Record, for_each_record};
+use crate::level::Level;
+use crate::stamp::{DAY, Dial, HOUR, MINUTE, Micros, SECOND, Stamp};
+use crate::store::manifest::{Block, ClockNotes, LineHost};
+use crate::store::summary::{Lane, Mark, Occurrences, Run, Summary};
+use crate::text;
+
+/// A longer pause ends a run of activity.
+const RUN_GAP: Micros = 3 * SECOND;
+const RUNS_PER_BLOCK: usize = 96;
+/// A crash loop says the same thing over and over; so many marks of one kind show it well enough.
+const MARKS_PER_KIND: usize = 64;
+const SLOW_REQUEST_SECONDS: f64 = 1.0;
+
+/// A block as parsed by itself: lines and New Years are counted from its own start.
+#[derive(Default)]
+pub struct Parsed {
+    pub block: Block,
+    /// `None` for a block of NULs.
+    pub ends_in_newline: Option<bool>,
+    pub formats: Vec<(&'static Syntax, u64)>,
+    pub has_system_records: bool,
+    pub names_programs: bool,
+    pub has_access_lines: bool,
+    pub hosts: Vec<LineHost>,
+    pub clock: ClockNotes,
+    pub yearless: Option<(Micros, Micros)>,
+    pub first_dated: Option<Micros>,
+    pub last_dated: Option<Micros>,
+}
+
+/// Whether a wall clock that shows `previous` and then `next` may have been put back for the winter.
+#[inline]
+pub fn steps_back(previous: Stamp, next: Stamp) -> bool {
+    if previous.dial == next.dial && next.micros > previous.micros - MINUTE {
+        return false;
+    }
+    let at_night = (next.micros + 2 * HOUR).rem_euclid(DAY) < 6 * HOUR;
+    at_night && (MINUTE..=2 * HOUR).contains(&(previous.micros - next.micros).rem_euclid(DAY))
+}
+
+pub fn clock_only(block: &[u8], reading: Reading) -> Parsed {
+    let mut parsed = Parsed::default();
+    parsed.block.newlines = for_each_record(block, reading, |record| parsed.note(record));
+    parsed
+}
+
+/// Also adds the keys of IDs that only a record's syntax reveals.
+pub fn fully(block: &[u8], reading: Reading, keys: &mut Vec<Key>) -> (Parsed, Summary) {
+    let (mut parsed, mut tally) = (Parsed::default(), Tally::default());
+    parsed.block.newlines = for_each_record(block, reading, |record| {
+        parsed.note(record);
+        if let Some(stamp) = record.stamp {
+            tally.note(record, stamp);
+        }
+        if let Some((_, rpc_id)) = links::rpc(record) {
+            keys.extend(id::key(rpc_id));
+        }
+    });
+    (parsed, tally.finish())
+}
+
+impl Parsed {
+    #[inline]
+    fn note(&mut self, record: &Record) {
+        let head = record.head;
+        self.block.records += 1;
+        self.block.levels |= record.level.map_or(0, |level| 1 << level as u8);
+        if let Some(syntax) = head.syntax {
+            match self.formats.iter_mut().find(|(known, _)| std::ptr::eq(*known, syntax)) {
+                Some((_, records)) => *records += 1,
+                None => self.formats.push((syntax, 1)),
+            }
+        }
+        self.has_system_records |= head.system_text.is_some();
+        self.names_programs |= !head.program.is_empty();
+        self.has_access_lines |= head.http.is_some() && record.is_access_line();
+        if !head.host.is_empty() {
+            self.note_host(head.host, u64::from(record.line));
+        }
+        let Some(stamp) = record.stamp else { return self.block.has_timeless_records = true };
+        self.block.ranges.include(stamp);
+        self.note_year(stamp);
+        if stamp.dial != Dial::Utc {
+            self.clock.implies_utc |= head.implies_utc;
+            let (_, last) = self.clock.wall.get_or_insert((stamp, stamp));
+            if steps_back(std::mem::replace(last, stamp), stamp) && self.clock.steps_back.len() < 64 {
+                self.clock.steps_back.push((u64::from(record.line), stamp));
+            }
+        } else if let Some(wall) = head.written.filter(|wall| wall.dial != Dial::Utc && head.http.is_none()) {
+            self.clock.wall_beside_utc = Some((wall, stamp.micros));
+        }
+    }
+
+    fn note_host(&mut self, name: &[u8], line: u64) {
+        let full = self.hosts.len() >= super::member::MOST_HOSTS;
+        match self.hosts.iter_mut().find(|host| host.name.as_bytes() == name) {
+            Some(host) => (host.records, host.last_line) = (host.records + 1, line),
+            None if full => {}
+            None => self.hosts.push(LineHost {
+                name: text::decode(name).into(),
+                records: 1,
+                first_line: line,
+                last_line: line,
+            }),
+        }
+    }
+
+    #[inline]
+    fn note_year(&mut self, stamp: Stamp) {
+        if stamp.dial == Dial::Yearless {
+            self.yearless.get_or_insert((stamp.micros, 0)).1 = stamp.micros;
+        } else {
+            self.first_dated = self.first_dated.or(Some(stamp.micros));
+            self.last_dated = Some(stamp.micros);
+        }
+        if let (None, Some((_, yearless)), Some(dated)) = (self.clock.year_anchor, self.yearless, self.last_dated) {
+            self.clock.year_anchor = super::member::anchor(yearless, dated);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    summary: Summary,
+    /// Each lane's host and program, joined by a space.
+    lane_numbers: foldhash::HashMap<Vec<u8>, u32>,
+    /// The lane of the records that name neither, which in most files is all of them.
+    unnamed_lane: Option<u32>,
+    problems: Vec<Problem>,
+    slowest: [Option<Mark>; 2],
+    scratch: Vec<u8>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Problem {
+    group: (u64, u32, u8, Level),
+    micros: Micros,
+    line: u32,
+}
+
+impl Tally {
+    #[inline]
+    fn note(&mut self, record: &Record, stamp: Stamp) {
+        let lane = match self.unnamed_lane {
+            Some(lane) if record.head.host.is_empty() && record.head.program.is_empty() => lane,
+            _ => self.lane(record.head.host, record.head.program),
+        };
+        let runs = &mut self.summary.lanes[lane as usize].runs;
+        match runs.last_mut() {
+            Some(run)
+                if run.dial == stamp.dial
+                    && (run.first - RUN_GAP..=run.first + run.length + RUN_GAP).contains(&stamp.micros) =>
+            {
+                let last = stamp.micros.max(run.first + run.length);
+                run.first = run.first.min(stamp.micros);
+                (run.length, run.records) = (last - run.first, run.records + 1);
+            }
+            _ => runs.push(Run { dial: stamp.dial, first: stamp.micros, length: 0, records: 1 }),
+        }
+        if record.level >= Some(Level::Info) {
+            self.note_notable(record, stamp, lane);
+        }
+    }
+
+    fn lane(&mut self, host: &[u8], program: &[u8]) -> u32 {
+        self.scratch.clear();
+        [host, b" ", program].iter().for_each(|part| self.scratch.extend_from_slice(part));
+        if let Some(&lane) = self.lane_numbers.get(&self.scratch) {
+            return lane;
+        }
+        let lane = self.summary.lanes.len() as u32;
+        self.summary.lanes.push(Lane {
+            host: text::decode(host).into(),
+            program: text::decode(program).into(),
+            runs: Vec::new(),
+        });
+        self.lane_numbers.insert(self.scratch.clone(), lane);
+        if host.is_empty() && program.is_empty() {
+            self.unnamed_lane = Some(lane);
+        }
+        lane
+    }
+
+    fn note_notable(&mut self, record: &Record, stamp: Stamp, lane: u32) {
+        let mark = |change, seconds: f64| Mark { change, lane, line: record.line, stamp, seconds: seconds as f32 };
+        if let Some(level) = record.level.filter(|&level| level >= Level::Warn) {
+            let id = signature::of(record, &mut self.scratch);
+            self.problems.push(Problem {
+                group: (id, lane, stamp.dial as u8, level),
+                micros: stamp.micros,
+                line: record.line,
+            });
+        }
+        if let Some(change) = change::of(record)
+            && self.summary.marks.iter().filter(|mark| mark.change == change).count() < MARKS_PER_KIND
+        {
+            self.summary.marks.push(mark(change, 0.0));
+        }
+        let (slowest, candidate) = match &record.head.http {
+            Some(request) => {
+                let seconds =
+                    request.seconds.filter(|&seconds| seconds >= SLOW_REQUEST_SECONDS && !request.is_long_lived());
+                (&mut self.slowest[0], seconds.map(|seconds| mark(Change::SlowRequest, seconds)))
+            }
+            None => (&mut self.slowest[1], change::etcd_latency(record).map(|seconds| mark(Change::SlowEtcd, seconds))),
+        };
+        if candidate.is_some_and(|candidate| slowest.is_none_or(|slowest| candidate.seconds > slowest.seconds)) {
+            *slowest = candidate;
+        }
+    }
+
+    fn finish(mut self) -> Summary {
+        self.problems.sort_unstable();
+        for group in self.problems.chunk_by(|a, b| a.group == b.group) {
+            let (id, lane, dial, level) = group[0].group;
+            let dial = [Dial::Utc, Dial::Local, Dial::Yearless][usize::from(dial)];
+            let sorted = group.iter().map(|problem| (problem.micros, problem.line));
+            self.summary.signatures.push(Occurrences::new(id, level, lane, dial, sorted));
+        }
+        self.summary.marks.extend(self.slowest.into_iter().flatten());
+        let room = (RUNS_PER_BLOCK / self.summary.lanes.len().max(1)).max(6);
+        self.summary.lanes.iter_mut().for_each(|lane| join_runs(&mut lane.runs, room));
+        self.summary
+    }
+}
+
+/// Closes ever longer gaps until there are at most `room` runs.
+fn join_runs(runs: &mut Vec<Run>, room: usize) {
+    runs.sort_by_key(|run| (run.dial as u8, run.first));
+    let mut gap = RUN_GAP;
+    loop {
+        runs.dedup_by(|next, run| {
+            let joins = next.dial == run.dial && next.first - (run.first + run.length) <= gap;
+            if joins {
+                (run.length, run.records) =
+                    (run.length.max(next.first + next.length - run.first), run.records + next.records);
+            }
+            joins
+        });
+        if runs.len() <= room {
+            return;
+        }
+        gap *= 2;
+    }
+}

@@ -1,0 +1,267 @@
+//! Finds blocks, and reads them again.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::ops::{Deref, Range};
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
+
+use super::catalog::Catalog;
+use super::event::Event;
+use super::filter::Filter;
+use super::source::{Source, Span};
+use crate::bundle::plain::{PlainFile, Window};
+use crate::error::{Cause, Error, Result};
+use crate::extract::id::Key;
+use crate::format::{Record, for_each_record};
+use crate::limits::RECORD_BYTES;
+use crate::stamp::Micros;
+use crate::store::manifest::{self, Block, Place};
+use crate::store::pack::{Extent, Pack};
+use crate::store::summary::Summary;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockRef {
+    pub source: u32,
+    pub block: u32,
+}
+
+/// A record, by its source and first line. The time tells apart the records of a ticket that share a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RecordRef {
+    pub time: Option<Micros>,
+    pub source: u32,
+    pub line: u64,
+}
+
+/// Where and when a record stands.
+#[derive(Clone, Copy)]
+pub struct Placed<'a> {
+    pub source: &'a Source,
+    pub at: RecordRef,
+    /// Its number within its block.
+    pub ordinal: u32,
+}
+
+pub(super) enum Bytes {
+    Plain(Window),
+    Unpacked(Rc<Vec<u8>>, Range<usize>),
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Plain(window) => window,
+            Self::Unpacked(frame, range) => &frame[range.clone()],
+        }
+    }
+}
+
+impl Catalog {
+    pub fn source(&self, number: u32) -> &Source {
+        &self.sources[number as usize]
+    }
+
+    pub fn block(&self, at: BlockRef) -> &Block {
+        &self.source(at.source).member.blocks[at.block as usize]
+    }
+
+    pub fn block_span(&self, at: BlockRef) -> Option<Span> {
+        let source = self.source(at.source);
+        source.spans.get().map_or_else(|| source.span_of(self.block(at)), |spans| spans[at.block as usize])
+    }
+
+    /// The blocks that may hold records which `filter` lets through.
+    pub fn blocks(&self, filter: &Filter) -> Vec<BlockRef> {
+        let mut found = Vec::new();
+        for (number, source) in self.selected(filter) {
+            let blocks = (0..).zip(source.member.blocks.iter().zip(source.block_spans()));
+            let wanted = blocks.filter(|(_, (block, span))| {
+                is_kept(block) && filter.admits_levels_of(block) && filter.admits_span(**span)
+            });
+            found.extend(wanted.map(|(block, _)| BlockRef { source: number, block }));
+        }
+        found
+    }
+
+    /// Those of them that may also hold an ID with one of these keys.
+    pub fn blocks_with(&self, keys: &[Key], filter: &Filter) -> Result<Vec<BlockRef>> {
+        let numbered = self.numbered.get_or_init(|| self.number_blocks());
+        let mut found = Vec::new();
+        for (bundle_number, bundle) in self.bundles.iter().enumerate() {
+            for pack in &bundle.packs {
+                let mut numbers = Vec::new();
+                keys.iter()
+                    .try_for_each(|&key| pack.find_id(key, &mut numbers))
+                    .ok_or_else(|| self.damaged(bundle_number))?;
+                let blocks = numbered.get(&(bundle_number, pack.info.name));
+                found.extend(numbers.into_iter().filter_map(|number| *blocks?.get(number as usize)?));
+            }
+        }
+        // Repair can put an ID together that is not in a ticket's bytes.
+        let unfiled = |source: &Source| {
+            self.bundles[source.bundle].is_sifted || source.member.reading.kind == crate::format::Kind::Ticket
+        };
+        for (number, source) in (0..).zip(&self.sources).filter(|(_, source)| unfiled(source)) {
+            found.extend((0..source.member.blocks.len() as u32).map(|block| BlockRef { source: number, block }));
+        }
+        found.sort_unstable();
+        found.dedup();
+        found.retain(|&at| {
+            let (source, block) = (self.source(at.source), self.block(at));
+            is_kept(block)
+                && filter.admits_source(self.label(source), source)
+                && filter.admits_levels_of(block)
+                && filter.admits_span(self.block_span(at))
+        });
+        Ok(found)
+    }
+
+    fn number_blocks(&self) -> HashMap<(usize, u64), Vec<Option<BlockRef>>> {
+        let mut numbered: HashMap<_, Vec<_>> = HashMap::new();
+        for (number, source) in (0..).zip(&self.sources) {
+            let table =
+                numbered.entry((source.bundle, self.bundles[source.bundle].units[source.unit].pack)).or_default();
+            for (block, id_number) in
+                (0..).zip(&source.member.blocks).filter_map(|(at, block)| Some((at, block.id_number? as usize)))
+            {
+                table.resize(table.len().max(id_number + 1), None);
+                table[id_number] = Some(BlockRef { source: number, block });
+            }
+        }
+        numbered
+    }
+
+    fn damaged(&self, bundle: usize) -> Error {
+        match &self.bundles[bundle].folder {
+            Some(folder) => Cause::DamagedIndex(folder.clone()).into(),
+            None => Error::message(format!("{}: its temporary index cannot be read", self.bundles[bundle].label)),
+        }
+    }
+
+    fn read_packed(&self, source: &Source, extent: Extent) -> Option<Vec<u8>> {
+        let bundle = &self.bundles[source.bundle];
+        bundle.packs.iter().find(|pack: &&Pack| pack.info.name == bundle.units[source.unit].pack)?.read(extent)
+    }
+
+    pub fn summary(&self, at: BlockRef) -> Result<Summary> {
+        let source = self.source(at.source);
+        let Some(extent) = self.block(at).summary else { return Ok(Summary::default()) };
+        self.read_packed(source, extent)
+            .and_then(|bytes| postcard::from_bytes(&bytes).ok())
+            .ok_or_else(|| self.damaged(source.bundle))
+    }
+
+    pub(super) fn read(&self, at: BlockRef) -> Result<Bytes> {
+        let source = self.source(at.source);
+        match self.block(at).place {
+            Place::Dropped => Ok(Bytes::Plain(Window::Read(Vec::new()))),
+            Place::Packed { frame, start, length } => {
+                let range = start as usize..(start + length) as usize;
+                let frame = self.unpack(source, frame).filter(|frame| frame.len() >= range.end);
+                frame.map(|frame| Bytes::Unpacked(frame, range)).ok_or_else(|| self.damaged(source.bundle))
+            }
+            Place::File { offset, length, check } => {
+                let path = &self.bundles[source.bundle].files[source.unit];
+                let file = File::open(path).and_then(PlainFile::new).map_err(Error::at(path))?;
+                let end = offset + u64::from(length);
+                let window =
+                    (end <= file.size).then(|| file.window(offset..end)).transpose().map_err(Error::at(path))?;
+                let changed = || {
+                    Error::message(format!("{}: it changed while being read; run the command again", path.display()))
+                };
+                window.filter(|window| manifest::check_of_ends(window) == check).map(Bytes::Plain).ok_or_else(changed)
+            }
+        }
+    }
+
+    /// Small members share a frame and are read one after the other, so each thread keeps its last.
+    fn unpack(&self, source: &Source, frame: Extent) -> Option<Rc<Vec<u8>>> {
+        thread_local! {
+            static LAST: RefCell<(Option<zstd::bulk::Decompressor<'static>>, Option<(Extent, Rc<Vec<u8>>)>)> = RefCell::default();
+        }
+        LAST.with_borrow_mut(|(decompressor, last)| {
+            if last.as_ref().is_none_or(|(extent, _)| *extent != frame) {
+                let packed = self.read_packed(source, frame)?;
+                let size = zstd::zstd_safe::get_frame_content_size(&packed).ok()??.min(4 * RECORD_BYTES as u64);
+                *last = Some((
+                    frame,
+                    Rc::new(decompressor.get_or_insert_default().decompress(&packed, size as usize).ok()?),
+                ));
+            }
+            last.as_ref().map(|(_, bytes)| bytes.clone())
+        })
+    }
+
+    /// Parses a block's bytes, and visits the records that `filter` lets through.
+    pub(super) fn visit_in(&self, at: BlockRef, bytes: &[u8], filter: &Filter, mut visit: impl FnMut(&Record, Placed)) {
+        let (source, block) = (self.source(at.source), self.block(at));
+        let mut ordinal = 0;
+        for_each_record(bytes, source.member.reading, |record| {
+            ordinal += 1;
+            if record.level < filter.level || !filter.admits_lane(source, record.head.host, record.head.program) {
+                return;
+            }
+            let line = block.first_line + u64::from(record.line);
+            let time = record.stamp.map(|stamp| source.time(block, stamp, line, record.head.host));
+            if filter.admits_time(time) {
+                visit(record, Placed { source, at: RecordRef { time, source: at.source, line }, ordinal });
+            }
+        });
+    }
+
+    /// Maps the records of `blocks` on all threads. The results are in the order of the blocks, not of time.
+    pub fn scan<T: Send>(
+        &self,
+        blocks: &[BlockRef],
+        filter: &Filter,
+        sieve: impl Fn(&[u8]) -> bool + Sync,
+        map: impl Fn(&Record, Placed) -> Option<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let scan_block = |&at: &BlockRef| {
+            let (bytes, mut found) = (self.read(at)?, Vec::new());
+            if sieve(&bytes) {
+                self.visit_in(at, &bytes, filter, |record, placed| found.extend(map(record, placed)));
+            }
+            Ok(found)
+        };
+        Ok(blocks.par_iter().map(scan_block).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// The block in which a line starts.
+    pub fn block_of_line(&self, source: u32, line: u64) -> Option<BlockRef> {
+        let after = self.source(source).member.blocks.partition_point(|block| block.first_line <= line);
+        Some(BlockRef { source, block: after.checked_sub(1)? as u32 })
+    }
+
+    /// Reads the records that the index pointed at.
+    pub fn fetch(&self, wanted: impl IntoIterator<Item = RecordRef>) -> Result<HashMap<RecordRef, Event>> {
+        let wanted: foldhash::HashSet<RecordRef> = wanted.into_iter().collect();
+        let mut blocks = Vec::new();
+        for at in &wanted {
+            // The blocks of a split line all start on that line, and the record may be in the one before them.
+            let before = self.block_of_line(at.source, at.line - 1).filter(|&block| {
+                let block = self.block(block);
+                block.first_line + u64::from(block.newlines) == at.line && block.place.length() >= RECORD_BYTES / 2
+            });
+            blocks.extend(self.block_of_line(at.source, at.line).into_iter().chain(before));
+        }
+        blocks.sort_unstable();
+        blocks.dedup();
+        let found = self.scan(
+            &blocks,
+            &Filter::default(),
+            |_| true,
+            |record, placed| wanted.contains(&placed.at).then(|| (placed.at, Event::new(record, placed))),
+        )?;
+        Ok(found.into_iter().rev().collect())
+    }
+}
+
+fn is_kept(block: &Block) -> bool {
+    !matches!(block.place, Place::Dropped)
+}

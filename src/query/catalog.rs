@@ -1,0 +1,143 @@
+//! All the bundles of one command, as one list of sources.
+
+use std::path::Path;
+use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashSet};
+
+use super::binding::{self, ClockFlags};
+use super::blocks::BlockRef;
+use super::filter::Filter;
+use super::source::{Source, Span};
+use crate::bundle::{Link, paths};
+use crate::error::Result;
+use crate::ingest::{self, Indexed, Settings, Sieve};
+use crate::store::manifest::Member;
+
+pub struct Catalog {
+    pub bundles: Vec<Indexed>,
+    /// By bundle, then by path.
+    pub sources: Vec<Source>,
+    /// Links, which are listed but never read.
+    pub unread: Vec<Unread>,
+    /// For each pack of each bundle, the block behind each number of its ID table.
+    pub(super) numbered: OnceLock<HashMap<(usize, u64), Vec<Option<BlockRef>>>>,
+}
+
+pub struct Unread {
+    pub bundle: usize,
+    pub path: String,
+    pub reason: String,
+}
+
+impl Catalog {
+    pub fn open(
+        bundles: &[impl AsRef<Path>],
+        settings: &Settings,
+        flags: &ClockFlags,
+        sieve: Option<Sieve>,
+    ) -> Result<Self> {
+        let mut catalog =
+            Self { bundles: Vec::new(), sources: Vec::new(), unread: Vec::new(), numbered: OnceLock::new() };
+        let mut seen = HashSet::default();
+        for bundle in bundles.iter().map(AsRef::as_ref).filter(|bundle| seen.insert(*bundle)) {
+            catalog.add(ingest::open(bundle, settings, sieve)?, flags);
+        }
+        Ok(catalog)
+    }
+
+    fn add(&mut self, mut indexed: Indexed, flags: &ClockFlags) {
+        let bundle = self.bundles.len();
+        let units = indexed.units.iter_mut().enumerate();
+        let mut members: Vec<(usize, Member)> = units
+            .flat_map(|(number, unit)| {
+                std::mem::take(&mut unit.members).into_iter().map(move |member| (number, member))
+            })
+            .collect();
+        let links: Vec<&Link> = indexed.units.iter().flat_map(|unit| &unit.links).collect();
+        let renamed = name_tails_after_their_links(&mut members, &links);
+        members.sort_by(|(_, a), (_, b)| (&a.entry.path, a.entry.modified).cmp(&(&b.entry.path, b.entry.modified)));
+        let link_paths: HashSet<&str> = links.iter().map(|link| link.path.as_str()).collect();
+        let unread = links.iter().filter(|link| !renamed.contains(link.path.as_str()));
+        self.unread.extend(unread.map(|link| Unread {
+            bundle,
+            path: link.path.clone(),
+            reason: why_unread(link, &members, &link_paths),
+        }));
+        self.sources.extend(binding::bind(bundle, members, &links, flags));
+        self.bundles.push(indexed);
+    }
+
+    pub fn label(&self, source: &Source) -> &str {
+        &self.bundles[source.bundle].label
+    }
+
+    /// A source's path, with its bundle's name in front where there are several.
+    pub fn name(&self, source: &Source) -> String {
+        match self.label(source) {
+            label if self.bundles.len() == 1 => {
+                if source.path == "-" {
+                    label.to_owned()
+                } else {
+                    source.path.clone()
+                }
+            }
+            label if paths::file_name(label) == source.path => label.to_owned(),
+            label => paths::join(label.trim_end_matches('/'), &source.path),
+        }
+    }
+
+    /// The sources that may hold records which `filter` lets through, with their numbers.
+    pub fn selected<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = (u32, &'a Source)> {
+        (0..).zip(&self.sources).filter(|(_, source)| filter.admits_source(self.label(source), source))
+    }
+
+    pub fn span(&self, filter: &Filter) -> Option<Span> {
+        self.selected(filter).filter_map(|(_, source)| source.span()).reduce(Span::union)
+    }
+
+    /// All that could not be read, one line each.
+    pub fn damage(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for bundle in &self.bundles {
+            for damage in bundle.units.iter().flat_map(|unit| &unit.damage) {
+                let is_bundle = paths::file_name(&bundle.label) == damage.path;
+                let member =
+                    if is_bundle { String::new() } else { format!("{}: ", crate::text::shorten(&damage.path, 400)) };
+                lines.push(format!("{}: {member}{}", bundle.label, damage.what));
+            }
+        }
+        lines
+    }
+}
+
+/// sos keeps the end of a long file as `NAME.tailed`, and leaves a link with its true name. Returns those links.
+fn name_tails_after_their_links<'a>(members: &mut [(usize, Member)], links: &[&'a Link]) -> HashSet<&'a str> {
+    let tails = links.iter().filter_map(|link| {
+        Some((link.resolved.as_deref().filter(|target| target.ends_with(".tailed"))?, link.path.as_str()))
+    });
+    let names: HashMap<&str, &str> = tails.collect();
+    let rename = |(_, member): &mut (usize, Member)| {
+        let name = *names.get(member.entry.path.as_str())?;
+        member.entry.path = name.to_owned();
+        Some(name)
+    };
+    members.iter_mut().filter_map(rename).collect()
+}
+
+fn why_unread(link: &Link, sorted: &[(usize, Member)], links: &HashSet<&str>) -> String {
+    let Some(target) = &link.resolved else { return format!("a link to {}, which is outside the bundle", link.target) };
+    let first_from = |path: &str| {
+        sorted
+            .get(sorted.partition_point(|(_, member)| member.entry.path.as_str() < path))
+            .map(|(_, member)| &member.entry.path)
+    };
+    let folder = paths::join(target, "");
+    if first_from(target) == Some(target) || first_from(&folder).is_some_and(|path| path.starts_with(&folder)) {
+        format!("a link to {}, which is read under that name", if target.is_empty() { "." } else { target })
+    } else if paths::ancestors(target).any(|path| links.contains(path)) {
+        format!("a link to {target}, which is behind another link")
+    } else {
+        format!("a link to {target}, which is not in the bundle")
+    }
+}

@@ -1,0 +1,165 @@
+//! What a query asks for, and the events that one block gives it.
+
+use rayon::prelude::*;
+
+use super::blocks::{BlockRef, Placed, RecordRef};
+use super::catalog::Catalog;
+use super::event::Event;
+use super::filter::Filter;
+use super::merge::Events;
+use crate::error::Result;
+use crate::extract::id::Key;
+use crate::format::{Kind, Record};
+use crate::store::manifest::Block;
+
+/// Chooses records by their content.
+pub trait Matcher: Sync {
+    /// If it gives keys, every record that it matches holds an ID with one of them.
+    fn keys(&self) -> Option<&[Key]>;
+    /// False if no record in these bytes can match.
+    fn may_match(&self, _block: &[u8]) -> bool {
+        true
+    }
+    fn matches(&self, record: &Record) -> bool;
+}
+
+/// A matcher made of a function.
+pub struct Wanted<F>(pub Option<Vec<Key>>, pub F);
+
+impl<F: Fn(&Record) -> bool + Sync> Matcher for Wanted<F> {
+    fn keys(&self) -> Option<&[Key]> {
+        self.0.as_deref()
+    }
+
+    fn matches(&self, record: &Record) -> bool {
+        self.1(record)
+    }
+}
+
+#[derive(Clone)]
+pub struct Query<'a> {
+    pub catalog: &'a Catalog,
+    pub filter: Filter,
+    pub matcher: Option<&'a dyn Matcher>,
+    /// Whether records without a time are wanted.
+    pub timeless: bool,
+    /// How many records of the same source to give before and after each match.
+    pub context: (usize, usize),
+    /// Matches that come after this one in the merged order do not count.
+    pub last_match: Option<RecordRef>,
+}
+
+impl<'a> Query<'a> {
+    /// Every record that has a time and passes the filter.
+    pub fn new(catalog: &'a Catalog, filter: &Filter) -> Self {
+        Self { catalog, filter: filter.clone(), matcher: None, timeless: false, context: (0, 0), last_match: None }
+    }
+
+    pub fn matching(self, matcher: &'a dyn Matcher) -> Self {
+        Self { matcher: Some(matcher), ..self }
+    }
+
+    pub fn with_timeless(self) -> Self {
+        Self { timeless: true, ..self }
+    }
+
+    pub fn blocks(&self) -> Result<Vec<BlockRef>> {
+        match self.matcher.and_then(Matcher::keys) {
+            Some(keys) => self.catalog.blocks_with(keys, &self.filter),
+            None => Ok(self.catalog.blocks(&self.filter)),
+        }
+    }
+
+    /// The events in time order.
+    pub fn events(self) -> Result<Events<'a>> {
+        let mut blocks = self.blocks()?;
+        if self.context != (0, 0) {
+            blocks = blocks.iter().flat_map(|&at| self.neighbourhood(at, self.context)).collect();
+            blocks.sort_unstable();
+            blocks.dedup();
+        }
+        Ok(Events::new(self, blocks))
+    }
+
+    /// The same, from these blocks alone.
+    pub fn events_in(self, blocks: Vec<BlockRef>) -> Events<'a> {
+        Events::new(self, blocks)
+    }
+
+    /// The number of matches in each source that has any.
+    pub fn counts(&self) -> Result<Vec<(u32, u64)>> {
+        let count = |&at: &BlockRef| {
+            let mut count = 0;
+            self.visit_matches(at, |_, _| count += 1).map(|()| (at.source, count))
+        };
+        let by_block: Vec<(u32, u64)> = self.blocks()?.par_iter().map(count).collect::<Result<_>>()?;
+        let by_source = by_block
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|blocks| (blocks[0].0, blocks.iter().map(|(_, count)| count).sum()));
+        Ok(by_source.filter(|&(_, count)| count > 0).collect())
+    }
+
+    fn visit_matches(&self, at: BlockRef, mut visit: impl FnMut(&Record, Placed)) -> Result<()> {
+        let (bytes, member) = (self.catalog.read(at)?, &self.catalog.source(at.source).member);
+        let reads_as_stored = member.reading.kind != Kind::Ticket && !member.is_coloured;
+        if !reads_as_stored || self.matcher.is_none_or(|matcher| matcher.may_match(&bytes)) {
+            self.catalog.visit_in(at, &bytes, &self.filter, |record, placed| {
+                let order = |at: RecordRef| (at.time.is_none(), at);
+                let counts = (self.timeless || placed.at.time.is_some())
+                    && self.last_match.is_none_or(|last| order(placed.at) <= order(last));
+                if counts && self.matcher.is_none_or(|matcher| matcher.matches(record)) {
+                    visit(record, placed);
+                }
+            });
+        }
+        Ok(())
+    }
+
+    /// A block's events, in the order of the file.
+    pub(super) fn events_of(&self, at: BlockRef) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        if self.context == (0, 0) {
+            self.visit_matches(at, |record, placed| events.push(Event::new(record, placed)))?;
+            return Ok(events);
+        }
+        // The matches that can reach into this block, by their distance in records from its start.
+        let (before, after) = (self.context.0 as i64, self.context.1 as i64);
+        let blocks: Vec<BlockRef> = self.neighbourhood(at, (self.context.1, self.context.0)).collect();
+        let records = |at: &BlockRef| i64::from(self.catalog.block(*at).records);
+        let mut start = -blocks.iter().filter(|block| **block < at).map(records).sum::<i64>();
+        let mut matches = Vec::new();
+        for block in &blocks {
+            self.visit_matches(*block, |_, placed| matches.push(start + i64::from(placed.ordinal)))?;
+            start += records(block);
+        }
+        if !matches.is_empty() {
+            self.catalog.visit_in(at, &self.catalog.read(at)?, &Filter::default(), |record, placed| {
+                let own = i64::from(placed.ordinal);
+                if matches
+                    .get(matches.partition_point(|&other| other < own - after))
+                    .is_some_and(|&other| other <= own + before)
+                {
+                    events
+                        .push(Event { is_context: matches.binary_search(&own).is_err(), ..Event::new(record, placed) });
+                }
+            });
+        }
+        Ok(events)
+    }
+
+    /// A block, with as many on each side as hold so many records.
+    fn neighbourhood(&self, at: BlockRef, (before, after): (usize, usize)) -> impl Iterator<Item = BlockRef> + use<> {
+        let blocks = &self.catalog.source(at.source).member.blocks;
+        let reach = |wanted: usize, side: &mut dyn Iterator<Item = &Block>| {
+            let mut held = 0;
+            let needed = |block: &&Block| {
+                held += block.records as usize;
+                held - (block.records as usize) < wanted
+            };
+            side.take_while(needed).count() as u32
+        };
+        let first = at.block - reach(before, &mut blocks[..at.block as usize].iter().rev());
+        let last = at.block + reach(after, &mut blocks[at.block as usize + 1..].iter());
+        (first..=last).map(move |block| BlockRef { block, ..at })
+    }
+}

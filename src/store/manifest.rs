@@ -1,0 +1,146 @@
+//! The part of an index that every command loads: files, their members and blocks, with times as written.
+
+use serde::{Deserialize, Serialize};
+
+use super::pack::{Extent, PackInfo};
+use crate::bundle::listing::Identity;
+use crate::bundle::{Damage, Entry, Link};
+use crate::format::Reading;
+use crate::stamp::{Dial, Micros, Stamp};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Manifest {
+    pub units: Vec<Unit>,
+    pub packs: Vec<PackInfo>,
+}
+
+/// One file on disk, with all that came out of it. It is indexed again as a whole when it changes.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Unit {
+    pub name: String,
+    pub identity: Identity,
+    /// The name of the pack that its blocks refer to.
+    pub pack: u64,
+    pub members: Vec<Member>,
+    pub links: Vec<Link>,
+    pub damage: Vec<Damage>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Member {
+    pub entry: Entry,
+    pub skipped: Option<String>,
+    pub reading: Reading,
+    /// See `bundle::facts`.
+    pub excerpt: Option<Vec<u8>>,
+    pub is_journal: bool,
+    /// Its start has colour codes, which may stand between the words that someone searches for.
+    pub is_coloured: bool,
+    /// Decompressed.
+    pub bytes: u64,
+    pub lines: u64,
+    pub records: u64,
+    /// The one that most of its records have.
+    pub format: String,
+    /// Some records came through syslog or the journal, so other files may hold them too.
+    pub has_system_records: bool,
+    /// Some lines say which program wrote them, so the file has no one service.
+    pub names_programs: bool,
+    pub has_access_lines: bool,
+    pub has_etcd_records: bool,
+    /// The hosts that its lines name, the most frequent first.
+    pub hosts: Vec<LineHost>,
+    pub clock: ClockNotes,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LineHost {
+    pub name: String,
+    pub records: u64,
+    pub first_line: u64,
+    pub last_line: u64,
+}
+
+/// What a file says about its own clock. Year-less stamps count New Years from the start of the file.
+#[derive(Default, Serialize, Deserialize)]
+pub struct ClockNotes {
+    pub implies_utc: bool,
+    /// The first and the last stamp that has no zone.
+    pub wall: Option<(Stamp, Stamp)>,
+    /// A year-less stamp, and a stamp with a year from right beside it.
+    pub year_anchor: Option<(Micros, Micros)>,
+    /// A full date in the text of a message, or in a ticket's prose.
+    pub mentioned_date: Option<Stamp>,
+    /// Where the wall clock steps back at night, as it does when summer time ends.
+    pub steps_back: Vec<(u64, Stamp)>,
+    /// A wrapper's zone-less stamp, and the UTC time that the program inside it wrote.
+    pub wall_beside_utc: Option<(Stamp, Micros)>,
+}
+
+/// The earliest and latest stamp on each dial.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Ranges([Option<(Micros, Micros)>; 3]);
+
+impl Ranges {
+    #[inline]
+    pub fn include(&mut self, stamp: Stamp) {
+        let range = self.0[stamp.dial as usize].get_or_insert((stamp.micros, stamp.micros));
+        *range = (range.0.min(stamp.micros), range.1.max(stamp.micros));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Stamp, Stamp)> {
+        let ranges = self.0.into_iter().zip([Dial::Utc, Dial::Local, Dial::Yearless]);
+        ranges.filter_map(|(range, dial)| {
+            range.map(|(first, last)| (Stamp { micros: first, dial }, Stamp { micros: last, dial }))
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub enum Place {
+    /// In the file itself. The check covers both ends, which is enough to notice a rewritten log.
+    File { offset: u64, length: u32, check: u32 },
+    /// In a zstd frame of the pack, which small members share.
+    Packed { frame: Extent, start: u32, length: u32 },
+    /// Not kept, because the one search that this index was made for does not match it.
+    #[default]
+    Dropped,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Block {
+    pub place: Place,
+    /// Its number in the pack's ID table, if it holds any ID.
+    pub id_number: Option<u32>,
+    pub summary: Option<Extent>,
+    /// Counted from 1.
+    pub first_line: u64,
+    pub newlines: u32,
+    pub records: u32,
+    pub has_timeless_records: bool,
+    /// One bit for each level that occurs.
+    pub levels: u8,
+    /// The New Years before this block, which its year-less stamps do not count.
+    pub years_before: i32,
+    pub ranges: Ranges,
+}
+
+impl Place {
+    pub fn in_file(offset: u64, bytes: &[u8]) -> Self {
+        Self::File { offset, length: bytes.len() as u32, check: check_of_ends(bytes) }
+    }
+
+    pub fn length(self) -> usize {
+        match self {
+            Self::File { length, .. } | Self::Packed { length, .. } => length as usize,
+            Self::Dropped => 0,
+        }
+    }
+}
+
+pub fn check_of_ends(bytes: &[u8]) -> u32 {
+    let end = bytes.len().min(256);
+    let front = xxhash_rust::xxh3::xxh3_64(&bytes[..end]);
+    xxhash_rust::xxh3::xxh3_64_with_seed(&bytes[bytes.len() - end..], front) as u32
+}

@@ -1,0 +1,85 @@
+//! What the index knows of a block without reading it again. Only the analyses load these.
+
+use serde::{Deserialize, Serialize};
+
+use crate::extract::change::Change;
+use crate::level::Level;
+use crate::stamp::{Dial, Micros, Stamp};
+
+const MILLISECOND: Micros = 1_000;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Summary {
+    pub lanes: Vec<Lane>,
+    pub signatures: Vec<Occurrences>,
+    pub marks: Vec<Mark>,
+}
+
+/// The records of one program on one host, as their lines name them. Either name may be empty.
+#[derive(Serialize, Deserialize)]
+pub struct Lane {
+    pub host: String,
+    pub program: String,
+    pub runs: Vec<Run>,
+}
+
+/// A stretch of time with records and no long gap.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Run {
+    pub dial: Dial,
+    pub first: Micros,
+    pub length: Micros,
+    pub records: u32,
+}
+
+/// The records of one signature in one lane, on one dial.
+#[derive(Serialize, Deserialize)]
+pub struct Occurrences {
+    #[serde(with = "postcard::fixint::le")]
+    pub id: u64,
+    pub level: Level,
+    pub lane: u32,
+    /// The earliest record, which stands for all: the template is worked out again from its text.
+    pub first: Stamp,
+    pub first_line: u32,
+    /// From the earliest to the latest.
+    pub length: Micros,
+    /// Milliseconds from each record to the next, which take a byte or two each.
+    gaps: Vec<u64>,
+}
+
+impl Occurrences {
+    /// From times and lines in ascending order, of which there is at least one.
+    pub fn new(
+        id: u64,
+        level: Level,
+        lane: u32,
+        dial: Dial,
+        sorted: impl Iterator<Item = (Micros, u32)> + Clone,
+    ) -> Self {
+        let (micros, first_line) = sorted.clone().next().unwrap_or_default();
+        let length = sorted.clone().last().map_or(0, |(last, _)| last - micros);
+        let offsets = sorted.map(|(time, _)| ((time - micros) / MILLISECOND) as u64);
+        let gaps = offsets.clone().skip(1).zip(offsets).map(|(next, previous)| next - previous).collect();
+        Self { id, level, lane, first: Stamp { micros, dial }, first_line, length, gaps }
+    }
+
+    /// Each record's distance from the first: exact for the last, to the millisecond for the others.
+    pub fn offsets(&self) -> impl Iterator<Item = Micros> {
+        let inner = self.gaps.iter().take(self.gaps.len().saturating_sub(1)).scan(0, |offset, &gap| {
+            *offset += gap as Micros * MILLISECOND;
+            Some(*offset)
+        });
+        [0].into_iter().chain(inner).chain(self.gaps.last().map(|_| self.length))
+    }
+}
+
+/// A record that reports a change, or the slowest of its kind.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Mark {
+    pub change: Change,
+    pub lane: u32,
+    pub line: u32,
+    pub stamp: Stamp,
+    pub seconds: f32,
+}

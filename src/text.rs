@@ -1,0 +1,112 @@
+//! Turns log bytes into text that is safe to show.
+
+use std::borrow::Cow;
+
+const ESCAPE: u8 = 0x1b;
+
+/// Decodes UTF-8, reading any other byte as Windows-1252 (a superset of Latin-1).
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::with_capacity(bytes.len() + 8);
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.push_str(&encoding_rs::WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+    }
+    text.into()
+}
+
+/// Removes colour and cursor sequences (`ESC [ ... letter`).
+pub fn without_colour(bytes: &[u8]) -> Cow<'_, [u8]> {
+    if memchr::memchr(ESCAPE, bytes).is_none() {
+        return bytes.into();
+    }
+    let (mut plain, mut rest) = (Vec::with_capacity(bytes.len()), bytes);
+    while let Some(at) = memchr::memchr(ESCAPE, rest) {
+        let parameters = rest[at + 1..].strip_prefix(b"[");
+        let end = parameters.and_then(|tail| tail.iter().position(|byte| !(0x20..0x40).contains(byte)));
+        match end.filter(|end| (0x40..0x7f).contains(&rest[at + 2 + end])) {
+            Some(end) => {
+                plain.extend_from_slice(&rest[..at]);
+                rest = &rest[at + 3 + end..];
+            }
+            None => {
+                plain.extend_from_slice(&rest[..=at]);
+                rest = &rest[at + 1..];
+            }
+        }
+    }
+    plain.extend_from_slice(rest);
+    plain.into()
+}
+
+/// Text that cannot drive a terminal: no colour codes, and other controls spelled out. Tabs and newlines stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_control = |character: char| {
+        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        reorders_text || character.is_control() && !matches!(character, '\t' | '\n')
+    };
+    let is_plain = |byte: u8| (0x20..0x7f).contains(&byte) | (byte == b'\t') | (byte == b'\n');
+    if text.bytes().fold(true, |plain, byte| plain & is_plain(byte)) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for character in decode(&without_colour(text.as_bytes())).chars() {
+        if is_control(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+    }
+    shown.into()
+}
+
+/// At most `width` characters of the first line, with an ellipsis where something was cut.
+pub fn clip(text: &str, width: usize) -> Cow<'_, str> {
+    shorten(text.lines().next().unwrap_or_default(), width)
+}
+
+/// At most `width` characters, with an ellipsis where something was cut.
+pub fn shorten(text: &str, width: usize) -> Cow<'_, str> {
+    let mut starts = text.char_indices().map(|(at, _)| at).skip(width.saturating_sub(1));
+    match (starts.next(), starts.next()) {
+        (Some(cut), Some(_)) => format!("{}…", &text[..cut]).into(),
+        _ => text.into(),
+    }
+}
+
+/// `14203` as `14,203`.
+pub fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// `1 record`, `2 records`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names.by_ref().take(most).map(|name| name.as_ref().to_owned()).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+pub fn contains(haystack: &[u8], needle: &[u8]) -> bool {
+    memchr::memmem::find(haystack, needle).is_some()
+}
+
+/// At most the first `length` bytes.
+pub fn front(bytes: &[u8], length: usize) -> &[u8] {
+    &bytes[..bytes.len().min(length)]
+}
+
+/// Declares a regular expression that is compiled on first use.
+macro_rules! regex {
+    ($pattern:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a built-in pattern is valid"));
+        &*COMPILED
+    }};
+}
+pub(crate) use regex;

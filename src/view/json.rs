@@ -1,0 +1,186 @@
+//! The JSON Lines of the interface. Fields may be added, but never changed or removed.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::View;
+use crate::analysis::errors::Signature;
+use crate::analysis::incidents::Incident;
+use crate::analysis::trace::Via;
+use crate::analysis::why::Suspect;
+use crate::clock::show::rfc3339;
+use crate::level::Level;
+use crate::query::{Event, HttpDetail, Source, Unread, ZoneBasis};
+
+#[derive(Serialize)]
+pub struct EventJson<'a> {
+    pub time: Option<String>,
+    pub level: Option<Level>,
+    pub host: Option<&'a str>,
+    pub service: &'a str,
+    pub bundle: &'a str,
+    pub source: &'a str,
+    pub line: u64,
+    pub format: &'static str,
+    pub text: Cow<'a, str>,
+    pub message: String,
+    pub ids: Vec<String>,
+    pub http: Option<HttpDetail>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<bool>,
+    #[serde(flatten)]
+    pub traced: Option<ViaJson<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct ViaJson<'a> {
+    via: &'static str,
+    via_id: Option<&'a str>,
+    via_reason: Option<&'a str>,
+    leftover: bool,
+}
+
+impl<'a> From<&'a Via> for ViaJson<'a> {
+    fn from(via: &'a Via) -> Self {
+        Self { via: via.kind, via_id: via.id.as_deref(), via_reason: via.reason.as_deref(), leftover: via.is_leftover }
+    }
+}
+
+impl View<'_> {
+    pub fn event_json<'e>(&'e self, event: &'e Event) -> EventJson<'e> {
+        let (source, mut detail) = (self.catalog.source(event.source), event.detail());
+        let paths = detail.http.iter_mut().flat_map(|request| &mut request.path);
+        for field in paths.chain([&mut detail.message]) {
+            if let Cow::Owned(masked) = self.safe(field) {
+                *field = masked;
+            }
+        }
+        let text = self.safe(&event.text);
+        // A token can have the shape of a UUID.
+        let is_shown = |id: &String| matches!(text, Cow::Borrowed(_)) || text.to_ascii_lowercase().contains(id);
+        EventJson {
+            time: event.time.map(rfc3339),
+            level: event.level,
+            host: event.host.as_deref(),
+            service: &event.service,
+            bundle: self.catalog.label(source),
+            source: &source.path,
+            line: event.line,
+            format: detail.format,
+            ids: event.ids().iter().map(ToString::to_string).filter(is_shown).collect(),
+            text,
+            message: detail.message,
+            http: detail.http,
+            context: None,
+            traced: None,
+        }
+    }
+
+    pub fn signature_json(&self, signature: &Signature) -> Value {
+        json!({
+            "id": signature_id(signature),
+            "level": signature.level,
+            "template": self.signature(signature),
+            "count": signature.count,
+            "first": rfc3339(signature.span.first),
+            "last": rfc3339(signature.span.last),
+            "ongoing": signature.is_ongoing,
+            "hosts": signature.hosts,
+            "services": signature.services,
+            "sources": signature.sources.iter().map(|&source| &self.catalog.source(source).path).collect::<Vec<_>>(),
+            "example": self.event_json(&signature.example),
+            "rule": signature.rule.map(|rule| &rule.id),
+            "harmless": signature.is_harmless(),
+        })
+    }
+
+    pub fn incident_json(&self, incident: &Incident, signatures: &[Signature]) -> Value {
+        let change = |changed: &crate::analysis::changes::Changed| {
+            let mut event = json!(self.event_json(&changed.event));
+            event["change"] = json!(changed.change);
+            event
+        };
+        let silence = |silence: &crate::analysis::changes::Silence| json!({"host": silence.host, "service": silence.service, "start": rfc3339(silence.span.first), "end": rfc3339(silence.span.last)});
+        json!({
+            "start": rfc3339(incident.span.first),
+            "end": rfc3339(incident.span.last),
+            "title": self.title(incident),
+            "hosts": incident.hosts,
+            "services": incident.services,
+            "signatures": incident.signatures.iter().map(|&number| signature_id(&signatures[number])).collect::<Vec<_>>(),
+            "first_error": self.event_json(&incident.first_error),
+            "deepest_exception": incident.deepest_exception.as_deref().map(|exception| self.safe(exception)),
+            "rule": incident.root.map(|rule| &rule.id),
+            "changes": incident.changes.iter().map(change).collect::<Vec<_>>(),
+            "silences": incident.silences.iter().map(silence).collect::<Vec<_>>(),
+        })
+    }
+
+    pub fn suspect_json(&self, suspect: &Suspect, examined: usize) -> Value {
+        json!({
+            "template": self.template(&suspect.example),
+            "hits": suspect.hits,
+            "of": examined,
+            "control_rate": suspect.control_rate,
+            "lag_seconds": suspect.lag as f64 / 1e6,
+            "lookback_seconds": suspect.lookback as f64 / 1e6,
+            "example": self.event_json(&suspect.example),
+        })
+    }
+
+    pub fn source_json<'s>(&'s self, source: &'s Source) -> SourceJson<'s> {
+        let (member, span) = (&source.member, source.span());
+        let was_read = member.skipped.is_none();
+        SourceJson {
+            bundle: self.catalog.label(source),
+            source: &source.path,
+            host: source.host.as_deref(),
+            service: was_read.then_some(&source.service),
+            format: was_read.then_some(&member.format),
+            bytes: Some(member.bytes),
+            lines: was_read.then_some(member.lines),
+            records: was_read.then_some(member.records),
+            first: span.map(|span| rfc3339(span.first)),
+            last: span.map(|span| rfc3339(span.last)),
+            zone: span.map(|_| {
+                if source.zone_basis == ZoneBasis::Unneeded { "UTC".to_owned() } else { source.clock.zone.to_string() }
+            }),
+            zone_from: source.zone_from.as_deref(),
+            year_from: source.year_from.as_deref(),
+            skipped: member.skipped.as_deref(),
+        }
+    }
+
+    pub fn unread_json<'s>(&'s self, link: &'s Unread) -> SourceJson<'s> {
+        SourceJson {
+            bundle: &self.catalog.bundles[link.bundle].label,
+            source: &link.path,
+            skipped: Some(&link.reason),
+            ..SourceJson::default()
+        }
+    }
+}
+
+#[derive(Default, Serialize)]
+pub struct SourceJson<'a> {
+    pub bundle: &'a str,
+    pub source: &'a str,
+    host: Option<&'a str>,
+    service: Option<&'a str>,
+    format: Option<&'a str>,
+    bytes: Option<u64>,
+    lines: Option<u64>,
+    records: Option<u64>,
+    first: Option<String>,
+    last: Option<String>,
+    zone: Option<String>,
+    zone_from: Option<&'a str>,
+    year_from: Option<&'a str>,
+    pub skipped: Option<&'a str>,
+}
+
+fn signature_id(signature: &Signature) -> String {
+    format!("{:016x}", signature.id)
+}

@@ -1,0 +1,133 @@
+//! What the terminal, the page and the exports share: the zone of printed times, redaction, and common wording.
+
+pub mod json;
+pub mod waterfall;
+
+use std::borrow::Cow;
+
+use crate::analysis::changes::{Changed, Silence};
+use crate::analysis::errors::{self, Signature};
+use crate::analysis::etcd::{self, Etcd};
+use crate::analysis::incidents::Incident;
+use crate::clock::{Zone, show};
+use crate::extract::change::Change;
+use crate::query::{Catalog, Event, Source, ZoneBasis};
+use crate::{redact, text};
+
+/// All log text reaches the user through one of these methods, so that redaction cannot be forgotten.
+#[derive(Clone)]
+pub struct View<'a> {
+    pub catalog: &'a Catalog,
+    pub zone: Zone,
+    pub redacts: bool,
+}
+
+impl View<'_> {
+    pub fn safe<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.redacts { redact::secrets(text) } else { text.into() }
+    }
+
+    pub fn message(&self, event: &Event) -> String {
+        let message = event.message();
+        match self.safe(&message) {
+            Cow::Owned(masked) => masked,
+            Cow::Borrowed(_) => message,
+        }
+    }
+
+    /// The first line of the message, and the exception if the record ends in one.
+    pub fn gist(&self, event: &Event, width: usize) -> String {
+        let message = self.message(event);
+        let lines: Vec<&[u8]> = message.lines().map(str::as_bytes).collect();
+        let first = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim();
+        let gist = match crate::extract::exception::last(&lines).map(text::decode) {
+            Some(exception) if first.starts_with("Traceback") => exception.into_owned(),
+            Some(exception)
+                if !text::shorten(first, width).contains(exception.split(':').next().unwrap_or_default()) =>
+            {
+                format!("{} => {exception}", text::shorten(first, width / 3))
+            }
+            _ => first.to_owned(),
+        };
+        text::shorten(&gist, width).into_owned()
+    }
+
+    /// Masking and shortening could hide a secret's context, so the secret goes first.
+    pub fn template(&self, event: &Event) -> String {
+        match self.safe(&event.text) {
+            Cow::Borrowed(_) => self.safe(&errors::template(event)).into_owned(),
+            Cow::Owned(text) => {
+                let mut masked = event.clone();
+                masked.text = text;
+                self.safe(&errors::template(&masked)).into_owned()
+            }
+        }
+    }
+
+    pub fn signature(&self, signature: &Signature) -> String {
+        match signature.is_overflow {
+            true => format!("(further {} messages, too many kinds to tell apart)", signature.level),
+            false => self.template(&signature.example),
+        }
+    }
+
+    pub fn title(&self, incident: &Incident) -> String {
+        incident
+            .root
+            .map_or_else(|| text::shorten(&self.template(&incident.lead), 140).into_owned(), |rule| rule.title.clone())
+    }
+
+    /// `path:line`
+    pub fn place(&self, event: &Event) -> String {
+        format!("{}:{}", self.catalog.name(self.catalog.source(event.source)), event.line)
+    }
+
+    pub fn change(&self, change: &Changed, etcd: &Etcd) -> String {
+        match etcd::election(&change.event).filter(|_| change.change == Change::Election) {
+            Some((term, member)) => format!("{} leads etcd from term {term}", etcd.members.annotate(&member)),
+            None => format!("{}: {}", change.event.lane(), self.gist(&change.event, 110)),
+        }
+    }
+
+    pub fn silence(&self, silence: &Silence) -> String {
+        let host = silence.host.as_ref().map_or(String::new(), |host| format!("{host} "));
+        format!("{host}{} wrote nothing for {}", silence.service, show::duration(silence.span.length()))
+    }
+
+    /// The changes and silences beside an incident, in time order: when, what kind, and what.
+    pub fn surroundings(&self, incident: &Incident, etcd: &Etcd) -> Vec<(i64, &'static str, String)> {
+        let changes =
+            incident.changes.iter().map(|change| (change.time, change.change.label(), self.change(change, etcd)));
+        let mut all: Vec<_> = changes
+            .chain(incident.silences.iter().map(|silence| (silence.span.first, "silence", self.silence(silence))))
+            .collect();
+        all.sort_by_key(|(time, ..)| *time);
+        all
+    }
+
+    /// Where a source's zone and year come from.
+    pub fn clock_evidence(&self, source: &Source) -> String {
+        let zone = match (source.zone_basis, source.zone_from.as_deref().unwrap_or_default()) {
+            (ZoneBasis::Assumed, _) => "zone UTC assumed".to_owned(),
+            (ZoneBasis::Unneeded, from) => format!("zone from {from}"),
+            (_, from) => format!("zone {} from {from}", source.clock.zone),
+        };
+        let skew = if source.clock.skew == 0 {
+            String::new()
+        } else {
+            format!("; skew of {} removed", show::duration(source.clock.skew))
+        };
+        format!("{zone}; year from {}{skew}", source.year_from.as_deref().unwrap_or("its records"))
+    }
+
+    /// The bundles as a shell would need them.
+    pub fn bundle_arguments(&self) -> String {
+        self.catalog.bundles.iter().map(|bundle| shell_quoted(&bundle.label)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub fn shell_quoted(word: &str) -> String {
+    let is_plain = !word.is_empty()
+        && word.chars().all(|character| character.is_alphanumeric() || "-_./:=+@,".contains(character));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,125 @@
+//! A trace as rows, one for each process that worked on a hop. The terminal, the page and OTLP all draw these.
+
+use serde::Serialize;
+
+use super::View;
+use crate::analysis::trace::resource::{Resource, Touch};
+use crate::analysis::trace::{Leg, Tie, Trace};
+use crate::query::Span;
+use crate::stamp::Micros;
+
+#[derive(Clone, Default, Serialize)]
+pub struct Row {
+    pub depth: usize,
+    /// The row above it in the tree.
+    pub parent: Option<usize>,
+    pub id: Option<String>,
+    /// Why the hop is part of the trace.
+    pub hop_reason: Option<String>,
+    /// Why this line was matched to the hop, if it holds no ID.
+    pub reason: Option<String>,
+    pub inferred: bool,
+    pub host: Option<String>,
+    /// `None` for a hop whose own logs are not in the bundle.
+    pub service: Option<String>,
+    pub first: Option<Micros>,
+    pub last: Option<Micros>,
+    pub request: Option<String>,
+    pub status: Option<u16>,
+    pub records: u64,
+    pub leftovers: u64,
+    pub error: Option<String>,
+    pub is_first_error: bool,
+}
+
+impl View<'_> {
+    pub fn waterfall(&self, trace: &Trace) -> Vec<Row> {
+        let mut rows: Vec<Row> = self.front_ends(trace, None).collect();
+        let top = usize::from(!rows.is_empty());
+        let mut first_rows: Vec<usize> = (0..top).collect();
+        for (number, depth, hop) in trace.tree() {
+            let mut own: Vec<Row> = hop
+                .legs
+                .iter()
+                .map(|leg| self.leg_row(trace, leg))
+                .chain(self.front_ends(trace, Some(number)))
+                .collect();
+            own.sort_by_key(|row| (row.first, std::cmp::Reverse(row.last)));
+            if own.is_empty() {
+                own.push(Row::default());
+            }
+            first_rows.truncate(depth + top);
+            let start = rows.len();
+            for (index, row) in own.into_iter().enumerate() {
+                let hop_reason = (hop.tie != Tie::Asked).then(|| hop.tie.reason());
+                let parent = if index == 0 { first_rows.last().copied() } else { Some(start) };
+                rows.push(Row {
+                    depth: depth + top,
+                    parent,
+                    id: Some(hop.id.to_string()),
+                    hop_reason,
+                    inferred: row.inferred || hop.is_inferred,
+                    ..row
+                });
+            }
+            first_rows.push(start);
+        }
+        rows
+    }
+
+    /// One row for each of the first requests that touched a resource.
+    pub fn requests_of(&self, resource: &Resource) -> Vec<Row> {
+        let row = |touch: &Touch| {
+            let summary = self.gist(&touch.summary, 200);
+            let row =
+                self.row(touch.summary.host.as_deref(), &touch.summary.service, touch.span?, Some((&summary, None)));
+            Some(Row {
+                id: Some(touch.id.to_string()),
+                records: touch.records,
+                error: touch.error.as_ref().map(|event| self.gist(event, 200)),
+                ..row
+            })
+        };
+        resource.requests.iter().take(60).filter_map(row).collect()
+    }
+
+    fn leg_row(&self, trace: &Trace, leg: &Leg) -> Row {
+        Row {
+            records: leg.records,
+            leftovers: leg.leftovers,
+            error: leg.first_error.as_ref().map(|event| self.gist(event, 200)),
+            is_first_error: leg
+                .first_error
+                .as_ref()
+                .zip(trace.first_error())
+                .is_some_and(|(own, first)| own.at() == first.at()),
+            ..self.row(
+                leg.host.as_deref(),
+                &leg.service,
+                leg.span,
+                leg.request.as_ref().map(|(request, status)| (request.as_str(), *status)),
+            )
+        }
+    }
+
+    fn front_ends<'t>(&'t self, trace: &'t Trace, hop: Option<usize>) -> impl Iterator<Item = Row> + 't {
+        trace.guesses.iter().filter(move |guess| guess.hop == hop).filter_map(|guess| {
+            let (request, status, span) = guess.call.as_ref().filter(|_| !trace.has_own_hop(guess))?;
+            let row = self.row(guess.event.host.as_deref(), &guess.event.service, *span, Some((request, *status)));
+            let inferred = !trace.starts_at(&guess.event);
+            Some(Row { records: 1, inferred, reason: inferred.then(|| format!("inferred: {}", guess.reason)), ..row })
+        })
+    }
+
+    fn row(&self, host: Option<&str>, service: &str, span: Span, request: Option<(&str, Option<u16>)>) -> Row {
+        Row {
+            host: host.map(str::to_owned),
+            service: Some(service.to_owned()),
+            first: Some(span.first),
+            last: Some(span.last),
+            request: request.map(|(request, _)| crate::text::shorten(&self.safe(request), 300).into_owned()),
+            status: request.and_then(|(_, status)| status),
+            ..Row::default()
+        }
+    }
+}
