@@ -183,6 +183,7 @@ pub fn encoded(contents: &Contents, chosen: &Selection, live: bool) -> String {
             "lanes": lanes(contents, span.first),
             "marks": marks(contents),
             "incidents": findings.top_incidents(super::markup::SHOWN_INCIDENTS).into_iter().map(incident).collect::<Vec<_>>(),
+            "top": findings.top_incidents(super::markup::SHOWN_INCIDENTS).iter().position(|(number, _)| findings.top_incidents(1)[0].0 == *number).unwrap_or(0),
             "sources": source_names(view, events.iter().copied()),
             "traces": chosen.traces.iter().map(|traced| trace(view, traced)).collect::<Vec<_>>(),
         })

@@ -82,7 +82,7 @@ fn parse(name: &str, text: &str) -> Result<Vec<Located>> {
         rule.fragments
             .iter_mut()
             .chain(&mut rule.unless)
-            .for_each(|fragment| *fragment = fragment.replace('…', GAP).to_ascii_lowercase());
+            .for_each(|fragment| *fragment = normalised(fragment));
         let problem = match () {
             () if rules.iter().any(|(_, known)| known.id == rule.id) => "its id is used twice in this file",
             () if rule.fragments.is_empty() || rule.keywords().any(|keyword| keyword.trim().is_empty()) => {
@@ -99,4 +99,10 @@ fn parse(name: &str, text: &str) -> Result<Vec<Located>> {
         return Err(fault(start, &format!("rule `{}`: {problem}", rule.id)));
     }
     Ok(rules)
+}
+
+/// In lower case, and without the spaces that set a gap off.
+fn normalised(fragment: &str) -> String {
+    let lower_case = fragment.replace('…', GAP).to_ascii_lowercase();
+    lower_case.replace(&format!(" {GAP}"), GAP).replace(&format!("{GAP} "), GAP)
 }

@@ -1,0 +1,62 @@
+/** Builds elements. Log text only ever goes in as a text node. */
+
+/**
+ * @param {string} id
+ * @returns {HTMLElement}
+ */
+export function byId(id) {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`the page has no #${id}`);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {...(Node | string)} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children);
+  return element;
+}
+
+/**
+ * @param {string} className
+ * @param {string} label
+ * @param {() => void} action
+ * @returns {HTMLButtonElement}
+ */
+export function button(className, label, action) {
+  const element = make("button", className, label);
+  element.addEventListener("click", action);
+  return element;
+}
+
+/**
+ * @param {string} text
+ * @returns {Promise<void>}
+ */
+export async function copyText(text) {
+  let message = "Copied";
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    message = "The browser does not allow copying here; select the text instead";
+  }
+  const toast = byId("toast");
+  toast.textContent = message;
+  toast.hidden = false;
+  setTimeout(() => (toast.hidden = true), 1800);
+}
+
+/**
+ * @param {number} number
+ * @returns {string}
+ */
+export function grouped(number) {
+  return Math.round(number).toLocaleString("en");
+}

@@ -1,0 +1,187 @@
+/** Draws activity on a canvas. Severity shows in height as well as colour, so it needs no colour vision. */
+import { ticks } from "./time.js";
+/** @import {Activity, Cell, Incident, Mark} from "./types.js" */
+
+/** The width of a bar in pixels. */
+const BAR = 3;
+
+/**
+ * A canvas cannot read `light-dark()`, so the half for the present theme is picked here.
+ * @param {string} name
+ * @returns {string}
+ */
+function colourNamed(name) {
+  const pair = getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  return pair.match(/#[0-9a-f]+/g)?.[isDark() ? 1 : 0] ?? pair;
+}
+
+/** @returns {boolean} */
+export function isDark() {
+  const { theme } = document.documentElement.dataset;
+  return theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+}
+
+export class Painter {
+  /**
+   * Clears the canvas, and fits it to its size on the screen.
+   * @param {HTMLCanvasElement} canvas
+   * @param {{from: number, to: number}} view
+   */
+  constructor(canvas, view) {
+    this.view = view;
+    this.width = canvas.clientWidth;
+    this.height = canvas.clientHeight;
+    canvas.width = this.width * devicePixelRatio;
+    canvas.height = this.height * devicePixelRatio;
+    this.context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.context.scale(devicePixelRatio, devicePixelRatio);
+    this.context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
+    this.context.textBaseline = "middle";
+  }
+
+  /**
+   * @param {number} time
+   * @returns {number} Kept near the canvas, where drawing is exact.
+   */
+  x(time) {
+    const x = ((time - this.view.from) / (this.view.to - this.view.from)) * this.width;
+    return Math.min(Math.max(x, -50), this.width + 50);
+  }
+
+  /**
+   * @param {string} name Of a colour in the style sheet.
+   * @returns {void}
+   */
+  use(name) {
+    this.context.fillStyle = this.context.strokeStyle = colourNamed(name);
+  }
+
+  /**
+   * @param {number} first
+   * @param {number} last
+   * @param {string} colour
+   * @returns {void}
+   */
+  band(first, last, colour) {
+    this.use(colour);
+    this.context.fillRect(this.x(first), 0, Math.max(this.x(last) - this.x(first), 2), this.height);
+  }
+
+  /**
+   * Hatches all but the stretches for which there is a log.
+   * @param {[number, number][]} covered
+   * @returns {void}
+   */
+  uncovered(covered) {
+    this.use("hatch");
+    this.context.beginPath();
+    for (let x = -this.height; x < this.width; x += 7) {
+      this.context.moveTo(x, this.height);
+      this.context.lineTo(x + this.height, 0);
+    }
+    this.context.stroke();
+    for (const [first, last] of covered) {
+      this.context.clearRect(this.x(first) - 1, 0, this.x(last) - this.x(first) + BAR + 1, this.height);
+    }
+  }
+
+  /**
+   * @param {Cell[]} cells
+   * @returns {Float64Array} How many records fall on each bar.
+   */
+  bins(cells) {
+    const bins = new Float64Array(Math.ceil(this.width / BAR));
+    for (const cell of cells) {
+      if (cell.last < this.view.from || cell.first > this.view.to) continue;
+      const [start, end] = [cell.first, cell.last].map((time) => Math.floor(this.x(time) / BAR));
+      for (let bin = Math.max(start, 0); bin <= Math.min(end, bins.length - 1); bin++) bins[bin] += cell.count / (end - start + 1);
+    }
+    return bins;
+  }
+
+  /**
+   * @param {Cell[]} cells
+   * @param {string} colour
+   * @param {number} least The share of the height for the lowest bar,
+   * @param {number} most and for the highest.
+   * @returns {void}
+   */
+  bars(cells, colour, least, most) {
+    const bins = this.bins(cells);
+    const scale = Math.log1p(bins.reduce((a, b) => Math.max(a, b), 3));
+    this.use(colour);
+    bins.forEach((count, bin) => {
+      const height = this.height * (least + ((most - least) * Math.log1p(count)) / scale);
+      if (count > 0) this.context.fillRect(bin * BAR, this.height - height, BAR, height);
+    });
+  }
+
+  /**
+   * @param {Activity} activity
+   * @returns {void}
+   */
+  activity({ all, warnings, errors }) {
+    this.bars(all, "quiet", 0.08, 0.4);
+    this.bars(warnings, "warn", 0.35, 0.55);
+    this.bars(errors, "error", 0.65, 0.92);
+  }
+
+  /**
+   * A triangle for a start, a cross for an exit or a lost lease, a diamond for any other change.
+   * @param {Mark[]} marks
+   * @returns {void}
+   */
+  marks(marks) {
+    const { context } = this;
+    for (const mark of marks.filter(({ time }) => time >= this.view.from && time <= this.view.to)) {
+      const isStart = mark.kind === "start" || mark.kind === "recovery";
+      const isEnd = mark.kind === "exit" || mark.kind === "lease lost";
+      const shape = new Path2D(isStart ? "M-4-4L5 0-4 4z" : isEnd ? "M-5-3l2-2 3 3 3-3 2 2-3 3 3 3-2 2-3-3-3 3-2-2 3-3z" : "M0-5l5 5-5 5-5-5z");
+      context.save();
+      context.translate(this.x(mark.time), 7);
+      context.lineWidth = 2;
+      this.use("panel");
+      context.stroke(shape);
+      this.use("ink");
+      context.fill(shape);
+      context.restore();
+    }
+  }
+
+  /**
+   * Numbers the incidents along the top, with their titles where there is room.
+   * @param {Incident[]} incidents
+   * @param {boolean} titled
+   * @returns {void}
+   */
+  incidentLabels(incidents, titled) {
+    let free = 0;
+    incidents.forEach((incident, index) => {
+      if (incident.last < this.view.from || incident.first > this.view.to) return;
+      const x = Math.min(Math.max(this.x(incident.first), free), this.width - 15);
+      const next = incidents[index + 1];
+      const room = (next ? Math.min(this.x(next.first), this.width) : this.width) - x - 26;
+      let title = titled ? incident.title : "";
+      while (title && this.context.measureText(title).width > room) title = title.length > 6 ? `${title.slice(0, -2)}…` : "";
+      this.use("error");
+      this.context.fillRect(x, 1, 15, 15);
+      this.context.fillText(title, x + 19, 9);
+      this.use("panel");
+      this.context.fillText(String(index + 1), x + 4, 9);
+      free = x + 17;
+    });
+  }
+
+  /**
+   * @param {boolean} labelled
+   * @returns {void}
+   */
+  grid(labelled) {
+    for (const { time, label } of ticks(this.view.from, this.view.to, this.width / 110)) {
+      this.use("line");
+      this.context.fillRect(Math.round(this.x(time)), labelled ? this.height - 14 : 0, 1, this.height);
+      this.use("faint");
+      if (labelled) this.context.fillText(label, this.x(time) + 4, this.height - 7);
+    }
+  }
+}
