@@ -29,6 +29,8 @@ mod ingest;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+#[cfg(any(test, feature = "internals"))]
+mod invariants;
 mod level;
 mod limits;
 mod page;

@@ -208,6 +208,7 @@ fn keyed_value(bytes: &[u8], clue: Range<usize>) -> Option<Range<usize>> {
     // An environment variable is `"name":"KEY","value":"VALUE"`, and Erlang prints `{KEY,<<"VALUE">>}`.
     let separators = [&b"=>"[..], b"=", b":", b"%3D", b"%3d", b",\"value\":", b", \"value\":", b",<<"];
     let separator = separators.into_iter().find(|separator| bytes[at..].starts_with(separator));
+    let separator = separator.filter(|separator| *separator != b"=>" || !closing.is_empty());
     let separator = separator.or((name.starts_with(b"--") && at > key.end).then_some(b""))?;
     at = run_from(bytes, at + separator.len(), |byte| byte == b' ' && (separator != b"=" || at > key.end)).end;
     at += usize::from(matches!(bytes[at..], [b'u' | b'b', b'\'' | b'"' | b'\\', ..]));

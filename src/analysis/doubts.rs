@@ -15,7 +15,7 @@ use crate::stamp::{HOUR, Micros, SECOND, nearest_quarter_hours};
 use crate::text::{self, regex};
 
 /// Evidence is sampled, so that its cost does not grow with the bundle.
-const SAMPLED_BLOCKS: usize = 64;
+const SAMPLED_BLOCKS: usize = 48;
 /// HTTP dates are whole seconds, and requests take time.
 const TOLERANCE: Micros = 3 * SECOND;
 

@@ -57,9 +57,15 @@ impl Histogram {
 
     fn widen(&mut self) {
         self.width *= 2;
-        for (index, cell) in std::mem::take(&mut self.cells) {
-            self.cells.entry(index.div_euclid(2)).and_modify(|known| known.absorb(cell)).or_insert(cell);
-        }
+        let mut cells: Vec<(i64, Cell)> = self.cells.iter().map(|(index, cell)| (index.div_euclid(2), *cell)).collect();
+        cells.dedup_by(|(next_index, next), (index, cell)| {
+            let is_same = next_index == index;
+            if is_same {
+                cell.absorb(*next);
+            }
+            is_same
+        });
+        self.cells = cells.into_iter().collect();
     }
 
     pub fn absorb(&mut self, other: &Self) {

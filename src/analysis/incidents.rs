@@ -9,6 +9,7 @@ use super::changes::{self, Changed, Silence};
 use super::digest::{Digest, Mark};
 use super::errors::Signature;
 use super::rules::{Rule, Rules};
+use crate::bundle::layout;
 use crate::error::Result;
 use crate::extract::{exception, signature};
 use crate::level::Level;
@@ -45,6 +46,8 @@ struct Episode {
     signature: usize,
     span: Span,
     count: u64,
+    /// One of several small, scattered ones, which may well fall into an incident by chance.
+    is_stray: bool,
 }
 
 struct Group {
@@ -67,6 +70,7 @@ impl<'r> Finder<'_, 'r> {
         // What "together" means grows with the length of the logs.
         let pace = (logs.length() / 500).clamp(10 * SECOND, 5 * MINUTE);
         let mut groups = self.group(self.episodes(pace), pace);
+        groups.iter_mut().for_each(|group| self.drop_strays(group));
         groups.retain(|group| group.episodes.iter().any(|episode| self.is_alarming(episode)));
         let total = groups.len();
         groups.sort_by(|a, b| self.weight(b).total_cmp(&self.weight(a)));
@@ -82,7 +86,10 @@ impl<'r> Finder<'_, 'r> {
     }
 
     fn is_alarming(&self, episode: &Episode) -> bool {
-        self.of(episode).level >= Level::Error || self.of(episode).is_known_failure()
+        let signature = self.of(episode);
+        let is_collectors =
+            || signature.sources.iter().all(|&source| layout::is_collectors_log(&self.catalog.source(source).path));
+        (signature.level >= Level::Error || signature.is_known_failure()) && !is_collectors()
     }
 
     fn episodes(&self, pace: Micros) -> Vec<Episode> {
@@ -108,7 +115,12 @@ impl<'r> Finder<'_, 'r> {
                 false => true,
             };
             let kept = bursts.iter().enumerate().filter(counts);
-            episodes.extend(kept.map(|(_, burst)| Episode { signature: number, span: burst.span, count: burst.count }));
+            episodes.extend(kept.map(|(_, burst)| Episode {
+                signature: number,
+                span: burst.span,
+                count: burst.count,
+                is_stray: bursts.len() >= 3 && burst.count <= 2,
+            }));
         }
         episodes.sort_by_key(|episode| (episode.span.first, episode.signature));
         episodes
@@ -141,6 +153,20 @@ impl<'r> Finder<'_, 'r> {
             }
         }
         groups
+    }
+
+    /// Where the rest of a group is a known failure in its own right, keeps only the strays that it is linked with.
+    fn drop_strays(&self, group: &mut Group) {
+        let core: Vec<&Rule> = group
+            .episodes
+            .iter()
+            .filter(|episode| !episode.is_stray)
+            .filter_map(|episode| self.of(episode).rule)
+            .collect();
+        let is_linked = |rule: &Rule| core.iter().any(|known| known.id == rule.id || self.rules.leads_to(known, rule));
+        group
+            .episodes
+            .retain(|episode| core.is_empty() || !episode.is_stray || self.of(episode).rule.is_some_and(is_linked));
     }
 
     /// Its worst signature counts most, then its breadth. A recurrence counts less than the first time.
@@ -213,7 +239,9 @@ impl<'r> Finder<'_, 'r> {
             records: group
                 .episodes
                 .iter()
-                .map(|episode| self.of(episode).times.bins(span, 1)[0].min(episode.count))
+                .map(|episode| {
+                    if episode.span.last <= near.last { episode.count } else { self.of(episode).times.bins(span, 1)[0] }
+                })
                 .sum(),
             hosts: all().flat_map(|found| found.hosts.iter().cloned()).collect(),
             services: all().flat_map(|found| found.services.iter().cloned()).collect(),

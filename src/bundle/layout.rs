@@ -150,3 +150,8 @@ pub fn may_be_a_note(path: &str) -> bool {
         || !path.contains('/') && !name.contains('.');
     named_so && !collected.iter().any(|folder| paths::split_around(path, folder).is_some())
 }
+
+/// What the collector logged about its own work, whose errors are not the host's.
+pub fn is_collectors_log(path: &str) -> bool {
+    paths::split_around(path, "sos_logs").is_some() || paths::file_name(path) == "must-gather.logs"
+}

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use memmap2::{Advice, Mmap, MmapOptions};
 
-use crate::limits::MIB;
+use crate::limits::KIB;
 
 /// A file written to this recently may be a live log, which logrotate could truncate under a mapping.
 const SETTLED: Duration = Duration::from_secs(10);
@@ -67,7 +67,7 @@ impl PlainFile {
     pub fn window(&self, range: Range<u64>) -> io::Result<Window> {
         let length = (range.end - range.start) as usize;
         if self.settled
-            && length >= MIB
+            && length >= 192 * KIB
             && let Ok(mapping) = self.map(range.start, length)
         {
             return Ok(Window::Mapped(mapping));
@@ -80,7 +80,9 @@ impl PlainFile {
         // SAFETY: the mapping is read-only and taken as untrusted bytes. If another process truncates the file, a
         // read raises SIGBUS, which `exit_on_truncation` turns into an error exit.
         let mapping = unsafe { MmapOptions::new().offset(offset).len(length).map(&*self.file)? };
-        mapping.advise(Advice::Sequential)?;
+        if length > 1024 * KIB {
+            mapping.advise(Advice::Sequential)?;
+        }
         Ok(mapping)
     }
 }

@@ -4,8 +4,26 @@ use super::paths;
 
 /// File names that say nothing without their folder's.
 const VAGUE: &[&str] = &[
-    "error", "access", "audit", "server", "api", "current", "previous", "main", "log", "stdout", "stderr", "history",
+    "error",
+    "access",
+    "audit",
+    "server",
+    "api",
+    "current",
+    "previous",
+    "main",
+    "log",
+    "stdout",
+    "stderr",
+    "history",
     "term",
+    "volume",
+    "scheduler",
+    "backup",
+    "registry",
+    "conductor",
+    "compute",
+    "engine",
 ];
 
 pub fn service(path: &str) -> String {

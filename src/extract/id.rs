@@ -19,17 +19,19 @@ pub fn key(start: &[u8]) -> Option<Key> {
     Some((((mixed >> 64) as u64 ^ mixed as u64).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32) as Key)
 }
 
-/// Adds the keys of a block's UUIDs to `keys`, most of them only once.
-pub fn collect_keys(block: &[u8], keys: &mut Vec<Key>) {
-    let mut recent = [None; 2048];
-    scan::uuid_shapes(block, |start| {
-        let key = key(&block[start..]);
-        let slot = &mut recent[key.unwrap_or(0) as usize % 2048];
-        if *slot != key {
-            *slot = key;
-            keys.extend(key);
+/// Adds the keys of a block's UUIDs to `keys`, most of them only once. Returns the block's newlines too, if it is
+/// free of NULs and colour codes, so that the parser need not look for them.
+pub fn collect_keys(block: &[u8], keys: &mut Vec<Key>) -> Option<Vec<u32>> {
+    const RECENT: usize = 1024;
+    let (mut starts, mut newlines) = (Vec::with_capacity(block.len() / 128), Vec::with_capacity(block.len() / 128));
+    let is_clean = scan::survey(block, |start| starts.push(start as u32), |at| newlines.push(at as u32));
+    let mut recent = [None; RECENT];
+    for key in starts.into_iter().filter_map(|start| key(&block[start as usize..])) {
+        if recent[key as usize % RECENT].replace(key) != Some(key) {
+            keys.push(key);
         }
-    });
+    }
+    is_clean.then_some(newlines)
 }
 
 /// Two IDs are equal if their UUIDs are, whatever their case or prefix.
@@ -51,10 +53,11 @@ impl Id {
     /// Every ID in `text`, with the offset of its UUID.
     pub fn all_in(text: &[u8]) -> Vec<(usize, Self)> {
         let mut ids = Vec::new();
-        scan::uuid_shapes(text, |start| {
+        let found = |start: usize| {
             let is_request = text[..start].ends_with(REQUEST_PREFIX.as_bytes());
             ids.extend(Self::at_start(&text[start..]).map(|id| (start, Self { is_request, ..id })));
-        });
+        };
+        scan::survey(text, found, |_| {});
         ids
     }
 

@@ -73,7 +73,12 @@ impl<'a> Masker<'a> {
             match byte {
                 _ if WORD_BYTES[usize::from(byte)] => self.word(),
                 b'\'' | b'"' | b'`' if self.quoted_value(byte) => {}
-                b'{' => self.object(),
+                // An Erlang tuple such as `{inet_error,econnreset}` is the reason itself.
+                b'{' if !self.rest.get(1).is_some_and(u8::is_ascii_lowercase)
+                    || front(self.rest, 40).contains(&b':') =>
+                {
+                    self.object()
+                }
                 b'?' if self.rest.get(1).is_some_and(u8::is_ascii_alphabetic) => {
                     self.skip_while(|byte| !b" \"'".contains(&byte))
                 }
@@ -131,8 +136,9 @@ impl<'a> Masker<'a> {
     fn is_variable(&self, word: &[u8]) -> bool {
         let (gap, previous) = (self.gap(), self.previous_word);
         if has_digit(word) {
-            let is_code =
-                word.len() <= 4 && word.iter().all(u8::is_ascii_digit) && gap.len() <= 2 && introduces_code(previous);
+            let is_code = word.len() <= 4
+                && word.iter().all(u8::is_ascii_digit)
+                && (gap.len() <= 2 && introduces_code(previous) || gap == b") (" && previous.ends_with(b"Error"));
             return !is_code && !is_term(word);
         }
         match gap {

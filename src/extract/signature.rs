@@ -64,7 +64,10 @@ fn describe_message(record: &Record, template: &mut Vec<u8>) {
         template.extend(ARROW.as_bytes());
     }
     // Here the quoted name is the fault itself, not what it happened to.
-    if matches!(kind, b"AttributeError" | b"NameError" | b"TypeError" | b"UnboundLocalError" | b"ImportError") {
+    if matches!(
+        kind,
+        b"AttributeError" | b"KeyError" | b"NameError" | b"TypeError" | b"UnboundLocalError" | b"ImportError"
+    ) {
         mask::code(cause, MESSAGE_BYTES, template);
     } else {
         mask::text(cause, MESSAGE_BYTES, template);

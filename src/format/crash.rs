@@ -3,6 +3,7 @@
 use crate::level::Level;
 
 /// The level of the crash that this line opens, if it opens one.
+#[inline]
 pub fn opening(line: &[u8]) -> Option<Level> {
     match line.first()? {
         b'T' if line.starts_with(b"Traceback (most recent call") => Some(Level::Error),

@@ -119,7 +119,7 @@ impl<'a> Parser<'a> {
     fn recognise(self, head: &mut Head<'a>) -> Option<&'static Syntax> {
         let bytes = head.message;
         let first = *bytes.first().filter(|first| !first.is_ascii_whitespace())?;
-        let json = if first == b'{' { Object::parse(bytes, self.arena) } else { None };
+        let json = if first == b'{' && may_be_json_record(bytes) { Object::parse(bytes, self.arena) } else { None };
         let line = Line { bytes, dated: timestamp::year_first(bytes), json, arena: self.arena };
         TABLE.iter().find(|syntax| self.allows(syntax, head.wrapped) && (syntax.parse)(&line, head).is_some())
     }
@@ -141,4 +141,11 @@ impl<'a> Parser<'a> {
             Cow::Owned(plain) => self.arena.alloc_slice_copy(&plain),
         }
     }
+}
+
+/// Spares the parser the API bodies that debug logs dump: a long record names a header field early on.
+fn may_be_json_record(bytes: &[u8]) -> bool {
+    const CLUES: [&[u8]; 9] =
+        [b"\"ts\"", b"time", b"Time", b"\"level", b"\"msg\"", b"\"message\"", b"\"log\"", b"\"kind\"", b"\"_"];
+    bytes.len() < 1024 || CLUES.iter().any(|clue| text::contains(&bytes[..512], clue))
 }

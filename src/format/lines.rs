@@ -26,10 +26,12 @@ struct Splitter<'a> {
     number: u32,
     /// The block has NULs or colour codes; a clean one is spared the search for them in each line.
     dirty: bool,
+    /// The offsets of all newlines in a clean block, if they are known already.
+    newlines: Option<&'a [u32]>,
 }
 
 impl Splitter<'_> {
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<(Range<usize>, u32)> {
         if self.dirty {
             self.at += self.block[self.at..].iter().take_while(|&&byte| byte == 0).count();
@@ -40,7 +42,11 @@ impl Splitter<'_> {
         let (start, number) = (self.at, self.number);
         let rest = Some(&self.block[start..]).filter(|rest| !rest.is_empty())?;
         // A run of NULs marks a crash: what follows it is a new line, though it has the same number.
-        let length = if self.dirty { memchr::memchr2(b'\n', 0, rest) } else { memchr::memchr(b'\n', rest) };
+        let length = match self.newlines {
+            Some(newlines) => newlines.get(number as usize).map(|&end| end as usize - start),
+            None if self.dirty => memchr::memchr2(b'\n', 0, rest),
+            None => memchr::memchr(b'\n', rest),
+        };
         let mut end = start + length.unwrap_or(rest.len());
         let terminated = self.block.get(end) == Some(&b'\n');
         self.at = end + usize::from(terminated);
@@ -60,17 +66,14 @@ pub struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(block: &'a [u8], parser: Parser<'a>) -> Self {
-        Self::with_dirt(block, parser, memchr::memchr2(0, 0x1b, block).is_some())
+    pub fn new(block: &'a [u8], newlines: Option<&'a [u32]>, parser: Parser<'a>) -> Self {
+        let dirty = newlines.is_none() && memchr::memchr2(0, 0x1b, block).is_some();
+        Self { splitter: Splitter { block, at: 0, number: 0, dirty, newlines }, parser, taken: Vec::new() }
     }
 
     /// For reading a few lines of a long stretch, without a first pass over all of it.
     pub fn cautious(block: &'a [u8], parser: Parser<'a>) -> Self {
-        Self::with_dirt(block, parser, true)
-    }
-
-    fn with_dirt(block: &'a [u8], parser: Parser<'a>, dirty: bool) -> Self {
-        Self { splitter: Splitter { block, at: 0, number: 0, dirty }, parser, taken: Vec::new() }
+        Self { splitter: Splitter { block, at: 0, number: 0, dirty: true, newlines: None }, parser, taken: Vec::new() }
     }
 
     /// The newlines passed so far.
@@ -89,7 +92,7 @@ impl<'a> Lines<'a> {
         Some((place, number))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, head: &mut Head<'a>) -> Option<Written<'a>> {
         let (place, number) = self.next_physical(head)?;
         let text = &self.splitter.block[place.clone()];

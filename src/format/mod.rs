@@ -21,7 +21,7 @@ mod words;
 use serde::{Deserialize, Serialize};
 
 pub use head::Head;
-pub use records::{Record, for_each_record};
+pub use records::{Record, for_each_record, for_each_surveyed_record};
 
 /// What a file is as a whole, which decides what becomes of lines that have no header.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

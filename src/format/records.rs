@@ -15,6 +15,8 @@ use crate::text;
 /// Lines that each got a stamp from a wrapper belong together only if they were written this close.
 pub(super) const RELAY_WINDOW: Micros = SECOND;
 
+const BURST: Micros = SECOND / 50;
+
 /// One log event, borrowed from its block.
 pub struct Record<'r, 'a> {
     pub head: &'r Head<'a>,
@@ -63,15 +65,25 @@ impl Record<'_, '_> {
 
 /// Calls `visit` for each record of a block in order, and returns the number of newlines in the block.
 pub fn for_each_record(block: &[u8], reading: Reading, mut visit: impl FnMut(&Record)) -> u32 {
+    for_each_surveyed_record(block, None, reading, &mut visit)
+}
+
+/// The same, given the offsets of the newlines if the block is known to be free of NULs and colour codes.
+pub fn for_each_surveyed_record(
+    block: &[u8],
+    newlines: Option<&[u32]>,
+    reading: Reading,
+    visit: &mut dyn FnMut(&Record),
+) -> u32 {
     let arena = Bump::new();
     let parser = Parser { reading, arena: &arena };
     let mut years = Years::default();
     if reading.kind != Kind::Ticket {
-        return assemble(block, parser, &mut years, &mut visit);
+        return assemble(block, newlines, parser, &mut years, visit);
     }
     for passage in ticket::passages(block, parser) {
         let parser = Parser { reading: Reading { kind: passage.kind, ..reading }, arena: &arena };
-        assemble(passage.repaired, parser, &mut years, &mut |record| {
+        assemble(passage.repaired, None, parser, &mut years, &mut |record| {
             visit(&Record { raw: passage.raw, line: passage.line + record.line, ..*record });
         });
     }
@@ -92,8 +104,14 @@ impl Years {
     }
 }
 
-fn assemble<'a>(block: &'a [u8], parser: Parser<'a>, years: &mut Years, visit: &mut impl FnMut(&Record)) -> u32 {
-    let mut lines = Lines::new(block, parser);
+fn assemble<'a>(
+    block: &'a [u8],
+    newlines: Option<&'a [u32]>,
+    parser: Parser<'a>,
+    years: &mut Years,
+    visit: &mut dyn FnMut(&Record),
+) -> u32 {
+    let mut lines = Lines::new(block, newlines, parser);
     let (mut first, mut second) = (Head::default(), Head::default());
     let (mut head, mut next) = (&mut first, &mut second);
     let mut open = Open { parser, block, place: None, copied: Vec::new(), lines: Vec::new(), crash: None };
@@ -177,12 +195,13 @@ impl<'a> Open<'a> {
         self.add_message(head);
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_message(&mut self, head: &Head<'a>) {
         self.crash = self.crash.or_else(|| crash::opening(head.message));
-        if !head.unescaped {
-            return self.lines.push(head.message);
-        }
+        if head.unescaped { self.add_escaped_lines(head) } else { self.lines.push(head.message) }
+    }
+
+    fn add_escaped_lines(&mut self, head: &Head<'a>) {
         let mut inner = Head::default();
         for (index, line) in head.message.split(|&byte| byte == b'\n').enumerate() {
             if index > 0 {
@@ -227,6 +246,8 @@ impl<'a> Open<'a> {
         }
         match head.syntax {
             _ if next.headed => false,
+            // An exception's text can have several lines, which are written in one go.
+            _ if self.crash.is_some() && (1..BURST).contains(&elapsed) => true,
             Some(own) if own.bare == Bare::Any && !own.relays => true,
             Some(own) => own.bare != Bare::Nothing && crash::is_indented(next.message),
             None => false,

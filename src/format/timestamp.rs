@@ -14,8 +14,38 @@ pub struct Dated<'a> {
 }
 
 /// `2024-06-08 14:03:27`, also with slashes, `T`, a fraction and an offset.
-#[inline]
+#[inline(always)]
 pub fn year_first(bytes: &[u8]) -> Option<Dated<'_>> {
+    matches!(bytes.get(4)?, b'-' | b'/').then_some(())?;
+    with_milliseconds(bytes).or_else(|| any_year_first(bytes))
+}
+
+/// `2024-06-08 14:03:27.418 2`, which opens most lines of OpenStack's logs, checked eight bytes at a time.
+#[inline(always)]
+fn with_milliseconds(bytes: &[u8]) -> Option<Dated<'_>> {
+    const SHAPE: &[u8; 24] = b"0000-00-00 00:00:00.000 ";
+    let (start, [b'0'..=b'9', ..]) = bytes.split_first_chunk::<24>()? else { return None };
+    // In each word, a digit becomes its value and a separator zero. Neighbouring digits are then paired.
+    let [date, middle, end] = [0, 1, 2]
+        .map(|word| u64::from_le_bytes(start.as_chunks().0[word]) ^ u64::from_le_bytes(SHAPE.as_chunks().0[word]));
+    let over = |word: u64, room: u64| (word | word.wrapping_add(room)) & 0x8080_8080_8080_8080;
+    if over(date, 0x7f76_767f_7676_7676) | over(middle, 0x7676_7f76_767f_7676) | over(end, 0x7f76_7676_7f76_767f) != 0 {
+        return None;
+    }
+    let pair = |word: u64, at: u32| (((word * 10 + (word >> 8)) >> (8 * at)) & 0xff) as u32;
+    let (hour, minute, second) = (pair(middle, 3), pair(middle, 6), pair(end, 1));
+    (hour < 24 && minute < 60 && second <= 60).then_some(())?;
+    let day = days(pair(date, 0) * 100 + pair(date, 2), pair(date, 5), pair(middle, 0))?;
+    let millis = (hour * 3600 + minute * 60 + second) * 1000 + pair(end, 4) * 10 + (end >> 48) as u32;
+    Some(Dated {
+        stamp: Stamp::local(day * DAY + Micros::from(millis) * 1000),
+        fraction_digits: 3,
+        joined: false,
+        rest: Cursor(&bytes[23..]),
+    })
+}
+
+fn any_year_first(bytes: &[u8]) -> Option<Dated<'_>> {
     let date: &[u8; 11] = bytes.first_chunk()?;
     if !matches!(date[4], b'-' | b'/') || date[7] != date[4] || !matches!(date[10], b' ' | b'T' | b'_') {
         return None;
@@ -236,4 +266,23 @@ pub fn go_duration(text: &[u8]) -> Option<f64> {
         seconds = Some(seconds.unwrap_or(0.0) + value * unit);
     }
     seconds.filter(|_| cursor.rest().is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(2048))]
+        #[test]
+        fn the_quick_reader_agrees_with_the_general_one(
+            line in "20[0-9]{2}-[01][0-9]-[0-3][0-9] [0-2][0-9]:[0-6][0-9]:[0-6][0-9]\\.[0-9]{3} 7",
+            damage in prop::option::of((0..24usize, any::<u8>())),
+        ) {
+            let mut line = line.into_bytes();
+            damage.into_iter().for_each(|(at, byte)| line[at] = byte);
+            let parts = |dated: super::Dated| (dated.stamp, dated.fraction_digits, dated.joined, dated.rest.0.len());
+            prop_assert_eq!(super::year_first(&line).map(parts), super::any_year_first(&line).map(parts));
+        }
+    }
 }

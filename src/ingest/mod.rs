@@ -6,7 +6,7 @@ mod cut;
 mod feeder;
 mod member;
 mod pipeline;
-mod summarise;
+pub mod summarise;
 
 use std::fs;
 use std::io::{self, IsTerminal};

@@ -18,7 +18,7 @@ use super::{Settings, Sieve, cut, member};
 use crate::bundle::listing::Input;
 use crate::bundle::plain::PlainFile;
 use crate::bundle::{Damage, Note, paths, unpack};
-use crate::extract::id;
+
 use crate::format::{Kind, Reading};
 use crate::limits::{KIB, MIB, RECORD_BYTES};
 use crate::locked;
@@ -241,7 +241,7 @@ impl<'a> Pipeline<'a> {
 
     fn index(&self, block: &[u8], reading: Reading) -> Parsed {
         let mut keys = Vec::new();
-        id::collect_keys(block, &mut keys);
+
         let (mut parsed, summary) = summarise::fully(block, reading, &mut keys);
         if !keys.is_empty() {
             parsed.block.id_number = self.or_fail(self.pack.add_ids(&keys));

@@ -4,7 +4,7 @@ use crate::extract::change::{self, Change};
 use crate::extract::id::{self, Key};
 use crate::extract::{links, signature};
 use crate::format::syntax::Syntax;
-use crate::format::{Reading, Record, for_each_record};
+use crate::format::{Reading, Record, for_each_record, for_each_surveyed_record};
 use crate::level::Level;
 use crate::stamp::{DAY, Dial, HOUR, MINUTE, Micros, SECOND, Stamp};
 use crate::store::manifest::{Block, ClockNotes, LineHost};
@@ -51,10 +51,11 @@ pub fn clock_only(block: &[u8], reading: Reading) -> Parsed {
     parsed
 }
 
-/// Also adds the keys of IDs that only a record's syntax reveals.
+/// Also adds the keys of the block's IDs to `keys`.
 pub fn fully(block: &[u8], reading: Reading, keys: &mut Vec<Key>) -> (Parsed, Summary) {
     let (mut parsed, mut tally) = (Parsed::default(), Tally::default());
-    parsed.block.newlines = for_each_record(block, reading, |record| {
+    let newlines = id::collect_keys(block, keys);
+    parsed.block.newlines = for_each_surveyed_record(block, newlines.as_deref(), reading, &mut |record| {
         parsed.note(record);
         if let Some(stamp) = record.stamp {
             tally.note(record, stamp);
@@ -67,7 +68,7 @@ pub fn fully(block: &[u8], reading: Reading, keys: &mut Vec<Key>) -> (Parsed, Su
 }
 
 impl Parsed {
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, record: &Record) {
         let head = record.head;
         self.block.records += 1;

@@ -16,6 +16,7 @@ use crate::analysis::changes;
 use crate::analysis::digest::Lane;
 use crate::analysis::histogram::Histogram;
 use crate::analysis::trace::Outcome;
+use crate::bundle::paths;
 use crate::extract::signature;
 use crate::level::Level;
 use crate::query::{Event, Span, ZoneBasis};
@@ -104,11 +105,20 @@ fn lanes(contents: &Contents, origin: Micros) -> Vec<Value> {
         .sum();
     let most = if wanted <= MOST_CELLS { usize::MAX } else { (MOST_CELLS / lanes.len().min(MOST_LANES)).max(64) };
     let others = (lanes.len() > MOST_LANES).then(|| Lane::gathering(&lanes.split_off(MOST_LANES)));
+    let mut ends = HashMap::default();
+    for (source, span) in contents.view.catalog.sources.iter().filter_map(|source| Some((source, source.span()?))) {
+        let end = ends.entry((source.bundle, &source.host)).or_insert(span.last);
+        *end = span.last.max(*end);
+    }
     let describe = |lane: &Lane| {
         // Rotated files leave no gap between them, so each log is taken from its oldest file to its newest.
         let mut families: HashMap<u64, Span> = HashMap::default();
         for source in lane.sources.iter().map(|&source| contents.view.catalog.source(source)) {
-            if let Some(span) = source.span() {
+            if let Some(mut span) = source.span() {
+                // A log that was still open when it was collected has been quiet since its last record.
+                if paths::without_rotation(&source.path) == source.path && !source.path.contains("previous") {
+                    span.last = ends.get(&(source.bundle, &source.host)).copied().unwrap_or(span.last);
+                }
                 families.entry(source.family).and_modify(|known| *known = known.union(span)).or_insert(span);
             }
         }
@@ -189,7 +199,7 @@ pub fn encoded(contents: &Contents, chosen: &Selection, live: bool) -> String {
         })
     };
     let (records, rest) = rayon::join(records, rest);
-    let mut packed = GzEncoder::new(Vec::new(), Compression::new(2));
+    let mut packed = GzEncoder::new(Vec::new(), Compression::new(if events.len() > 20_000 { 2 } else { 1 }));
     let _ = packed.write_all(&serde_json::to_vec(&Data { rest, records }).unwrap_or_default());
     base64::engine::general_purpose::STANDARD.encode(packed.finish().unwrap_or_default())
 }

@@ -9,7 +9,7 @@ use crate::analysis::incidents::Incident;
 use crate::analysis::{doubts, endpoints};
 use crate::clock::show;
 use crate::query::{Source, Span, ZoneBasis};
-use crate::stamp::Micros;
+use crate::stamp::{Micros, SECOND};
 use crate::text::{self, counted, grouped};
 use crate::view::shell_quoted;
 
@@ -198,15 +198,24 @@ impl Markup<'_> {
             ),
         ];
         html!(
-            "<li data-incident=\"{}\"><span class=\"number\">{}</span>\
-             <div class=\"when\">{}<br><small>for {}</small></div>\
+            "<li class=\"{}\" data-incident=\"{}\"><span class=\"number\">{}</span>\
+             <div class=\"when\">{}<br><small>{}</small></div>\
              <div class=\"what\"><h3>{}</h3> <small>{} in {}</small><code class=\"lead\">{}</code>\
              <details><summary>What it means, and what else happened</summary><dl>{}</dl></details></div>\
              <div class=\"act\"><button class=\"scripted\" data-show=\"{}\">Show on timeline</button>{}</div></li>\n",
+            if findings.incidents.iter().any(|other| other.records >= 10 * incident.records) && incident.records < 5 {
+                "minor"
+            } else {
+                ""
+            },
             number,
             number + 1,
             self.time(incident.span.first),
-            show::duration(incident.span.length()),
+            if incident.span.length() < SECOND {
+                "briefly".to_owned()
+            } else {
+                format!("for {}", show::duration(incident.span.length()))
+            },
             view.title(incident),
             counted(incident.records, "record"),
             text::listed(&incident.services, 4),

@@ -14,18 +14,18 @@ use crate::stamp::SECOND;
 use crate::view::View;
 
 /// Logs up to this size go in whole: a browser unpacks them in well under a second.
-const WHOLE_BYTES: usize = 24 * MIB;
+const WHOLE_BYTES: usize = 16 * MIB;
 const PINNED_BYTES: usize = 16 * MIB;
 const RECORDS_PER_TRACE: usize = 600;
 const EXAMPLES: usize = 500;
 /// How many blocks are read for the warnings and errors beyond the examples.
-const PROBLEM_BLOCKS: usize = 64;
+const PROBLEM_BLOCKS: usize = 32;
 const PROBLEM_BYTES: usize = 2 * MIB;
 /// The records on each side of an incident's first error.
 const CONTEXT_RECORDS: usize = 60;
 /// Each trace costs a few reads, which a small bundle can afford more often.
 const TRACES_OF_SMALL: usize = 40;
-const TRACES_OF_LARGE: usize = 8;
+const TRACES_OF_LARGE: usize = 7;
 const SMALL_BYTES: usize = 128 * MIB;
 
 pub struct Traced {
@@ -106,9 +106,9 @@ pub fn choose(contents: &Contents, pins: &Pins) -> Result<Selection> {
     };
     let surroundings = || {
         findings
-            .incidents
-            .par_iter()
-            .map(|incident| around(view, filter, &incident.first_error))
+            .top_incidents(super::markup::SHOWN_INCIDENTS)
+            .into_par_iter()
+            .map(|(_, incident)| around(view, filter, &incident.first_error))
             .collect::<Result<Vec<_>>>()
     };
     let (traces, surroundings) = rayon::join(traces, surroundings);
@@ -205,7 +205,7 @@ fn around(view: &View, filter: &Filter, error: &Event) -> Result<Vec<Event>> {
     let filter = filter.within(Span::at(time).widened(5 * SECOND, 2 * SECOND));
     let mut blocks = catalog.blocks(&filter);
     blocks.sort_by_key(|at| (at.source != error.source, catalog.source(at.source).host != error.host));
-    blocks.truncate(6);
+    blocks.truncate(4);
     let events: Vec<Event> = Query::new(catalog, &filter).events_in(blocks).collect::<Result<_>>()?;
     let middle = events.partition_point(|event| event.order() < error.order());
     Ok(events.into_iter().take(middle + CONTEXT_RECORDS / 2).skip(middle.saturating_sub(CONTEXT_RECORDS)).collect())

@@ -11,7 +11,7 @@ use crate::analysis::etcd::{self, Etcd};
 use crate::analysis::incidents::Incident;
 use crate::clock::{Zone, show};
 use crate::extract::change::Change;
-use crate::query::{Catalog, Event, Source, ZoneBasis};
+use crate::query::{Catalog, Event, HttpDetail, Source, ZoneBasis};
 use crate::{redact, text};
 
 /// All log text reaches the user through one of these methods, so that redaction cannot be forgotten.
@@ -37,7 +37,13 @@ impl View<'_> {
 
     /// The first line of the message, and the exception if the record ends in one.
     pub fn gist(&self, event: &Event, width: usize) -> String {
-        let message = self.message(event);
+        let detail = event.detail();
+        if let Some(HttpDetail { method: Some(method), path: Some(path), status: Some(status), .. }) =
+            detail.http.filter(|_| detail.format != "k8s-audit")
+        {
+            return text::shorten(&format!("HTTP {status} {method} {}", self.safe(&path)), width).into_owned();
+        }
+        let message = self.safe(&detail.message);
         let lines: Vec<&[u8]> = message.lines().map(str::as_bytes).collect();
         let first = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim();
         let gist = match crate::extract::exception::last(&lines).map(text::decode) {
@@ -77,9 +83,11 @@ impl View<'_> {
             .map_or_else(|| text::shorten(&self.template(&incident.lead), 140).into_owned(), |rule| rule.title.clone())
     }
 
-    /// `path:line`
+    /// `path:line`. The folder that must-gather names after its image is long, and left out.
     pub fn place(&self, event: &Event) -> String {
-        format!("{}:{}", self.catalog.name(self.catalog.source(event.source)), event.line)
+        let name = self.catalog.name(self.catalog.source(event.source));
+        let below_image = name.split_once('/').filter(|(top, _)| top.contains("-sha256-")).map(|(_, rest)| rest);
+        format!("{}:{}", below_image.unwrap_or(&name), event.line)
     }
 
     pub fn change(&self, change: &Changed, etcd: &Etcd) -> String {

@@ -5,7 +5,7 @@ mod file;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem;
 use serde::Deserialize;
 
@@ -42,6 +42,7 @@ pub struct Rule {
     services: Vec<String>,
     #[serde(default)]
     pub harmless: bool,
+    up_to: Option<Level>,
     pub meaning: String,
     #[serde(default)]
     pub next: String,
@@ -117,17 +118,18 @@ impl Rules {
     pub fn naming(&self, event: &Event) -> Option<&Rule> {
         // The text has the logger's name; the message has escapes undone and fragments joined.
         let header = event.text.lines().next().unwrap_or_default();
-        self.naming_text(&[header, "\n", &event.message()].concat())
+        self.naming_text(&[header, "\n", &event.message()].concat(), event.level)
     }
 
     /// Of the rules that match, the one nearest to the root: not overridden, not explained by another, and the last
     /// in the text, where a traceback has its exception.
-    fn naming_text(&self, text: &str) -> Option<&Rule> {
+    fn naming_text(&self, text: &str, level: Option<Level>) -> Option<&Rule> {
         let lower_case = front(text.as_bytes(), MATCHED_BYTES).to_ascii_lowercase();
         let mut numbers: Vec<usize> =
             self.keywords.find_overlapping_iter(&lower_case).map(|found| self.owners[found.pattern()]).collect();
         numbers.sort_unstable();
         numbers.dedup();
+        numbers.retain(|&number| self.rules[number].up_to.is_none_or(|most| level <= Some(most)));
         let matching: Vec<(&Rule, usize)> = numbers
             .iter()
             .filter_map(|&number| Some((&self.rules[number], self.rules[number].find(&lower_case)?)))
@@ -159,13 +161,12 @@ impl Rules {
     pub fn below_warn(&self) -> &BelowWarn {
         self.below_warn.get_or_init(|| {
             let keywords = self.rules.iter().filter(|rule| rule.is_sought_below_warn()).flat_map(Rule::keywords);
-            let any = keywords.map(regex::escape).collect::<Vec<_>>().join("|");
-            BelowWarn(regex::bytes::RegexBuilder::new(&any).case_insensitive(true).unicode(false).build().ok())
+            BelowWarn(AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(keywords).ok())
         })
     }
 }
 
-pub struct BelowWarn(Option<regex::bytes::Regex>);
+pub struct BelowWarn(Option<AhoCorasick>);
 
 impl Matcher for BelowWarn {
     fn keys(&self) -> Option<&[Key]> {
@@ -173,7 +174,8 @@ impl Matcher for BelowWarn {
     }
 
     fn may_match(&self, block: &[u8]) -> bool {
-        self.0.as_ref().is_none_or(|keywords| keywords.is_match(block))
+        // A copy in lower case lets the search use its vector path, which pays for the copy several times over.
+        self.0.as_ref().is_none_or(|keywords| keywords.find(&block.to_ascii_lowercase()).is_some())
     }
 
     fn matches(&self, record: &Record) -> bool {
@@ -189,7 +191,7 @@ mod tests {
     fn each_built_in_rule_wins_on_its_own_sample() {
         let rules = Rules::load(&[]).unwrap();
         for rule in rules.all() {
-            assert_eq!(rules.naming_text(&rule.sample).map(|found| &found.id), Some(&rule.id));
+            assert_eq!(rules.naming_text(&rule.sample, None).map(|found| &found.id), Some(&rule.id));
             assert!(rule.harmless || !rule.next.is_empty(), "{} names no next check", rule.id);
         }
     }
@@ -206,7 +208,7 @@ mod tests {
             ),
             ("Failed to renew lease kube-system/x: context deadline exceeded", "lease-lost"),
         ] {
-            assert_eq!(rules.naming_text(text).unwrap().id, id);
+            assert_eq!(rules.naming_text(text, None).unwrap().id, id);
         }
     }
 }

@@ -96,10 +96,10 @@ impl<'a> Walk<'a> {
             // Guesses come after all that is certain, so that no ID is guessed which a link would have given.
             let fresh = joined..self.trace.hops.len();
             joined = fresh.end;
-            self.join_rpc()?;
             for hop in fresh.clone() {
                 self.join_process(hop)?;
             }
+            self.join_rpc()?;
             self.join_access_lines(fresh)?;
         }
         Ok(self.trace)

@@ -1,0 +1,55 @@
+//! What must hold for any bytes at all. The property tests and the fuzz targets both check it.
+
+use crate::extract::links::Links;
+use crate::extract::{change, signature};
+use crate::format::sniff::{self, Expectation};
+use crate::format::{Kind, Reading, boundary, for_each_record};
+use crate::level::Level;
+use crate::{redact, text};
+
+type Parsed = (u32, Vec<u8>, Option<Level>);
+
+fn parse(bytes: &[u8], reading: Reading, lines_before: u32) -> (Vec<Parsed>, u32) {
+    let mut records = Vec::new();
+    let newlines = for_each_record(bytes, reading, |record| {
+        signature::of(record, &mut Vec::new());
+        let _ =
+            (Links::of(record), change::of(record), change::etcd_latency(record), redact::secrets(&record.message()));
+        records.push((lines_before + record.line, record.raw.to_vec(), record.level));
+    });
+    (records, newlines)
+}
+
+/// Lines without what parsing may drop: line ends, NULs and byte order marks.
+fn filled_lines(bytes: &[u8]) -> Vec<String> {
+    let pieces = bytes
+        .split(|&byte| byte == b'\n' || byte == 0)
+        .map(|line| line.iter().copied().filter(|byte| !b"\r\xef\xbb\xbf".contains(byte)));
+    pieces.map(|line| text::decode(&line.collect::<Vec<_>>()).into_owned()).filter(|line| !line.is_empty()).collect()
+}
+
+pub fn check(bytes: &[u8], kind: Kind) {
+    let reading = Reading { kind, only: None };
+    sniff::examine(bytes, Expectation::Anything, None);
+    let (records, newlines) = parse(bytes, reading, 0);
+    assert_eq!(newlines as usize, memchr::memchr_iter(b'\n', bytes).count(), "newlines are miscounted");
+    let mut held: Vec<String> = records.iter().flat_map(|(_, raw, _)| filled_lines(raw)).collect();
+    let mut written = filled_lines(bytes);
+    held.sort();
+    written.sort();
+    if kind == Kind::Ticket {
+        // Records that ran together share a line.
+        held.dedup();
+        written.dedup();
+    }
+    assert_eq!(held, written, "every line must be in exactly one record");
+    let starts = (0..bytes.len()).step_by(bytes.len() / 8 + 1).filter(|_| kind != Kind::Ticket);
+    for cut in starts.filter_map(|start| Some(start + boundary::find(&bytes[start..], reading)?)) {
+        let (front, lines) = parse(&bytes[..cut], reading, 0);
+        assert_eq!(
+            [front, parse(&bytes[cut..], reading, lines).0].concat(),
+            records,
+            "a cut at {cut} changes the records"
+        );
+    }
+}

@@ -1,0 +1,16 @@
+//! Runs the real binary, as a user would.
+
+mod analysis;
+mod browser;
+mod bundles;
+mod clocks;
+mod damage;
+mod exports;
+mod faults;
+mod formats;
+mod grep;
+mod guide;
+mod limits;
+mod serve;
+mod support;
+mod trace;
