@@ -46,10 +46,9 @@ pub fn check(bytes: &[u8], kind: Kind) {
     let starts = (0..bytes.len()).step_by(bytes.len() / 8 + 1).filter(|_| kind != Kind::Ticket);
     for cut in starts.filter_map(|start| Some(start + boundary::find(&bytes[start..], reading)?)) {
         let (front, lines) = parse(&bytes[..cut], reading, 0);
-        assert_eq!(
-            [front, parse(&bytes[cut..], reading, lines).0].concat(),
-            records,
-            "a cut at {cut} changes the records"
-        );
+        let pieced = [front, parse(&bytes[cut..], reading, lines).0].concat();
+        let differing = records.iter().zip(&pieced).find(|(whole, pieced)| whole != pieced);
+        let shown = differing.map(|(whole, pieced)| (text::decode(&whole.1), text::decode(&pieced.1)));
+        assert!(pieced == records, "a cut changes a record of {kind:?}: {shown:?}");
     }
 }

@@ -32,7 +32,7 @@ pub struct Stamp {
 }
 
 /// Days from 1970 to a date; `None` for a month or day that no calendar has.
-#[inline]
+#[inline(always)]
 pub fn days(year: u32, month: u32, day: u32) -> Option<i64> {
     const BEFORE_MONTH: [u32; 12] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
     let before = *BEFORE_MONTH.get(month.wrapping_sub(1) as usize)?;

@@ -98,7 +98,7 @@ fn print_tree(rows: &[Row], width: usize, text: &mut Text) {
         let lane = row.host.as_ref().map_or(service.clone(), |host| format!("{service} on {host}"));
         text.put(NAME, format!("{lane:lane_width$}"))
             .put(DIM, format!(" {:>8} ", format!("+{}", show::duration(first - start))))
-            .plain(format!("{:>7}  ", show::duration(last - first)));
+            .plain(format!("{:>7}  ", if last > first { show::duration(last - first) } else { String::new() }));
         match (&row.request, row.status) {
             (Some(request), Some(status)) => text
                 .put(

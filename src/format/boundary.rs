@@ -39,17 +39,16 @@ pub fn find(bytes: &[u8], reading: Reading) -> Option<usize> {
 struct Seen {
     /// Lines without a time take their neighbour's, so each piece needs a stamp of its own.
     stamp: bool,
-    container: bool,
+
     /// Starts at 0 because the line before the search might have been a fragment.
     last_partial: usize,
-    /// The earliest and latest write since the last header that takes any line after it.
+    /// The earliest and latest write since the last header or crash, which take any line written right after them.
     unclaimed: Option<(Micros, Micros)>,
 }
 
 impl Seen {
     fn note(&mut self, head: &Head) {
-        self.container |= matches!(head.writer, b"stdout" | b"stderr") || head.partial;
-        if head.headed && head.syntax.is_some_and(|syntax| !syntax.relays) {
+        if head.headed && head.syntax.is_some_and(|syntax| !syntax.relays) || crash::opening(head.message).is_some() {
             self.unclaimed = None;
         } else if let Some(now) = head.written.map(|stamp| stamp.micros) {
             self.unclaimed = Some(self.unclaimed.map_or((now, now), |(first, last)| (first.min(now), last.max(now))));
@@ -57,10 +56,13 @@ impl Seen {
     }
 
     fn allows_cut(&self, previous: &Head, head: &Head, number: usize, kind: Kind) -> bool {
-        if self.container && number <= self.last_partial + FRAGMENT_GAP + 1 || head.partial {
+        if (head.from_runtime || previous.from_runtime) && number <= self.last_partial + FRAGMENT_GAP + 2
+            || head.partial
+        {
             return false;
         }
-        let plain = !crash::is_telltale(previous.message) && !crash::is_telltale(head.message);
+        let last_line = previous.message.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let plain = !crash::is_telltale(last_line) && !crash::is_telltale(head.message);
         let Some(syntax) = head.syntax else {
             let claimable = head.message.starts_with(b"--")
                 || head.message.starts_with(b"Trace[")

@@ -84,7 +84,7 @@ impl<'a> Cursor<'a> {
     /// Everything up to `delimiter`, which is eaten.
     #[inline]
     pub fn until(&mut self, delimiter: u8) -> Option<&'a [u8]> {
-        let at = memchr::memchr(delimiter, self.0)?;
+        let at = find(delimiter, self.0)?;
         let taken = &self.0[..at];
         self.0 = &self.0[at + 1..];
         Some(taken)
@@ -129,4 +129,14 @@ impl<'a> Cursor<'a> {
     pub fn since(self, earlier: Self) -> &'a [u8] {
         &earlier.0[..earlier.0.len() - self.0.len()]
     }
+}
+
+/// Fields are short, so the search that can be inlined beats the wider one that has to be chosen at run time.
+#[inline(always)]
+fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(search) = memchr::arch::x86_64::sse2::memchr::One::new(byte) {
+        return search.find(bytes);
+    }
+    memchr::memchr(byte, bytes)
 }

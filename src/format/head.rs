@@ -49,6 +49,8 @@ pub struct Head<'a> {
     pub headed: bool,
     /// The header is of the kind that is repeated on each line of a record.
     pub repeats: bool,
+    /// A container runtime wrapped the line, and so may have split one near it.
+    pub from_runtime: bool,
     /// A container runtime split the line here.
     pub partial: bool,
     /// The message was unescaped, and may hold several lines.

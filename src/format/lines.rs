@@ -82,7 +82,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The next physical line, whose header may say that it is `partial`.
-    #[inline]
+    #[inline(always)]
     pub fn next_physical(&mut self, head: &mut Head<'a>) -> Option<(Range<usize>, u32)> {
         let (mut place, mut number) = self.splitter.next()?;
         while self.taken.pop_if(|start| *start == place.start).is_some() {
@@ -118,10 +118,11 @@ impl<'a> Lines<'a> {
         {
             let line = &ahead.block[place.clone()];
             let fragment = super::syntax::container::fragment(self.parser.without_colour(line), self.parser.arena);
-            let Some(fragment) = fragment.filter(|fragment| fragment.writer == head.writer) else {
+            let Some(fragment) = fragment else { break };
+            if fragment.writer != head.writer {
                 gap += 1;
                 continue;
-            };
+            }
             gap = 0;
             self.taken.push(place.start);
             text.push(b'\n');

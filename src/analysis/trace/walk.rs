@@ -230,6 +230,9 @@ impl<'a> Walk<'a> {
                 }
             }
         }
+        if self.rpc_explored.len() >= MOST_RPC_CALLS {
+            self.trace.note(format!("only the first {MOST_RPC_CALLS} RPC calls were followed"));
+        }
         let keys = calls.keys().filter_map(|id| id::key(id.as_bytes())).collect();
         let is_wanted = |record: &Record| {
             links::rpc(record).is_some_and(|(_, id)| str::from_utf8(id).is_ok_and(|id| calls.contains_key(id)))

@@ -14,6 +14,7 @@ pub fn cri<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     cursor.eat(b" ")?;
     let tags = cursor.word().filter(|tags| matches!(tags, [b'P' | b'F'] | [b'P' | b'F', b':', ..]))?;
     (head.stamp, head.writer, head.partial, head.message) = (Some(dated.stamp), stream, tags[0] == b'P', cursor.rest());
+    head.from_runtime = true;
     Some(())
 }
 
@@ -23,7 +24,7 @@ pub fn docker<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let (content, stream, stamp) = (object.text("log")?, object.text("stream")?, object.stamp("time")?);
     let whole = content.strip_suffix(b"\n").map(|whole| whole.strip_suffix(b"\r").unwrap_or(whole));
     (head.stamp, head.writer, head.partial) = (Some(stamp), stream, whole.is_none());
-    (head.message, head.unescaped) = (whole.unwrap_or(content), true);
+    (head.message, head.unescaped, head.from_runtime) = (whole.unwrap_or(content), true, true);
     Some(())
 }
 

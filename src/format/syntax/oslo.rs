@@ -37,7 +37,7 @@ pub fn text<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     Some(())
 }
 
-#[inline]
+#[inline(always)]
 fn level(cursor: &mut Cursor) -> Option<Level> {
     let (name, level): (&[u8], _) = match cursor.peek()? {
         b'D' => return cursor.eat(b"DEBUG ").map(|()| Level::Debug),

@@ -17,6 +17,16 @@ export function withIds(text) {
 }
 
 /**
+ * oslo repeats its header on each line of a traceback, which hides the traceback's shape. "Copy" keeps it.
+ * @param {string} text
+ * @returns {string}
+ */
+function withoutRepeatedHeaders(text) {
+  const header = /^\S+ \S+ \d+ [A-Z]+ \S+ /.exec(text)?.[0].replace(/ [A-Z]+ /, " ERROR ");
+  return header ? text.replaceAll(`\n${header}`, "\n") : text;
+}
+
+/**
  * @param {LogRecord | undefined} record
  * @returns {void}
  */
@@ -32,6 +42,6 @@ export function showDetail(record) {
   if (record.signature) actions.prepend(button("", "All of this kind", () => update({ signature: record.signature ?? "", trace: "" })));
   const title = make("div", level, make("span", "level", level), ` ${time}`);
   const origin = make("p", "origin", make("b", "", [record.host, record.service].filter(Boolean).join(" ")), ` ${record.place}`);
-  pane.replaceChildren(make("div", "heading", title, actions), origin, make("pre", "", ...withIds(record.text)));
+  pane.replaceChildren(make("div", "heading", title, actions), origin, make("pre", "", ...withIds(withoutRepeatedHeaders(record.text))));
   pane.scrollTop = 0;
 }

@@ -31,7 +31,7 @@ function legRow(row, start, length) {
     time.append(bar);
     time.title = showTime(row.first, 23);
   }
-  const took = make("div", "took", row.first === null || row.last === null ? "" : showDuration(row.last - row.first));
+  const took = make("div", "took", row.first === null || row.last === null || row.first === row.last ? "" : showDuration(row.last - row.first));
   const said = row.is_first_error ? `first error: ${row.error}` : (row.request ?? row.error ?? (row.records ? `records: ${row.records}` : ""));
   const status = make("b", failed ? "failed" : "", row.status ? `${row.status} ` : "");
   const what = make("div", "said", status, make("span", row.is_first_error ? "failed" : "", said), make("small", "", row.reason ? ` (${row.reason})` : ""));
