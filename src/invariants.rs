@@ -29,7 +29,7 @@ fn filled_lines(bytes: &[u8]) -> Vec<String> {
 }
 
 pub fn check(bytes: &[u8], kind: Kind) {
-    let reading = Reading { kind, only: None };
+    let reading = Reading { kind, ..Reading::default() };
     sniff::examine(bytes, Expectation::Anything, None);
     let (records, newlines) = parse(bytes, reading, 0);
     assert_eq!(newlines as usize, memchr::memchr_iter(b'\n', bytes).count(), "newlines are miscounted");

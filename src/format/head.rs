@@ -86,6 +86,7 @@ impl<'a> Parser<'a> {
     /// Reads a line that has no colour codes.
     #[inline]
     pub fn parse(self, line: &'a [u8], head: &mut Head<'a>) {
+        let line = if self.reading.has_no_break_spaces { self.with_plain_spaces(line) } else { line };
         *head = Head { message: line, ..Head::default() };
         if self.reading.kind != Kind::Opaque {
             self.peel(head);
@@ -135,6 +136,11 @@ impl<'a> Parser<'a> {
             Reading { kind: Kind::Log, .. } => true,
             _ => wrapped || !syntax.loose,
         }
+    }
+
+    #[cold]
+    fn with_plain_spaces(self, line: &[u8]) -> &'a [u8] {
+        self.arena.alloc_slice_copy(text::decode(line).replace('\u{a0}', " ").as_bytes())
     }
 
     pub fn without_colour(self, bytes: &'a [u8]) -> &'a [u8] {

@@ -48,8 +48,9 @@ impl Splitter<'_> {
             None => memchr::memchr(b'\n', rest),
         };
         let mut end = start + length.unwrap_or(rest.len());
-        let terminated = self.block.get(end) == Some(&b'\n');
-        self.at = end + usize::from(terminated);
+        let nuls = if self.dirty { self.block[end..].iter().take_while(|&&byte| byte == 0).count() } else { 0 };
+        let terminated = self.block.get(end + nuls) == Some(&b'\n');
+        self.at = end + nuls + usize::from(terminated);
         self.number += u32::from(terminated);
         while end > start && self.block[end - 1] == b'\r' {
             end -= 1;

@@ -43,19 +43,21 @@ pub struct Reading {
     pub kind: Kind,
     /// A row of [`syntax::TABLE`]: no program's format under another name is tried.
     pub only: Option<u8>,
+    /// It was copied from a web page, which turned spaces into no-break ones.
+    pub has_no_break_spaces: bool,
 }
 
 impl Reading {
     /// The reading that `--format` asks for by name.
     pub fn named(name: &str) -> Option<Self> {
-        let of_kind = |kind| Some(Self { kind, only: None });
+        let of_kind = |kind| Some(Self { kind, ..Self::default() });
         match name {
             "log" => of_kind(Kind::Log),
             "text" => of_kind(Kind::Opaque),
             "ticket" => of_kind(Kind::Ticket),
             _ => {
                 let row = syntax::TABLE.iter().position(|syntax| syntax.name == name)?;
-                Some(Self { kind: Kind::Log, only: Some(row as u8) })
+                Some(Self { kind: Kind::Log, only: Some(row as u8), ..Self::default() })
             }
         }
     }

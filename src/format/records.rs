@@ -45,14 +45,14 @@ impl Record<'_, '_> {
 
     /// What the record says, with a structured record's other fields after it.
     pub fn message(&self) -> String {
-        let mut message = text::decode(self.lines[0]).into_owned();
+        let mut message = text::decode(self.lines[0].trim_ascii_end()).into_owned();
         for (key, value) in self.head.fields.iter().flat_map(|fields| fields.entries()) {
             if !super::syntax::structured::is_header_key(key) {
                 message.extend([if message.is_empty() { "" } else { " " }, key, "=", value]);
             }
         }
         for line in &self.lines[1..] {
-            message.extend(["\n", &text::decode(line)]);
+            message.extend(["\n", &text::decode(line.trim_ascii_end())]);
         }
         // Apache spells out the colour reset that ends each oslo line.
         if message.contains("\\x1b[") {

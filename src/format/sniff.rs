@@ -7,7 +7,9 @@ use super::lines::Lines;
 use super::{Kind, Reading, crash, ticket, timestamp};
 use crate::limits::KIB;
 use crate::stamp::{self, DAY, Dial, Stamp};
-use crate::text::front;
+use crate::text::{contains, front};
+
+const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
 
 /// What a file's name and place suggest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +39,13 @@ struct Census {
 }
 
 pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>) -> Verdict {
-    let census = census(sample, expectation);
+    let mut starts = front(sample, 32 * KIB).split(|&byte| byte == b'\n').map(|line| front(line, 48));
+    let as_log = Reading {
+        has_no_break_spaces: contains(front(sample, 32 * KIB), NO_BREAK_SPACE)
+            && starts.any(|start| contains(start, NO_BREAK_SPACE)),
+        ..Reading::default()
+    };
+    let census = census(sample, expectation, as_log);
     let is_log = match expectation {
         Expectation::Log => census.stamped > 0,
         Expectation::Anything => census.opens_with_stamp || census.stamped * 5 > census.flush,
@@ -48,7 +56,7 @@ pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>)
         _ if is_log => Kind::Log,
         _ => Kind::Text,
     };
-    let reading = forced.unwrap_or(Reading { kind, only: None });
+    let reading = forced.unwrap_or(Reading { kind, ..as_log });
     let mentioned_date = match census.first_yearless {
         _ if reading.kind == Kind::Ticket => date_in_prose(sample, reading),
         Some(first) => same_day(front(sample, 64 * KIB), first),
@@ -57,9 +65,9 @@ pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>)
     Verdict { reading, mentioned_date }
 }
 
-fn census(sample: &[u8], expectation: Expectation) -> Census {
+fn census(sample: &[u8], expectation: Expectation, reading: Reading) -> Census {
     let arena = Bump::new();
-    let mut lines = Lines::cautious(sample, Parser { reading: Reading::default(), arena: &arena });
+    let mut lines = Lines::cautious(sample, Parser { reading, arena: &arena });
     let (mut head, mut census) = (Head::default(), Census::default());
     let enough = if expectation == Expectation::Text { 40 } else { 400 };
     while let Some((place, _)) = lines.next_physical(&mut head) {

@@ -86,7 +86,7 @@ fn unquote(line: &str) -> &str {
 
 fn starts_record(line: &str, parser: Parser) -> bool {
     let arena = bumpalo::Bump::new();
-    let parser = Parser { reading: super::Reading { kind: Kind::Log, only: parser.reading.only }, arena: &arena };
+    let parser = Parser { reading: super::Reading { kind: Kind::Log, ..parser.reading }, arena: &arena };
     let mut head = Head::default();
     parser.parse(parser.without_colour(line.as_bytes()), &mut head);
     // A date followed by words is prose as often as not, unless a level or a known format vouches for it.
@@ -209,7 +209,7 @@ fn joint(
 
 fn is_repeated_header(record: &str, line: &str, parser: Parser) -> bool {
     let arena = bumpalo::Bump::new();
-    let parser = Parser { reading: super::Reading { kind: Kind::Log, only: parser.reading.only }, arena: &arena };
+    let parser = Parser { reading: super::Reading { kind: Kind::Log, ..parser.reading }, arena: &arena };
     let (mut first, mut next) = (Head::default(), Head::default());
     parser.parse(record.lines().next().unwrap_or_default().as_bytes(), &mut first);
     parser.parse(line.as_bytes(), &mut next);

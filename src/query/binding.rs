@@ -227,11 +227,13 @@ fn year(bound: &Bound, layout: &Layout, newest: Option<Micros>, flags: &ClockFla
 }
 
 /// Files are taken to share a clock if they share a machine's folder, or else a host's name.
-fn machine<'a>(bound: &Bound<'a>) -> (Option<&'a str>, Option<String>) {
+type Machine<'a> = (Option<&'a str>, Option<String>);
+
+fn machine<'a>(bound: &Bound<'a>) -> Machine<'a> {
     (bound.root, bound.host.clone().filter(|_| bound.root.is_none()))
 }
 
-fn offsets_by_modification<'a>(bound: &[Bound<'a>]) -> HashMap<(Option<&'a str>, Option<String>), (Micros, usize)> {
+fn offsets_by_modification<'a>(bound: &[Bound<'a>]) -> HashMap<Machine<'a>, (Micros, usize)> {
     let mut gaps: HashMap<_, Vec<Micros>> = HashMap::new();
     for bound in bound.iter().filter(|bound| bound.member.reading.kind == Kind::Log && !bound.member.clock.implies_utc)
     {
@@ -248,7 +250,7 @@ fn offsets_by_modification<'a>(bound: &[Bound<'a>]) -> HashMap<(Option<&'a str>,
 
 struct Zones<'a, 'l> {
     layout: &'l Layout<'a>,
-    by_modification: HashMap<(Option<&'a str>, Option<String>), (Micros, usize)>,
+    by_modification: HashMap<Machine<'a>, (Micros, usize)>,
     by_files: HashMap<Option<&'a str>, Option<(Zone, &'a str)>>,
 }
 

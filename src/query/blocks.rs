@@ -8,7 +8,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, NumberedBlocks};
 use super::event::Event;
 use super::filter::Filter;
 use super::source::{Source, Span};
@@ -121,7 +121,7 @@ impl Catalog {
         Ok(found)
     }
 
-    fn number_blocks(&self) -> HashMap<(usize, u64), Vec<Option<BlockRef>>> {
+    fn number_blocks(&self) -> NumberedBlocks {
         let mut numbered: HashMap<_, Vec<_>> = HashMap::new();
         for (number, source) in (0..).zip(&self.sources) {
             let table =
@@ -181,8 +181,9 @@ impl Catalog {
 
     /// Small members share a frame and are read one after the other, so each thread keeps its last.
     fn unpack(&self, source: &Source, frame: Extent) -> Option<Rc<Vec<u8>>> {
+        type Frame = (Extent, Rc<Vec<u8>>);
         thread_local! {
-            static LAST: RefCell<(Option<zstd::bulk::Decompressor<'static>>, Option<(Extent, Rc<Vec<u8>>)>)> = RefCell::default();
+            static LAST: RefCell<(Option<zstd::bulk::Decompressor<'static>>, Option<Frame>)> = RefCell::default();
         }
         LAST.with_borrow_mut(|(decompressor, last)| {
             if last.as_ref().is_none_or(|(extent, _)| *extent != frame) {

@@ -20,9 +20,11 @@ pub struct Catalog {
     pub sources: Vec<Source>,
     /// Links, which are listed but never read.
     pub unread: Vec<Unread>,
-    /// For each pack of each bundle, the block behind each number of its ID table.
-    pub(super) numbered: OnceLock<HashMap<(usize, u64), Vec<Option<BlockRef>>>>,
+    pub(super) numbered: OnceLock<NumberedBlocks>,
 }
+
+/// For each pack of each bundle, the block behind each number of its ID table.
+pub(super) type NumberedBlocks = HashMap<(usize, u64), Vec<Option<BlockRef>>>;
 
 pub struct Unread {
     pub bundle: usize,

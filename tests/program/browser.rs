@@ -102,7 +102,7 @@ fn explore(page: Page) {
         "[...document.querySelectorAll('.record')].find((row) => row.textContent.includes('09:47:48.392')).click()",
     );
     page.until("$('#detail').textContent.includes('barbican-api.log:')");
-    page.value("$('[data-trace]').click()");
+    page.value("document.querySelectorAll('[data-trace]')[2].click()");
     page.until("!$('#waterfall').hidden && $('#waterfall').textContent.includes('inferred: ') && view.has('trace')");
     page.tab.press_key("Escape").unwrap();
     page.until("$('#waterfall').hidden");

@@ -31,11 +31,22 @@ fn files_as_people_save_them_read_like_the_clean_file() {
         format!("\u{feff}{text}").encode_utf16().flat_map(order).collect::<Vec<u8>>()
     };
     let desk = Desk::new();
-    let variants =
-        ["crlf", "bom", "utf16le", "utf16be", "latin1", "colour", "nuls", "unterminated", "members", "misnamed"];
+    let variants = [
+        "crlf",
+        "bom",
+        "utf16le",
+        "utf16be",
+        "latin1",
+        "colour",
+        "nuls",
+        "unterminated",
+        "members",
+        "misnamed",
+        "no-break",
+    ];
     for (name, clean) in samples() {
         let (first, rest) = clean.split_at(clean.find('\n').unwrap() + 1);
-        let saved: [Vec<u8>; 10] = [
+        let saved: [Vec<u8>; 11] = [
             clean.replace('\n', "\r\n").into(),
             format!("\u{feff}{clean}").into(),
             utf16(&clean.replace('\n', "\r\n"), u16::to_le_bytes),
@@ -46,6 +57,7 @@ fn files_as_people_save_them_read_like_the_clean_file() {
             clean.trim_end_matches('\n').into(),
             [gzip(first.as_bytes()), gzip(rest.as_bytes()), vec![0; 99]].concat(),
             zstd::encode_all(clean.as_bytes(), 1).unwrap(),
+            clean.replace(' ', "\u{a0}").into(),
         ];
         desk.file(&format!("clean/{name}"), &clean);
         for (variant, bytes) in variants.iter().zip(saved) {

@@ -128,7 +128,9 @@ pub fn has(program: &str) -> bool {
     assert!(found || std::env::var("CI").as_deref() != Ok("true"), "{program} is not installed");
     if !found {
         // Past the test harness, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped a test, because {program} is not installed").unwrap();
+        std::io::stderr()
+            .write_all(format!("skipped a test, because {program} is not installed\n").as_bytes())
+            .unwrap();
     }
     found
 }

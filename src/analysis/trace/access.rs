@@ -15,7 +15,7 @@ use crate::text::{self, regex};
 const JITTER: Micros = SECOND / 5;
 /// Where a log gives only one end of a request, the other lies within this.
 const LONGEST: Micros = 130 * SECOND;
-/// The token is checked before a service logs anything under the request's ID.
+/// The token is usually checked this quickly, before a service logs anything under the request's ID.
 const UNLOGGED_START: Micros = 3 * SECOND;
 const MOST_CANDIDATES: usize = 5;
 
@@ -27,6 +27,8 @@ pub struct Call {
     pub status: Option<u16>,
     start: Span,
     end: Span,
+    /// When a service first logged something about it.
+    first_logged: Option<Micros>,
     /// A web server or proxy logged it.
     pub is_front_end: bool,
 }
@@ -48,7 +50,15 @@ impl Call {
             false => (stamped.widened(longest, -shortest), stamped),
         };
         let (method, path) = (text::decode(request.method).into_owned(), text::decode(request.path).into_owned());
-        Some(Self { method, path, status: request.status, start, end, is_front_end: record.is_access_line() })
+        Some(Self {
+            method,
+            path,
+            status: request.status,
+            start,
+            end,
+            first_logged: None,
+            is_front_end: record.is_access_line(),
+        })
     }
 
     /// From keystoneauth's `GET call to SERVICE for URL used request id ID`, written when the answer came.
@@ -62,6 +72,7 @@ impl Call {
             status: None,
             start: end.widened(LONGEST, 0),
             end,
+            first_logged: None,
             is_front_end: false,
         })
     }
@@ -70,14 +81,18 @@ impl Call {
         (self.start.length() <= SECOND + 2 * JITTER).then_some(self.start.first + JITTER)
     }
 
-    /// With the knowledge that the service's first record of it is at `first`, if it `logged_before` its access line.
-    pub fn begun_by(&self, first: Micros, logged_before: bool) -> Self {
-        let start = if logged_before {
-            narrowed(self.start, Span::at(first).widened(UNLOGGED_START, JITTER))
-        } else {
-            self.start
-        };
-        Self { start, ..self.clone() }
+    /// With the knowledge that a service first logged something about it at `first`.
+    pub fn begun_by(&self, first: Micros) -> Self {
+        Self {
+            start: narrowed(self.start, Span::at(first).widened(LONGEST, JITTER)),
+            first_logged: Some(first),
+            ..self.clone()
+        }
+    }
+
+    /// Where no line says how long the request took, one that lies close to what is known of it is far likelier.
+    fn is_near(&self, time: Micros) -> bool {
+        (time - self.first_logged.unwrap_or(self.end.first)).abs() <= UNLOGGED_START
     }
 
     pub fn narrowed_by(self, other: &Self) -> Self {
@@ -208,13 +223,7 @@ impl Walk<'_> {
             if fitting.iter().any(is_known) {
                 continue;
             }
-            // Where neither line says how long the request took, a short one is far likelier.
-            let is_prompt = |(event, _): &&Candidate| {
-                event.time.is_some_and(|time| {
-                    call.start.widened(UNLOGGED_START, UNLOGGED_START).contains(time) && call.start.length() < LONGEST
-                        || (time - call.end.first).abs() < UNLOGGED_START
-                })
-            };
+            let is_prompt = |(event, _): &&Candidate| event.time.is_some_and(|time| call.is_near(time));
             if fitting.iter().any(is_prompt) {
                 fitting.retain(is_prompt);
             }

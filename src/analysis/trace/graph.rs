@@ -133,7 +133,7 @@ impl Hop {
             leg.request = Some((format!("{} {}", call.method, call.path), call.status));
             leg.span.first = leg.span.first.min(call.known_start().unwrap_or(time));
             leg.end = seen.ends_request.then(|| event.at());
-            let call = call.begun_by(leg.span.first, leg.records > 1);
+            let call = call.begun_by(leg.span.first);
             self.call = Some(self.call.take().map_or(call.clone(), |known| known.narrowed_by(&call)));
         }
         true

@@ -12,8 +12,8 @@ use crate::text;
 
 /// Longer than an RPC call may take.
 const LONGEST_REQUEST: Micros = 130 * SECOND;
-/// Barbican starts its work right after announcing it.
-const HANDOVER: Micros = SECOND / 10;
+/// Barbican starts its work right after announcing it, or somewhat later when it is busy.
+const HANDOVERS: [Micros; 2] = [SECOND / 10, 2 * SECOND];
 const MOST_UNLABELLED: usize = 40;
 
 type Lines = Vec<(Event, Seen)>;
@@ -34,9 +34,9 @@ impl Walk<'_> {
             let reach = if is_magnum { LONGEST_REQUEST } else { 5 * SECOND };
             let lines = self.lines_of_process(family, &pid, span.widened(reach, reach))?;
             if is_magnum {
-                self.join_within_request(hop, &lines, first)
-            } else {
-                self.join_announcement(hop, &lines, first)
+                self.join_within_request(hop, &lines, first);
+            } else if !self.join_announcement(hop, &lines, first, HANDOVERS[0]) {
+                self.join_announcement(hop, &lines, first, HANDOVERS[1]);
             }
         }
         Ok(())
@@ -108,12 +108,13 @@ impl Walk<'_> {
         }));
     }
 
-    /// Pairs an announced ID with the ID that first appears right after it, in either direction.
-    fn join_announcement(&mut self, hop: usize, lines: &Lines, first: RecordRef) {
-        let Some(position) = lines.iter().position(|(event, _)| event.at() == first) else { return };
+    /// Pairs an announced ID with the ID that first appears right after it, in either direction. False if
+    /// there is no candidate within `handover`.
+    fn join_announcement(&mut self, hop: usize, lines: &Lines, first: RecordRef, handover: Micros) -> bool {
+        let Some(position) = lines.iter().position(|(event, _)| event.at() == first) else { return false };
         let is_announced = lines[position].1.announces;
         let is_close =
-            |(event, _): &&(Event, Seen)| event.time.zip(first.time).is_some_and(|(a, b)| (a - b).abs() <= HANDOVER);
+            |(event, _): &&(Event, Seen)| event.time.zip(first.time).is_some_and(|(a, b)| (a - b).abs() <= handover);
         let is_new = |index: usize| !lines[..index].iter().any(|(_, seen)| seen.own == lines[index].1.own);
         let mut candidates: Vec<&(Event, Seen)> = match is_announced {
             true => {
@@ -154,5 +155,6 @@ impl Walk<'_> {
                 ));
             }
         }
+        !candidates.is_empty()
     }
 }

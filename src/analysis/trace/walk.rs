@@ -181,7 +181,7 @@ impl<'a> Walk<'a> {
             }
             Tie::Asked => return,
             _ if hop.is_dropped => "a worker had only kept it from its previous request",
-            _ if hop.is_periodic && hop.direction != Direction::Down || hop.is_periodic && hop.is_inferred => {
+            _ if hop.is_periodic && (hop.direction != Direction::Down || hop.is_inferred) => {
                 "it belongs to a periodic task"
             }
             Tie::Callee(Evidence::Exception) if quoted_elsewhere || ended_long_before => {

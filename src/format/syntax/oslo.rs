@@ -74,11 +74,7 @@ fn describe_request(head: &mut Head) {
         None => None,
     };
     if let Some(request) = request {
-        let user = head
-            .context
-            .split(|&byte| byte == b' ')
-            .skip_while(|word| word.starts_with(b"req-") || word == b"None")
-            .next();
+        let user = head.context.split(|&byte| byte == b' ').find(|word| !word.starts_with(b"req-") && word != b"None");
         Http { user: user.filter(|user| user != b"-").unwrap_or_default(), ..request }.describe(head);
     }
 }
