@@ -191,6 +191,16 @@ const HARMLESS_ENDINGS: &[&str] = &[
     "_passed",
     "_passes",
     "_passthrough",
+    "ttl",
+    "_size",
+    "keymap",
+    "output_key",
+    "_format",
+    "_roles",
+    "_bind",
+    "_interface",
+    "_usage",
+    "_symbols",
 ];
 
 /// The value in `KEY=VALUE`, `"KEY": "VALUE"` or `--KEY VALUE`, under any number of JSON escapes.
@@ -219,18 +229,18 @@ fn keyed_value(bytes: &[u8], clue: Range<usize>) -> Option<Range<usize>> {
         _ => {
             let value = run_from(bytes, at, |byte| !byte.is_ascii_whitespace() && !b",;&\"'\\".contains(&byte));
             // In prose, `token: ` is followed by a reason more often than by a token.
-            let in_prose = separator == b":"
-                && closing.is_empty()
-                && !name.starts_with(b"x-")
-                && !crate::text::contains(&name, b"pass");
-            (!in_prose || looks_random(&bytes[value.clone()])).then_some(value)?
+            let is_code = bytes[value.clone()].contains(&b'(') && separator == b"=" && at > key.end + 1;
+            let in_prose =
+                (separator == b":" || is_code) && !name.starts_with(b"x-") && !crate::text::contains(&name, b"pass");
+            (!in_prose || !is_code && looks_random(&bytes[value.clone()])).then_some(value)?
         }
     };
     let content = bytes[value.clone()].strip_suffix(b"}").unwrap_or(&bytes[value.clone()]);
     let is_placeholder = matches!(content, b"None" | b"null" | b"true" | b"false" | b"True" | b"False")
         || content.iter().all(|&byte| byte == b'*');
     let is_id = Id::at_start(content).is_some() && !crate::text::contains(&name, b"pass") && !name.ends_with(b"token");
-    (!is_placeholder && !is_id && !content.starts_with(b"{SHA")).then_some(value)
+    let is_path = content.starts_with(b"/etc/") || content.starts_with(b"/var/") || content.starts_with(b"==");
+    (!is_placeholder && !is_id && !is_path && !content.starts_with(b"{SHA")).then_some(value)
 }
 
 /// The inside of a string, which ends at a quote with as many backslashes as the `opening` one has.
@@ -281,6 +291,7 @@ mod tests {
             "\"password_expires_at\": \"2027-01-01\", \"secret_type\": \"opaque\", \"token\": {\"methods\": [\"password\"]}",
             "pulling https://registry:5000/app@sha256:415e56a6d8d2b8576c59d08a7c57a7d081fa59e7dc3cd8782ed7bcd6080c7c12",
             "invalid bearer token, rabbit@node1 said",
+            "token = self._validate(token_id), token_ttl = 600, ETCD_KEY=/etc/k.pem, \"cookie-secret\": watch ended",
         ] {
             assert_eq!(secrets(text), text);
         }

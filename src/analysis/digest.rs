@@ -85,6 +85,8 @@ pub struct Digest {
     /// In time order.
     pub marks: Vec<Mark>,
     pub span: Option<Span>,
+    /// The same, without a long thin start such as one forgotten log from a year ago gives.
+    pub busy: Option<Span>,
     lane_numbers: HashMap<(Option<Arc<str>>, Arc<str>), u32>,
     tally_numbers: HashMap<u64, usize>,
     late_signatures: HashMap<u32, usize>,
@@ -106,6 +108,7 @@ impl Digest {
         let mut blocks: Vec<(Span, BlockRef)> =
             catalog.blocks(filter).into_iter().filter_map(|at| Some((catalog.block_span(at)?, at))).collect();
         blocks.sort_unstable_by_key(|(span, at)| (span.first, *at));
+        digest.busy = span.map(|span| busy_part(catalog, span, &blocks));
         let doubted = Doubted::new(catalog, filter);
         let mut again = Vec::new();
         for batch in blocks.chunks(1024) {
@@ -251,6 +254,19 @@ impl Digest {
             }
         }
     }
+}
+
+/// `blocks` are in the order of their first records.
+fn busy_part(catalog: &Catalog, whole: Span, blocks: &[(Span, BlockRef)]) -> Span {
+    let records = |at: &BlockRef| u64::from(catalog.block(*at).records);
+    let (thin, mut passed) = (blocks.iter().map(|(_, at)| records(at)).sum::<u64>() / 20, 0);
+    let start = blocks.iter().find(|(_, at)| {
+        passed += records(at);
+        passed > thin
+    });
+    let busy =
+        Span { first: start.map_or(whole.first, |(span, _)| span.first.clamp(whole.first, whole.last)), ..whole };
+    if busy.length() * 4 < whole.length() { busy } else { whole }
 }
 
 /// Knows the blocks whose summary would give a wrong count or time.

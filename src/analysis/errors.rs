@@ -101,8 +101,8 @@ fn describe<'r>(tally: Tally, example: Event, digest: &Digest, rules: &'r Rules)
     let lanes = || tally.lanes.iter().map(|&lane| &digest.lanes[lane as usize]);
     let (has_traceback, is_request) =
         example.with_record(|record| (exception::last(record.lines).is_some(), record.head.http.is_some()));
-    let logs = digest.span?;
-    let usual_pause = if count >= 3 { span.length() / (count as i64 - 1) } else { 0 };
+    let logs = digest.busy?;
+
     Some(Signature {
         id: tally.id,
         level: tally.level,
@@ -111,7 +111,8 @@ fn describe<'r>(tally: Tally, example: Event, digest: &Digest, rules: &'r Rules)
         hosts: lanes().filter_map(|lane| lane.host.clone()).collect(),
         services: lanes().map(|lane| lane.service.clone()).collect(),
         rule: if tally.is_overflow { None } else { rules.naming(&example) },
-        is_ongoing: logs.last - span.last <= (2 * usual_pause).min(logs.length() / 4).max(SECOND),
+        is_ongoing: logs.last - span.last
+            <= (3 * tally.times.usual_pause()).min(logs.length() / 10).max(logs.length() / 200).max(SECOND),
         sources: tally.sources,
         times: tally.times,
         is_overflow: tally.is_overflow,

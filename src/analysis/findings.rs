@@ -64,9 +64,14 @@ impl<'r> Findings<'r> {
         let inside = examples.filter(|event| event.time.is_some_and(|time| incident.span.contains(time)));
         let events: Vec<&Event> = [&incident.lead, &incident.first_error].into_iter().chain(inside).take(40).collect();
         // A request that someone made tells more than a background task's ID.
-        let is_users =
-            |event: &&&Event| event.with_record(|record| Links::of(record).has_user || record.head.http.is_some());
-        events.iter().filter(is_users).chain(&events).find_map(|event| endpoints::handle(catalog, event))
+        let is_users = |event: &&&Event| event.with_record(|record| Links::of(record).has_user);
+        let has_id = |event: &&&Event| event.with_record(|record| Links::of(record).own.is_some());
+        events
+            .iter()
+            .filter(is_users)
+            .chain(events.iter().filter(has_id))
+            .chain(&events)
+            .find_map(|event| endpoints::handle(catalog, event))
     }
 
     /// The signatures of level warn and worse.

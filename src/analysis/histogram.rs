@@ -88,8 +88,20 @@ impl Histogram {
         self.cells().map(|cell| cell.count).sum()
     }
 
+    pub fn count_in(&self, span: Span) -> u64 {
+        self.cells().filter(|cell| cell.span.overlaps(span)).map(|cell| cell.count).sum()
+    }
+
     pub fn span(&self) -> Option<Span> {
         self.cells().map(|cell| cell.span).reduce(Span::union)
+    }
+
+    /// The median pause between its cells, or zero if there are too few to have one.
+    pub fn usual_pause(&self) -> Micros {
+        let mut pauses: Vec<Micros> =
+            self.cells().zip(self.cells().skip(1)).map(|(cell, next)| next.span.first - cell.span.last).collect();
+        pauses.sort_unstable();
+        if pauses.len() < 2 { 0 } else { pauses[(pauses.len() - 1) / 2] }
     }
 
     /// The cells, joined wherever the pause between them is at most `gap`.
@@ -104,10 +116,10 @@ impl Histogram {
         bursts
     }
 
-    /// The counts in equal parts of `span`.
+    /// The counts in equal parts of `span`. The first part also has all that came before.
     pub fn bins(&self, span: Span, parts: usize) -> Vec<u64> {
         let mut bins = vec![0; parts];
-        for cell in self.cells().filter(|cell| cell.span.overlaps(span)) {
+        for cell in self.cells().filter(|cell| cell.span.first <= span.last) {
             let share = (cell.span.first - span.first).max(0) as f64 / (span.length() + 1) as f64;
             bins[((share * parts as f64) as usize).min(parts - 1)] += cell.count;
         }

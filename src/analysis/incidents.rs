@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::changes::{self, Changed, Silence};
-use super::digest::{Digest, Mark};
+use super::digest::{Digest, Lane, Mark};
 use super::errors::Signature;
 use super::rules::{Rule, Rules};
 use crate::bundle::layout;
@@ -66,7 +66,7 @@ pub struct Finder<'a, 'r> {
 impl<'r> Finder<'_, 'r> {
     /// The `most` weightiest incidents in time order, and how many there are in all.
     pub fn find(&self, most: usize) -> Result<(Vec<Incident<'r>>, usize)> {
-        let Some(logs) = self.digest.span else { return Ok((Vec::new(), 0)) };
+        let Some(logs) = self.digest.busy else { return Ok((Vec::new(), 0)) };
         // What "together" means grows with the length of the logs.
         let pace = (logs.length() / 500).clamp(10 * SECOND, 5 * MINUTE);
         let mut groups = self.group(self.episodes(pace), pace);
@@ -100,8 +100,7 @@ impl<'r> Finder<'_, 'r> {
             let logs =
                 signature.sources.iter().filter_map(|&source| self.catalog.source(source).span()).reduce(Span::union);
             let logs = logs.unwrap_or(signature.span);
-            let usual_pause =
-                if signature.count >= 20 { signature.span.length() / signature.count as Micros } else { 0 };
+            let usual_pause = if signature.count >= 50 { signature.times.usual_pause() } else { 0 };
             let bursts = signature.times.bursts((3 * pace).max(3 * usual_pause));
             let is_spread = signature.times.bins(logs, 10).iter().filter(|&&count| count > 0).count() >= 7
                 && logs.length() > 6 * pace;
@@ -141,7 +140,9 @@ impl<'r> Finder<'_, 'r> {
             let is_alarming = self.is_alarming(&episode);
             let joins = |group: &&mut Group| {
                 let is_open = !is_alarming || group.episodes.iter().any(|known| self.is_alarming(known));
-                is_open && (onset - group.last_onset <= pace || group.episodes.iter().any(carries_on))
+                // In a noisy system one onset follows another for ever, so nearness alone counts only for a while.
+                let is_near = onset - group.last_onset <= pace && onset - group.episodes[0].span.first <= 6 * pace;
+                is_open && (is_near || group.episodes.iter().any(carries_on))
             };
             match groups.last_mut().filter(joins) {
                 Some(group) => {
@@ -207,25 +208,33 @@ impl<'r> Finder<'_, 'r> {
     fn describe(&self, group: &Group, pace: Micros, silences: &[Silence]) -> Result<Option<Incident<'r>>> {
         let (root, effects) = self.root(group);
         let is_root = |episode: &Episode| self.of(episode).rule.zip(root).is_some_and(|(own, root)| own.id == root.id);
-        // Access lines and warnings can run on into the next incident, so the known failures say when this one ended.
-        let defining = group
-            .episodes
-            .iter()
-            .filter(|episode| if root.is_some() { self.of(episode).rule.is_some() } else { self.is_alarming(episode) });
+        // What else began then may be there by chance, and go on long after. The root and its effects say where the
+        // incident showed first, and when it ended.
+        let is_explained = |episode: &&Episode| match (root, self.of(episode).rule) {
+            (Some(root), Some(own)) => own.id == root.id || self.rules.leads_to(root, own),
+            (Some(_), None) => false,
+            (None, _) => self.is_alarming(episode),
+        };
+        let defining = group.episodes.iter().filter(is_explained);
         let last = defining.map(|episode| episode.span.last).fold(group.last_onset, Micros::max);
         let span = Span { first: group.episodes[0].span.first, last };
         let mut ranked = group.episodes.clone();
         ranked.sort_by(|a, b| is_root(b).cmp(&is_root(a)).then(self.of(b).weight().total_cmp(&self.of(a).weight())));
         let earliest =
             |wanted: &dyn Fn(&Signature) -> bool| group.episodes.iter().find(|episode| wanted(self.of(episode)));
-        let first = earliest(&|found| found.level >= Level::Error && !found.is_request)
-            .or(earliest(&|found| found.level >= Level::Error));
+        let explained = || group.episodes.iter().filter(is_explained);
+        let first = explained()
+            .find(|episode| self.of(episode).level >= Level::Error && !self.of(episode).is_request)
+            .or(explained().next());
         let (Some(first_error), Some(lead)) =
             (self.first_of(first.unwrap_or(&group.episodes[0]))?, self.first_of(&ranked[0])?)
         else {
             return Ok(None);
         };
-        let deepest = earliest(&|found| found.has_traceback).map(|episode| &self.of(episode).example);
+        let deepest = explained()
+            .find(|episode| self.of(episode).has_traceback)
+            .or(earliest(&|found| found.has_traceback))
+            .map(|episode| &self.of(episode).example);
         let near = span.widened(pace + 10 * SECOND, pace);
         let mut signatures = Vec::new();
         for episode in &ranked {
@@ -234,17 +243,34 @@ impl<'r> Finder<'_, 'r> {
             }
         }
         let all = || signatures.iter().map(|&number| &self.signatures[number]);
+        // A signature's hosts and services are those of all its records, also from other times.
+        let has_part = |lane: &&Lane| {
+            let is_named = all().any(|found| {
+                found.services.contains(&lane.service)
+                    && lane.host.as_ref().is_none_or(|host| found.hosts.contains(host))
+            });
+            is_named && lane.errors.count_in(span) + lane.warnings.count_in(span) > 0
+        };
+        let lanes = self.digest.lanes.iter().filter(has_part).map(|lane| (lane.host.clone(), lane.service.clone()));
+        let lanes: Vec<_> =
+            lanes.chain([&first_error, &lead].map(|event| (event.host.clone(), event.service.clone()))).collect();
         Ok(Some(Incident {
             span,
             records: group
                 .episodes
                 .iter()
-                .map(|episode| {
-                    if episode.span.last <= near.last { episode.count } else { self.of(episode).times.bins(span, 1)[0] }
-                })
+                .map(
+                    |episode| {
+                        if episode.span.last <= near.last {
+                            episode.count
+                        } else {
+                            self.of(episode).times.count_in(span)
+                        }
+                    },
+                )
                 .sum(),
-            hosts: all().flat_map(|found| found.hosts.iter().cloned()).collect(),
-            services: all().flat_map(|found| found.services.iter().cloned()).collect(),
+            hosts: lanes.iter().filter_map(|(host, _)| host.clone()).collect(),
+            services: lanes.into_iter().map(|(_, service)| service).collect(),
             deepest_exception: deepest.and_then(|event| {
                 event.with_record(|record| Some(text::decode(exception::first(record.lines)?).into_owned()))
             }),

@@ -155,3 +155,9 @@ pub fn may_be_a_note(path: &str) -> bool {
 pub fn is_collectors_log(path: &str) -> bool {
     paths::split_around(path, "sos_logs").is_some() || paths::file_name(path) == "must-gather.logs"
 }
+
+/// A static pod's name ends in its node's, which helps where the pod's manifest was not collected.
+pub fn node_of_static_pod<'a>(path: &str, nodes: impl IntoIterator<Item = &'a String>) -> Option<String> {
+    let (pod, _) = paths::split_around(path, "pods")?.1.split_once('/')?;
+    nodes.into_iter().find(|node| pod.strip_suffix(node.as_str()).is_some_and(|name| name.ends_with('-'))).cloned()
+}

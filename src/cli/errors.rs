@@ -62,7 +62,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     }
     let (mut text, mut explained) = (terminal.text(), HashSet::default());
     for signature in signatures.iter().take(limit) {
-        print_signature(&view, signature, digest.span.unwrap_or(signature.span), terminal.width, &mut text);
+        print_signature(&view, signature, digest.busy.unwrap_or(signature.span), terminal.width, &mut text);
         if let Some(rule) = signature.rule {
             print_rule(rule, explained.insert(&rule.id), &mut text);
         }

@@ -126,7 +126,7 @@ fn print_errors(view: &View, findings: &Findings, width: usize, text: &mut Text)
             format!(
                 "  {:>7}× {} ",
                 grouped(signature.count),
-                sparkline(signature, findings.digest.span.unwrap_or(signature.span))
+                sparkline(signature, findings.digest.busy.unwrap_or(signature.span))
             ),
         );
         text.put(WARN, ongoing)

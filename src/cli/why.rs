@@ -81,7 +81,7 @@ fn explain(answer: &Answer, terminal: &mut Terminal) {
     let (occurrences, controls) =
         (counted(answer.occurrences as u64, "occurrence"), counted(answer.controls as u64, "control window"));
     terminal.note(&format!(
-        "examined {} of {occurrences} against {controls}, with a look-back of {lookback}",
+        "examined {} of {occurrences} (a burst within a second is one) against {controls}, with a look-back of {lookback}",
         answer.examined
     ));
     if answer.examined < ENOUGH {

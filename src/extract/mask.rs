@@ -79,6 +79,7 @@ impl<'a> Masker<'a> {
                 {
                     self.object()
                 }
+                b'\\' if self.escaped_name() => {}
                 b'?' if self.rest.get(1).is_some_and(u8::is_ascii_alphabetic) => {
                     self.skip_while(|byte| !b" \"'".contains(&byte))
                 }
@@ -169,6 +170,16 @@ impl<'a> Masker<'a> {
         });
         let Some(end) = end.filter(|&end| self.rest[1 + end] == quote) else { return false };
         self.rest = &self.rest[end + 2..];
+        self.mask();
+        true
+    }
+
+    /// Masks `\"name\"`, as it stands inside a quoted error.
+    fn escaped_name(&mut self) -> bool {
+        let Some(inside) = self.rest.strip_prefix(b"\\\"") else { return false };
+        let length = inside.iter().position(|byte| b" \\".contains(byte)).unwrap_or(inside.len());
+        let Some(rest) = inside[length..].strip_prefix(b"\\\"") else { return false };
+        self.rest = rest;
         self.mask();
         true
     }

@@ -19,7 +19,9 @@ pub fn of(record: &Record, template: &mut Vec<u8>) -> u64 {
         Some(request) => describe_request(request, template),
         None => describe_message(record, template),
     }
-    let origin = xxh3_64_with_seed(record.head.logger, record.level.map_or(u64::MAX, |level| level as u64));
+    // Each proxy on a request's way logs it again, so those lines stay apart. A message is the same from any logger.
+    let logger = if record.head.http.is_some() { record.head.logger } else { b"" };
+    let origin = xxh3_64_with_seed(logger, record.level.map_or(u64::MAX, |level| level as u64));
     xxh3_64_with_seed(template, origin)
 }
 

@@ -89,7 +89,12 @@ fn time_with_precision(cursor: &mut Cursor) -> Option<(Micros, usize)> {
             digits += 1;
         }
         if digits > 0 {
-            cursor.0 = &fraction[digits..];
+            let doubled = cursor.0[0] == b','
+                && digits == 3
+                && fraction[3..].starts_with(b".")
+                && fraction[4..].starts_with(&fraction[..3]);
+            // oslo's format under Python's default date format gives the milliseconds twice: `32,056.056`.
+            cursor.0 = &fraction[if doubled { 7 } else { digits }..];
         }
     }
     Some((micros, digits))

@@ -57,6 +57,14 @@ static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 pub fn level(message: &[u8]) -> Level {
+    // A security module reports what it denied with words like "failed", though it works as it should.
+    if message.starts_with(b"AVC ") || crate::text::contains(front(message, 40), b"audit: type=1400") {
+        return if crate::text::contains(message, b"DENIED") || crate::text::contains(message, b"denied") {
+            Level::Warn
+        } else {
+            Level::Info
+        };
+    }
     let mut level = Level::Info;
     for found in WORDS.find_iter(front(message, JUDGED_BYTES)) {
         let (before, word, after) = (&message[..found.start()], &message[found.range()], &message[found.end()..]);

@@ -3,7 +3,7 @@
 use super::Settings;
 use crate::bundle::{Entry, facts, layout};
 use crate::format::sniff::{self, Expectation};
-use crate::format::{Kind, journal};
+use crate::format::{Kind, Reading, journal};
 use crate::limits::{KIB, SAMPLE_BYTES, TICKET_BYTES};
 use crate::store::manifest::Member;
 use crate::text::{contains, front};
@@ -42,7 +42,13 @@ pub fn member(entry: Entry, sample: &[u8], is_whole_bundle: bool, settings: &Set
             path if is_whole_bundle || layout::may_be_a_note(path) => Expectation::Anything,
             _ => Expectation::Text,
         };
-        let verdict = sniff::examine(sample, expectation, forced);
+        // A collector's note of the date starts with a time, and is no log.
+        let is_note = member.excerpt.is_some() && expectation != Expectation::Log;
+        let verdict = sniff::examine(
+            sample,
+            expectation,
+            forced.or(is_note.then(|| Reading { kind: Kind::Text, ..Reading::default() })),
+        );
         (member.reading, member.clock.mentioned_date) = (verdict.reading, verdict.mentioned_date);
         if member.reading.kind == Kind::Ticket && entry.size > TICKET_BYTES as u64 {
             member.reading.kind = Kind::Log;

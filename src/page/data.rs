@@ -210,7 +210,7 @@ pub fn source_names<'a>(
 ) -> std::collections::BTreeMap<u32, String> {
     let mut names = std::collections::BTreeMap::new();
     for event in events {
-        names.entry(event.source).or_insert_with(|| view.catalog.name(view.catalog.source(event.source)));
+        names.entry(event.source).or_insert_with(|| view.source_name(event.source));
     }
     names
 }

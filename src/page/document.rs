@@ -3,7 +3,7 @@
 use base64::Engine;
 use sha2::{Digest, Sha256};
 
-use super::markup::escaped;
+use super::html::escaped;
 
 pub const GENERATOR: &str = r#"<meta name="generator" content="logbraid">"#;
 const STYLE: &str = include_str!("assets/style.css");

@@ -1,7 +1,9 @@
 //! The timeline page: findings as plain HTML, the data as gzipped JSON, and the script that draws it.
 
+mod appendix;
 mod data;
 mod document;
+mod html;
 mod markup;
 mod selection;
 pub mod server;

@@ -1,5 +1,6 @@
 //! Gives each member of a bundle its host, service, zone and year, from the user's flags and the bundle's evidence.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt};
@@ -94,11 +95,19 @@ pub fn bind(bundle: usize, members: Vec<(usize, Member)>, links: &[&Link], flags
     }
     let mut zones =
         Zones { layout: &layout, by_modification: offsets_by_modification(&bound), by_files: HashMap::new() };
-    let sources: Vec<Source> = bound.into_iter().map(|bound| source(bundle, bound, &mut zones, flags)).collect();
+    let full_names: BTreeSet<String> = bound.iter().filter_map(|bound| bound.host.clone()).collect();
+    let sources: Vec<Source> =
+        bound.into_iter().map(|bound| source(bundle, bound, &mut zones, flags, &full_names)).collect();
     sources.into_iter().zip(members).map(|(source, (unit, member))| Source { unit, member, ..source }).collect()
 }
 
-fn source<'a>(bundle: usize, bound: Bound<'a>, zones: &mut Zones<'a, '_>, flags: &ClockFlags) -> Source {
+fn source<'a>(
+    bundle: usize,
+    bound: Bound<'a>,
+    zones: &mut Zones<'a, '_>,
+    flags: &ClockFlags,
+    full_names: &BTreeSet<String>,
+) -> Source {
     let (member, path) = (bound.member, bound.member.entry.path.as_str());
     let (found_zone, found_basis, found_from) = zones.of(&bound);
     let clock_for = |host: Option<&str>| {
@@ -108,6 +117,14 @@ fn source<'a>(bundle: usize, bound: Bound<'a>, zones: &mut Zones<'a, '_>, flags:
     };
     let has_flags = flags.zones.len() + flags.years.len() + flags.skews.len() > 0;
     let own_hosts = member.hosts.iter().filter(|_| bound.collects_hosts && has_flags);
+    let full_name = |short: &str| {
+        full_names.iter().find(|full| full.strip_prefix(short).is_some_and(|domain| domain.starts_with('.')))
+    };
+    let host_names = member
+        .hosts
+        .iter()
+        .filter(|_| bound.collects_hosts)
+        .filter_map(|host| Some((host.name.clone(), full_name(&host.name)?.clone())));
     let is_flagged = found_basis != ZoneBasis::Unneeded && flagged(&flags.zones, path, bound.host.as_deref()).is_some();
     Source {
         bundle,
@@ -119,7 +136,10 @@ fn source<'a>(bundle: usize, bound: Bound<'a>, zones: &mut Zones<'a, '_>, flags:
         is_mirrored: member.has_system_records && member.reading.kind != Kind::Ticket
             || layout::is_klog_level_file(path),
         clock: clock_for(bound.host.as_deref()),
-        host_clocks: own_hosts.map(|host| (host.name.clone(), clock_for(Some(&host.name)))).collect(),
+        host_clocks: own_hosts
+            .map(|host| (host.name.clone(), clock_for(Some(full_name(&host.name).unwrap_or(&host.name)))))
+            .collect(),
+        host_names: host_names.collect(),
         zone_basis: if is_flagged { ZoneBasis::Flag } else { found_basis },
         zone_from: if is_flagged { Some("the --tz flag".to_owned()) } else { found_from },
         year_from: bound.year.from,
@@ -140,8 +160,10 @@ fn hosts<'a>(members: impl Iterator<Item = &'a Member>, layout: &Layout<'a>) -> 
             *best = (*best).max((host.records, &host.name));
         }
     }
+    let nodes: BTreeSet<String> = origins.iter().filter_map(|(_, origin)| origin.host.clone()).collect();
     let bind = |(member, origin): (&'a Member, layout::Origin<'a>)| {
         let named = origin.host.or_else(|| Some(by_lines.get(origin.root?)?.1.to_owned()));
+        let named = named.or_else(|| layout::node_of_static_pod(&member.entry.path, &nodes));
         let collects_hosts = is_relay(member) || named.is_none() && real_hosts(member).count() > 1;
         let own = real_hosts(member)
             .next()

@@ -58,6 +58,8 @@ pub struct Source {
     pub host: Option<Arc<str>>,
     /// Each line's own host counts, because the file gathers those of several machines.
     pub collects_hosts: bool,
+    /// Where its lines give a host's short name, the full one that the bundle has.
+    pub(super) host_names: Vec<(String, String)>,
     pub service: Arc<str>,
     /// The same for all rotations of one log.
     pub family: u64,
@@ -87,7 +89,8 @@ impl Source {
 
     pub fn host_of<'a>(&'a self, line_host: &'a [u8]) -> Option<Cow<'a, str>> {
         if self.collects_hosts && !line_host.is_empty() {
-            Some(text::decode(line_host))
+            let full_name = self.host_names.iter().find(|(short, _)| short.as_bytes() == line_host);
+            Some(full_name.map_or_else(|| text::decode(line_host), |(_, full)| full.into()))
         } else {
             self.host.as_deref().map(Cow::from)
         }

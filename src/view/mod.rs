@@ -78,16 +78,23 @@ impl View<'_> {
     }
 
     pub fn title(&self, incident: &Incident) -> String {
-        incident
-            .root
-            .map_or_else(|| text::shorten(&self.template(&incident.lead), 140).into_owned(), |rule| rule.title.clone())
+        let unnamed = || {
+            let template = self.template(&incident.lead);
+            text::shorten(template.rsplit(crate::extract::signature::ARROW).next().unwrap_or(&template), 90)
+                .into_owned()
+        };
+        incident.root.map_or_else(unnamed, |rule| rule.title.clone())
     }
 
-    /// `path:line`. The folder that must-gather names after its image is long, and left out.
+    /// The folder that must-gather names after its image is long, and left out.
+    pub fn source_name(&self, source: u32) -> String {
+        let name = self.catalog.name(self.catalog.source(source));
+        name.split_once('/').filter(|(top, _)| top.contains("-sha256-")).map_or(&*name, |(_, rest)| rest).to_owned()
+    }
+
+    /// `path:line`
     pub fn place(&self, event: &Event) -> String {
-        let name = self.catalog.name(self.catalog.source(event.source));
-        let below_image = name.split_once('/').filter(|(top, _)| top.contains("-sha256-")).map(|(_, rest)| rest);
-        format!("{}:{}", below_image.unwrap_or(&name), event.line)
+        format!("{}:{}", self.source_name(event.source), event.line)
     }
 
     pub fn change(&self, change: &Changed, etcd: &Etcd) -> String {

@@ -3,7 +3,7 @@ import { button, byId, grouped, make } from "./dom.js";
 import { Painter } from "./paint.js";
 import { followPointer } from "./pointer.js";
 import { extent, range, state, update, watch } from "./state.js";
-import { store } from "./store.js";
+import { shortHost, store } from "./store.js";
 import { SECOND, showTime } from "./time.js";
 /** @import {Activity, Cell, Lane, LogRecord} from "./types.js" */
 
@@ -68,7 +68,7 @@ function trackRow(kind, name, track) {
   const errors = track.activity.errors.reduce((sum, cell) => sum + cell.count, 0);
   const badge = make("span", "errors", errors ? grouped(errors) : "");
   badge.title = "errors in all";
-  name.title = name.textContent ?? "";
+  name.title = `${track.host} ${track.service}`.trim();
   const row = make("div", `track ${kind}`, make("div", "label", name, badge), canvas);
   tracks.set(canvas, { ...track, row });
   return row;
@@ -96,7 +96,7 @@ function hostRows(host, lanes, hosts) {
   const folded = lanes.filter((lane) => !open.includes(lane));
   const byFirstError = open.toSorted((a, b) => (a.errors[0]?.first ?? Number.MAX_VALUE) - (b.errors[0]?.first ?? Number.MAX_VALUE));
   const rows = byFirstError.map((lane) => trackRow("", button("", lane.service, toggling(host, lane.service)), { host, service: lane.service, activity: lane }));
-  if (hosts > 1) rows.unshift(trackRow("host", button("", host || "no host named", toggling(host, "")), { host, service: "", activity: together(lanes) }));
+  if (hosts > 1) rows.unshift(trackRow("host", button("", shortHost(host) || "no host named", toggling(host, "")), { host, service: "", activity: together(lanes) }));
   if (folded.length) {
     const unfold = button("", `+ ${folded.length} more`, () => {
       unfolded.add(host);
@@ -110,7 +110,7 @@ function hostRows(host, lanes, hosts) {
 /** @returns {void} */
 function buildLanes() {
   tracks.clear();
-  const hosts = [...Map.groupBy(store.lanes, (lane) => lane.host ?? "")].sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+  const hosts = [...Map.groupBy(store.lanes, (lane) => lane.host ?? "")].sort(([a], [b]) => Number(!a) - Number(!b) || a.localeCompare(b, "en", { numeric: true }));
   byId("lanes").replaceChildren(...hosts.flatMap(([host, lanes]) => hostRows(host, lanes, hosts.length)));
   repaint();
 }

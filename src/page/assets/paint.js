@@ -94,7 +94,12 @@ export class Painter {
     for (const cell of cells) {
       if (cell.last < this.view.from || cell.first > this.view.to) continue;
       const [start, end] = [cell.first, cell.last].map((time) => Math.floor(this.x(time) / BAR));
-      for (let bin = Math.max(start, 0); bin <= Math.min(end, bins.length - 1); bin++) bins[bin] += cell.count / (end - start + 1);
+      // A few records in a long cell are drawn as a few bars, not as a solid stretch.
+      const stride = Math.max((end - start) / Math.max(cell.count - 1, 1), 1);
+      for (let bin = start; bin <= end + 0.5; bin += stride) {
+        const index = Math.round(bin);
+        if (index >= 0 && index < bins.length) bins[index] += Math.min(cell.count / ((end - start) / stride + 1), cell.count);
+      }
     }
     return bins;
   }

@@ -3,7 +3,7 @@ import { ID_PATTERN, LEVELS, showDetail, withIds } from "./detail.js";
 import { button, byId, grouped, make } from "./dom.js";
 import { expectedCount, showInLanes } from "./lanes.js";
 import { state, update, watch } from "./state.js";
-import { filters, findRecords, findTrace, store } from "./store.js";
+import { filters, findRecords, findTrace, shortHost, store } from "./store.js";
 import { SECOND, showDuration, wallClock } from "./time.js";
 import { showWaterfall } from "./waterfall.js";
 /** @import {LogRecord} from "./types.js" */
@@ -23,9 +23,10 @@ function recordRow(record, index) {
   const previous = list.records[index - 1]?.time ?? null;
   const pause = time !== null && previous !== null && time - previous >= SECOND ? `+${showDuration(time - previous)}` : "";
   const spansDays = wallClock(state.from).slice(0, 10) !== wallClock(state.to).slice(0, 10);
-  const lane = make("span", "lane", service, make("small", "", store.lanes.some((other) => other.host !== host) ? ` ${host ?? ""}` : ""));
+  const lane = make("span", "lane", service, make("small", "", store.lanes.some((other) => other.host !== host) ? ` ${shortHost(host)}` : ""));
   lane.title = lane.textContent ?? "";
   const stamp = make("span", "time", time === null ? "no time" : wallClock(time).slice(spansDays ? 5 : 11, 23));
+  if (lane.lastChild?.textContent) lane.classList.add("with-host");
   const message = make("span", "message", ...withIds(record.message));
   const row = make("div", `record ${level}`, stamp, make("span", "pause", pause), make("span", "level", level), lane, message);
   row.classList.toggle("selected", index === list.selected);

@@ -32,6 +32,16 @@ export async function loadStore() {
 }
 
 /**
+ * Generated host names differ only at the end, which a narrow column would cut off.
+ * @param {string | null} host
+ * @returns {string}
+ */
+export function shortHost(host) {
+  const name = (host ?? "").replace(/^([^.]*[a-z][^.]*)\..*/i, "$1");
+  return name.length > 22 ? `…${name.slice(-18)}` : name;
+}
+
+/**
  * @param {number[]} numbers
  * @param {number} origin
  * @returns {Cell[]}
