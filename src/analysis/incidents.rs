@@ -180,7 +180,14 @@ impl<'r> Finder<'_, 'r> {
         group.episodes.iter().map(weight).fold(0.0, f64::max) + (group.episodes.len() as f64).log2() / 2.0
     }
 
-    /// Of the known failures that no other explains, the one that explains most, and then the weightiest.
+    /// A failure that is listed as a cause of almost anything, such as some service dying, explains nothing by that.
+    fn explains(&self, cause: &Rule, effect: &Rule) -> bool {
+        const MOST_EFFECTS: usize = 8;
+        self.rules.leads_to(cause, effect)
+            && self.rules.all().iter().filter(|rule| rule.causes.contains(&cause.id)).count() <= MOST_EFFECTS
+    }
+
+    /// Of the known failures that no other explains, the one that explains most, and then the most frequent.
     fn root(&self, group: &Group) -> (Option<&'r Rule>, Vec<&'r Rule>) {
         let mut known: Vec<&Rule> = Vec::new();
         for rule in group.episodes.iter().filter_map(|episode| self.of(episode).rule) {
@@ -189,17 +196,17 @@ impl<'r> Finder<'_, 'r> {
             }
         }
         let rank = |(position, rule): &(usize, &&Rule)| {
-            let explains = known.iter().filter(|other| self.rules.leads_to(rule, other)).count();
-            let is_explained =
-                known.iter().any(|other| self.rules.leads_to(other, rule) && !self.rules.leads_to(rule, other));
-            let own = || {
-                group
-                    .episodes
-                    .iter()
-                    .map(|episode| self.of(episode))
-                    .filter(|found| found.rule.is_some_and(|own| own.id == rule.id))
-            };
-            (!is_explained, explains, own().any(|found| found.level >= Level::Error), std::cmp::Reverse(*position))
+            let explains = known.iter().filter(|other| self.explains(rule, other)).count();
+            let is_explained = known.iter().any(|other| self.explains(other, rule) && !self.explains(rule, other));
+            let own =
+                || group.episodes.iter().filter(|episode| self.of(episode).rule.is_some_and(|own| own.id == rule.id));
+            (
+                !is_explained,
+                explains,
+                own().any(|episode| self.of(episode).level >= Level::Error),
+                own().map(|episode| episode.count).sum::<u64>(),
+                std::cmp::Reverse(*position),
+            )
         };
         let root = known.iter().enumerate().max_by_key(rank).map(|(position, _)| position);
         (root.map(|position| known.remove(position)), known)
@@ -211,7 +218,7 @@ impl<'r> Finder<'_, 'r> {
         // What else began then may be there by chance, and go on long after. The root and its effects say where the
         // incident showed first, and when it ended.
         let is_explained = |episode: &&Episode| match (root, self.of(episode).rule) {
-            (Some(root), Some(own)) => own.id == root.id || self.rules.leads_to(root, own),
+            (Some(root), Some(own)) => own.id == root.id || self.explains(root, own),
             (Some(_), None) => false,
             (None, _) => self.is_alarming(episode),
         };

@@ -78,7 +78,7 @@ pub fn is_uuid_prefix(text: &[u8]) -> bool {
     let fits = |(at, byte): (usize, &u8)| {
         if matches!(at, 8 | 13 | 18 | 23) { *byte == b'-' } else { byte.is_ascii_hexdigit() }
     };
-    text.len() <= UUID_LENGTH && text.iter().enumerate().all(fits)
+    text.len() <= UUID_LENGTH && text.iter().enumerate().fold(true, |all, byte| all & fits(byte))
 }
 
 impl PartialEq for Id {

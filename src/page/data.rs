@@ -47,7 +47,8 @@ pub fn record<'a>(view: &View, event: &'a Event) -> RecordRow<'a> {
         shown.replace_range(head..tail, &format!("\n[{} bytes left out]\n", text::grouped((tail - head) as u64)));
     }
     let gist = view.gist(event, 300);
-    let found = shown.find(gist.trim_end_matches('…')).filter(|_| gist.len() > 8);
+    let found =
+        memchr::memmem::find(shown.as_bytes(), gist.trim_end_matches('…').as_bytes()).filter(|_| gist.len() > 8);
     let message = found.map_or_else(
         || json!(text::printable(&gist)),
         |at| json!([shown[..at].encode_utf16().count(), gist.encode_utf16().count()]),
@@ -168,16 +169,17 @@ fn zones(contents: &Contents, at: Micros) -> Vec<Value> {
 /// Gzipped and in base64, which also keeps any markup in the logs out of the HTML.
 pub fn encoded(contents: &Contents, chosen: &Selection, live: bool) -> String {
     #[derive(Serialize)]
-    struct Data<'a> {
+    struct Data {
         #[serde(flatten)]
         rest: Value,
-        records: Vec<RecordRow<'a>>,
+        records: Vec<Box<serde_json::value::RawValue>>,
     }
     let (view, findings) = (contents.view, &contents.findings);
     let span = findings.digest.span.unwrap_or(Span { first: 0, last: SECOND });
     let mut events: Vec<&Event> = chosen.events.iter().collect();
     events.sort_by_key(|event| event.order());
-    let records = || events.par_iter().map(|event| record(view, event)).collect();
+    let records =
+        || events.par_iter().filter_map(|event| serde_json::value::to_raw_value(&record(view, event)).ok()).collect();
     let incident = |(_, incident): (usize, &crate::analysis::incidents::Incident)| {
         let first = &incident.first_error;
         json!({"title": view.title(incident), "first": incident.span.first, "last": incident.span.last, "error": (first.source, first.line)})
@@ -199,7 +201,7 @@ pub fn encoded(contents: &Contents, chosen: &Selection, live: bool) -> String {
         })
     };
     let (records, rest) = rayon::join(records, rest);
-    let mut packed = GzEncoder::new(Vec::new(), Compression::new(if events.len() > 20_000 { 2 } else { 1 }));
+    let mut packed = GzEncoder::new(Vec::new(), Compression::new(if chosen.is_whole { 2 } else { 1 }));
     let _ = packed.write_all(&serde_json::to_vec(&Data { rest, records }).unwrap_or_default());
     base64::engine::general_purpose::STANDARD.encode(packed.finish().unwrap_or_default())
 }

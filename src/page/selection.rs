@@ -16,11 +16,12 @@ use crate::view::View;
 /// Logs up to this size go in whole: a browser unpacks them in well under a second.
 const WHOLE_BYTES: usize = 16 * MIB;
 const PINNED_BYTES: usize = 16 * MIB;
-const RECORDS_PER_TRACE: usize = 600;
+const RECORDS_PER_TRACE: usize = 300;
 const EXAMPLES: usize = 500;
-/// How many blocks are read for the warnings and errors beyond the examples.
-const PROBLEM_BLOCKS: usize = 32;
-const PROBLEM_BYTES: usize = 2 * MIB;
+/// How many blocks of a large bundle are read for the warnings and errors beyond the examples.
+const PROBLEM_BLOCKS: usize = 12;
+const PROBLEM_BYTES_OF_SMALL: usize = 6 * MIB;
+const PROBLEM_BYTES_OF_LARGE: usize = MIB / 4;
 /// The records on each side of an incident's first error.
 const CONTEXT_RECORDS: usize = 60;
 /// Each trace costs a few reads, which a small bundle can afford more often.
@@ -111,25 +112,23 @@ pub fn choose(contents: &Contents, pins: &Pins) -> Result<Selection> {
             .map(|(_, incident)| around(view, filter, &incident.first_error))
             .collect::<Result<Vec<_>>>()
     };
-    let (traces, surroundings) = rayon::join(traces, surroundings);
+    let problems = |level| {
+        let (filter, mut found) = (filter.at_least(level), Selection::default());
+        let (most_blocks, room) = if bytes <= SMALL_BYTES {
+            (usize::MAX, PROBLEM_BYTES_OF_SMALL)
+        } else {
+            (PROBLEM_BLOCKS, PROBLEM_BYTES_OF_LARGE)
+        };
+        let blocks = nearest_to_incidents(contents, catalog.blocks(&filter), most_blocks);
+        found.add_up_to(room, Query::new(catalog, &filter).events_in(blocks)).map(|_| found.events)
+    };
+    let problems = || [Level::Error, Level::Warn].into_par_iter().map(problems).collect::<Result<Vec<_>>>();
+    let (traces, (surroundings, problems)) = rayon::join(traces, || rayon::join(surroundings, problems));
     for (trace, events) in traces?.into_iter().filter(|(trace, _)| matches!(trace.outcome, Outcome::Request(_))) {
         events.into_iter().for_each(|event| chosen.add(event));
         chosen.traces.push(trace);
     }
-    surroundings?.into_iter().flatten().for_each(|event| chosen.add(event));
-
-    for level in [Level::Error, Level::Warn] {
-        let problems = filter.at_least(level);
-        let blocks = nearest_to_incidents(
-            contents,
-            catalog.blocks(&problems),
-            if bytes <= SMALL_BYTES { usize::MAX } else { PROBLEM_BLOCKS / 2 },
-        );
-        chosen.add_up_to(
-            if bytes <= SMALL_BYTES { 3 * PROBLEM_BYTES } else { PROBLEM_BYTES / 4 },
-            Query::new(catalog, &problems).events_in(blocks),
-        )?;
-    }
+    surroundings?.into_iter().chain(problems?).flatten().for_each(|event| chosen.add(event));
     if bytes <= WHOLE_BYTES {
         chosen.is_whole = chosen.add_up_to(2 * WHOLE_BYTES, Query::new(catalog, filter).events_in(timed))?;
     }

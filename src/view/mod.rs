@@ -43,11 +43,12 @@ impl View<'_> {
         {
             return text::shorten(&format!("HTTP {status} {method} {}", self.safe(&path)), width).into_owned();
         }
-        let message = self.safe(&detail.message);
+        let message = detail.message;
         let lines: Vec<&[u8]> = message.lines().map(str::as_bytes).collect();
-        let first = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim();
-        let gist = match crate::extract::exception::last(&lines).map(text::decode) {
-            Some(exception) if first.starts_with("Traceback") => exception.into_owned(),
+        let first = &*self.safe(message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim());
+        let gist = match crate::extract::exception::last(&lines).map(|line| self.safe(&text::decode(line)).into_owned())
+        {
+            Some(exception) if first.starts_with("Traceback") => exception,
             Some(exception)
                 if !text::shorten(first, width).contains(exception.split(':').next().unwrap_or_default()) =>
             {

@@ -58,5 +58,5 @@ export async function copyText(text) {
  * @returns {string}
  */
 export function grouped(number) {
-  return Math.round(number).toLocaleString("en");
+  return String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");
 }

@@ -24,7 +24,7 @@ let offsetAt = () => 0;
  */
 export function useZone(zone) {
   offsetAt = () => zone.minutes * MINUTE;
-  if (!Intl.supportedValuesOf("timeZone").includes(zone.name)) return;
+  if (!zone.name.includes("/") || !Intl.supportedValuesOf("timeZone").includes(zone.name)) return;
   const format = new Intl.DateTimeFormat("en", { timeZone: zone.name, timeZoneName: "longOffset" });
   offsetAt = (time) => {
     const found = /([+-])(\d\d):(\d\d)/.exec(format.format(time / MILLISECOND));
