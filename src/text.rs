@@ -93,7 +93,13 @@ pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, most: usize) ->
 }
 
 pub fn contains(haystack: &[u8], needle: &[u8]) -> bool {
-    memchr::memmem::find(haystack, needle).is_some()
+    // Setting up the vector search costs more than a few hundred bytes take to search without it.
+    match needle.first() {
+        Some(&first) if haystack.len() <= 512 => {
+            memchr::memchr_iter(first, haystack).any(|at| haystack[at..].starts_with(needle))
+        }
+        _ => memchr::memmem::find(haystack, needle).is_some(),
+    }
 }
 
 /// At most the first `length` bytes.

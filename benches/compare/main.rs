@@ -181,7 +181,7 @@ impl Bench {
         }
         let round = || [&peer].into_iter().chain(jobs.iter().map(|(_, job)| job)).map(Job::run).collect::<Vec<Cost>>();
         let mut rounds = vec![round()];
-        let more = (20.0 / rounds[0].iter().map(|cost| cost.seconds).sum::<f64>()).min(14.0) as usize;
+        let more = (12.0 / rounds[0].iter().map(|cost| cost.seconds).sum::<f64>()).min(14.0) as usize;
         rounds.extend((0..more / 2 * 2).map(|_| round()));
         let typical = |job: usize| measure::typical(rounds.iter().map(|round| round[job]).collect());
         let shown =

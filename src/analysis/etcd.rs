@@ -13,6 +13,10 @@ use crate::text::regex;
 /// The newest so many marks of each kind are read.
 const MOST_MARKS: usize = 600;
 
+const SEARCHED_BLOCKS: usize = 400;
+/// So many of a file's first starts and elections are enough to name its member.
+const NAMING_RECORDS: usize = 12;
+
 /// Member IDs with their names.
 #[derive(Default)]
 pub struct Members(BTreeMap<String, String>);
@@ -54,16 +58,20 @@ impl Members {
         let may_be_etcd =
             |(_, source): &(u32, &Source)| source.member.has_etcd_records && !catalog.bundles[source.bundle].is_sifted;
         for (number, source) in (0..).zip(&catalog.sources).filter(may_be_etcd) {
-            for (index, block) in (0..).zip(&source.member.blocks).take(400) {
+            let mut found = Vec::new();
+            for (index, block) in (0..).zip(&source.member.blocks).take(SEARCHED_BLOCKS) {
                 let summary = catalog.summary(BlockRef { source: number, block: index })?;
-                let naming =
-                    summary.marks.iter().filter(|mark| matches!(mark.change, Change::Member | Change::Election));
-                marks.extend(naming.take(8).map(|mark| {
+                for mark in summary.marks.iter().filter(|mark| matches!(mark.change, Change::Member | Change::Election))
+                {
                     let line = block.first_line + u64::from(mark.line);
                     let time = source.time(block, mark.stamp, line, summary.lanes[mark.lane as usize].host.as_bytes());
-                    RecordRef { time: Some(time), source: number, line }
-                }));
+                    found.push(RecordRef { time: Some(time), source: number, line });
+                }
+                if found.len() >= NAMING_RECORDS {
+                    break;
+                }
             }
+            marks.extend(found.into_iter().take(NAMING_RECORDS));
         }
         Self::of(catalog, &marks[marks.len().saturating_sub(MOST_MARKS)..])
     }

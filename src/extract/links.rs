@@ -100,7 +100,10 @@ pub fn rpc<'a>(record: &Record<'_, 'a>) -> Option<(RpcRole, &'a [u8])> {
     let line = front(if from_driver { record.lines[0] } else { last_filled(record.lines) }, 256);
     let keywords: &[&[u8]] =
         if from_driver { &[b"msg_id: ", b"msg_id : ", b"drop reply to ", b"The reply "] } else { &[b"message ID "] };
-    let start = keywords.iter().find_map(|keyword| Some(memmem::find(line, keyword)? + keyword.len()))?;
+    let start = keywords
+        .iter()
+        .filter(|keyword| contains(line, keyword))
+        .find_map(|keyword| Some(memmem::find(line, keyword)? + keyword.len()))?;
     let id = line.get(start..start + RPC_ID_LENGTH).filter(|id| id.iter().all(u8::is_ascii_hexdigit))?;
     let role = match line {
         _ if line.starts_with(b"CALL ") || !from_driver => RpcRole::Call,

@@ -6,6 +6,15 @@ const MASK: &[u8] = b"<*>";
 /// Dumps of whole objects can be long, and say nothing more after this much.
 const READ_BYTES: usize = 2048;
 
+/// Whether a word is one of some in lower case. As a `match`, it costs a comparison or two however long the list is.
+macro_rules! is_one_of {
+    ($word:expr, $known:pat) => {{
+        let mut buffer = [0; 12];
+        buffer.iter_mut().zip($word).for_each(|(lower, byte)| *lower = byte.to_ascii_lowercase());
+        matches!(buffer.get(..$word.len()), Some($known))
+    }};
+}
+
 const WORD_BYTES: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
@@ -214,61 +223,57 @@ fn is_term(word: &[u8]) -> bool {
     }
 }
 
-fn is_one_of(word: &[u8], known: &[&str]) -> bool {
-    known.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
-}
-
 fn introduces_code(word: &[u8]) -> bool {
-    is_one_of(word, &["errno", "http", "status", "code", "signal", "resp"])
+    is_one_of!(word, b"errno" | b"http" | b"status" | b"code" | b"signal" | b"resp")
 }
 
 fn introduces_cause(word: &[u8]) -> bool {
-    is_one_of(word, &["err", "error", "msg", "message", "reason", "code", "status", "result", "desc"])
+    is_one_of!(word, b"err" | b"error" | b"msg" | b"message" | b"reason" | b"code" | b"status" | b"result" | b"desc")
 }
 
 fn names_things(word: &[u8]) -> bool {
-    (3..=10).contains(&word.len())
-        && is_one_of(
-            word,
-            &[
-                "cluster",
-                "stack",
-                "node",
-                "host",
-                "user",
-                "project",
-                "tenant",
-                "domain",
-                "role",
-                "group",
-                "nodegroup",
-                "pod",
-                "namespace",
-                "instance",
-                "server",
-                "volume",
-                "image",
-                "flavor",
-                "network",
-                "router",
-                "secret",
-                "queue",
-                "container",
-                "device",
-                "interface",
-                "lookup",
-                "name",
-                "keypair",
-                "snapshot",
-                "port",
-            ],
-        )
+    is_one_of!(
+        word,
+        b"cluster"
+            | b"stack"
+            | b"node"
+            | b"host"
+            | b"user"
+            | b"project"
+            | b"tenant"
+            | b"domain"
+            | b"role"
+            | b"group"
+            | b"nodegroup"
+            | b"pod"
+            | b"namespace"
+            | b"instance"
+            | b"server"
+            | b"volume"
+            | b"image"
+            | b"flavor"
+            | b"network"
+            | b"router"
+            | b"secret"
+            | b"queue"
+            | b"container"
+            | b"device"
+            | b"interface"
+            | b"lookup"
+            | b"name"
+            | b"keypair"
+            | b"snapshot"
+            | b"port"
+    )
 }
 
 fn is_collection(word: &[u8]) -> bool {
     word.strip_suffix(b"s").is_some_and(|singular| {
         names_things(singular)
-            || is_one_of(singular, &["certificate", "lease", "configmap", "service", "endpoint", "event", "deployment"])
+            || is_one_of!(
+                singular,
+                b"certificate" | b"lease" | b"configmap" | b"service" | b"endpoint" | b"event" | b"deployment"
+            )
     })
 }
 
@@ -280,14 +285,53 @@ fn is_name(word: &[u8], after_colon: bool, rest: &[u8]) -> bool {
     let is_inflected = [&b"ed"[..], b"ing", b"ion", b"able", b"ment", b"ly", b"ss", b"ty", b"ure"]
         .iter()
         .any(|end| word.ends_with(end));
-    let is_common = is_one_of(
+    let is_common = is_one_of!(
         word,
-        &[
-            "is", "was", "has", "not", "and", "or", "the", "to", "in", "on", "for", "from", "with", "that", "which",
-            "it", "does", "could", "status", "state", "info", "list", "name", "id", "type", "size", "data", "error",
-            "down", "up", "found", "build", "create", "delete", "update", "attach", "detach", "cache", "lock",
-            "timeout", "service", "agent", "driver", "lease", "due",
-        ],
+        b"is"
+            | b"was"
+            | b"has"
+            | b"not"
+            | b"and"
+            | b"or"
+            | b"the"
+            | b"to"
+            | b"in"
+            | b"on"
+            | b"for"
+            | b"from"
+            | b"with"
+            | b"that"
+            | b"which"
+            | b"it"
+            | b"does"
+            | b"could"
+            | b"status"
+            | b"state"
+            | b"info"
+            | b"list"
+            | b"name"
+            | b"id"
+            | b"type"
+            | b"size"
+            | b"data"
+            | b"error"
+            | b"down"
+            | b"up"
+            | b"found"
+            | b"build"
+            | b"create"
+            | b"delete"
+            | b"update"
+            | b"attach"
+            | b"detach"
+            | b"cache"
+            | b"lock"
+            | b"timeout"
+            | b"service"
+            | b"agent"
+            | b"driver"
+            | b"lease"
+            | b"due"
     );
     let follows = [" is ", " was ", " has ", " not ", " could ", " does ", " due ", " failed", " from ", " moved "];
     let ends_phrase = follows.iter().any(|next| rest.starts_with(next.as_bytes()));

@@ -1,6 +1,5 @@
 //! Reduces a record to what stays the same each time the same thing happens.
 
-use memchr::memmem;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{exception, mask};
@@ -58,7 +57,10 @@ fn describe_message(record: &Record, template: &mut Vec<u8>) {
     };
     // oslo appends the exception to the message, where it would be said twice.
     let kind = cause.split(|&byte| byte == b':').next().unwrap_or(cause);
-    if let Some(at) = memmem::find(front(first, 1024), kind).filter(|&at| first[..at].ends_with(b": ")) {
+    if let Some(at) = memchr::memchr_iter(b':', front(first, 1024))
+        .map(|colon| colon + 2)
+        .find(|&at| first.get(at..).is_some_and(|rest| rest.starts_with(kind)))
+    {
         first = &first[..at - 2];
     }
     if !first.starts_with(b"Traceback (most") {

@@ -103,6 +103,20 @@ impl<'a> Lines<'a> {
         })
     }
 
+    /// The next line and what follows `header` in it, if it starts so and needs no parsing beyond that.
+    #[inline(always)]
+    pub fn next_repeating(&mut self, header: &[u8]) -> Option<(Written<'a>, &'a [u8])> {
+        let rest = self.splitter.block[self.splitter.at..].strip_prefix(header)?;
+        (!self.splitter.dirty
+            && !self.parser.reading.has_no_break_spaces
+            && self.taken.is_empty()
+            && !rest.starts_with(b"["))
+        .then_some(())?;
+        let (place, number) = self.splitter.next()?;
+        let text = &self.splitter.block[place.clone()];
+        Some((Written { text, number, place: Some(place) }, text.get(header.len()..).unwrap_or_default()))
+    }
+
     #[inline]
     fn parse(&self, place: Range<usize>, head: &mut Head<'a>) {
         let line = &self.splitter.block[place];

@@ -123,7 +123,17 @@ fn assemble<'a>(
         loop {
             upcoming = lines.next(next);
             match &upcoming {
-                Some(line) if open.accepts(head, next) => open.extend(line, next),
+                Some(line) if open.accepts(head, next) => {
+                    open.extend(line, next);
+                    // The rest of an oslo traceback has the very same header, which need not be parsed again.
+                    let is_traceback = next.repeats && !next.wrapped && !next.logger.is_empty();
+                    let header =
+                        line.text.strip_suffix(next.message).filter(|header| is_traceback && header.ends_with(b" "));
+                    while let Some((line, message)) = header.and_then(|header| lines.next_repeating(header)) {
+                        next.message = message;
+                        open.extend(&line, next);
+                    }
+                }
                 _ => break,
             }
         }

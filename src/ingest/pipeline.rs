@@ -16,7 +16,7 @@ use super::feeder::Feeder;
 use super::summarise::{self, Parsed};
 use super::{Settings, Sieve, cut, member};
 use crate::bundle::listing::Input;
-use crate::bundle::plain::PlainFile;
+use crate::bundle::plain::{PlainFile, ReadAhead};
 use crate::bundle::{Damage, Note, paths, unpack};
 
 use crate::format::{Kind, Reading};
@@ -26,6 +26,8 @@ use crate::store::manifest::{Member, Place, Unit};
 use crate::store::pack::PackWriter;
 
 const ZSTD_LEVEL: i32 = 1;
+/// Less input than this is probably in memory already, or soon read.
+const LIKELY_CACHED_BYTES: u64 = 2 << 30;
 
 #[derive(Clone, Copy)]
 pub struct MemberKey {
@@ -58,6 +60,7 @@ pub struct Pipeline<'a> {
     pub settings: &'a Settings,
     pub progress: &'a ProgressBar,
     pub spares: Spares,
+    pub read_ahead: Option<ReadAhead>,
     pack: &'a PackWriter,
     sieve: Option<Sieve<'a>>,
     drafts: Vec<Mutex<Draft>>,
@@ -76,7 +79,9 @@ pub fn run(
 ) -> io::Result<Vec<Unit>> {
     let drafts = inputs.iter().map(|_| Mutex::default()).collect();
     let (spares, shared, failure) = Default::default();
-    let pipeline = Pipeline { inputs, settings, progress, spares, pack, sieve, drafts, shared, failure };
+    let read_ahead =
+        (inputs.iter().map(|input| input.identity.size).sum::<u64>() > LIKELY_CACHED_BYTES).then(ReadAhead::start);
+    let pipeline = Pipeline { inputs, settings, progress, spares, read_ahead, pack, sieve, drafts, shared, failure };
     // The largest first, since a compressed file cannot be shared out.
     let mut order: Vec<usize> = (0..inputs.len()).collect();
     order.sort_by_key(|&unit| std::cmp::Reverse(inputs[unit].identity.size));
