@@ -5,6 +5,7 @@ use super::html::{Embed, Html, html, when};
 use super::selection::Selection;
 use crate::analysis::doubts;
 use crate::analysis::incidents::Incident;
+use crate::bundle::paths;
 use crate::clock::show;
 use crate::query::Span;
 use crate::stamp::{Micros, SECOND};
@@ -38,7 +39,7 @@ pub struct Markup<'a>(pub &'a Contents<'a>);
 
 pub fn trace_button(handle: Option<String>) -> Html {
     handle.map_or_else(Html::default, |handle| {
-        html!("<button class=\"id\" data-trace=\"{}\">{}</button>", handle, handle)
+        html!("<button class=\"id\" data-trace=\"{}\">{}</button>", handle, paths::file_name(&handle))
     })
 }
 

@@ -133,3 +133,14 @@ fn a_cluster_lists_its_requests_with_failed_ones_first_and_leads_to_its_stack() 
     assert!(ran.out.starts_with("failed") && ran.out.lines().next().unwrap().contains(&id('b')), "{}", ran.out);
     assert_eq!(traced(&desk, &cluster), ["01 id", "02 id", "04 link"]);
 }
+
+#[test]
+fn a_periodic_task_that_runs_under_a_users_id_does_not_make_the_request_periodic() {
+    let (context, desk) = (format!("{} u p", id('a')), Desk::new());
+    let call = format!("GET call to x for http://x/ used request id {}", id('b'));
+    let task = record(3, "oslo_service.periodic_task", &context, "Running periodic task X.y");
+    desk.file("b/compute.log", record(2, "client", &context, &call) + &task);
+    desk.file("b/cinder.log", record(1, "api", &format!("{} u p", id('b')), "attach"));
+    assert_eq!(traced(&desk, &id('b')), ["01 id", "02 id", "03 link"]);
+    assert_eq!(desk.column(&["trace", &id('a'), "b"], "leftover"), ["false", "false", "true"]);
+}

@@ -96,7 +96,8 @@ impl Hop {
 
     /// Adds one of its own records, in time order. False if the record is a leftover.
     pub(super) fn add(&mut self, event: &Event, seen: &Seen, family: u64) -> bool {
-        (self.has_user, self.is_periodic) = (self.has_user || seen.has_user, self.is_periodic || seen.periodic);
+        self.has_user |= seen.has_user;
+        self.is_periodic |= seen.periodic && !seen.has_user;
         let Some(time) = event.time else { return true };
         let known = self
             .legs
@@ -121,7 +122,8 @@ impl Hop {
         }
         let last = self.legs.len() - 1;
         let leg = &mut self.legs[known.unwrap_or(last)];
-        if leg.end.is_some() {
+        // A periodic task has no user, so one that shows a user runs under the ID of an earlier request.
+        if leg.end.is_some() || seen.periodic && seen.has_user {
             leg.leftovers += 1;
             return false;
         }
@@ -279,7 +281,8 @@ impl Trace {
         let is_after_end = |leg: &Leg| {
             leg.pid == seen.pid && leg.service == event.service && leg.end.is_some_and(|end| end < event.at())
         };
-        let is_stale = seen.announces && seen.own.is_some_and(|own| !by_id.contains_key(&own));
+        let is_stale =
+            seen.announces && seen.own.is_some_and(|own| !by_id.contains_key(&own)) || seen.periodic && seen.has_user;
         let kind = match hop.tie {
             _ if hop.is_inferred => "inferred",
             Tie::Asked => "id",

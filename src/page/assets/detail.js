@@ -9,11 +9,26 @@ export const LEVELS = ["trace", "debug", "info", "warn", "error", "fatal"];
 export const ID_PATTERN = /((?:req-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/i;
 
 /**
+ * A link, since a button can neither wrap nor be cut short with the text around it.
+ * @param {string} id
+ * @returns {HTMLElement}
+ */
+function idLink(id) {
+  const link = make("a", "id", id);
+  link.href = "#";
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    update({ trace: id });
+  });
+  return link;
+}
+
+/**
  * @param {string} text
- * @returns {(Node | string)[]} The text, with a button for each ID.
+ * @returns {(Node | string)[]} The text, with a link for each ID.
  */
 export function withIds(text) {
-  return text.split(ID_PATTERN).map((part, index) => (index % 2 ? button("id", part, () => update({ trace: part })) : part));
+  return text.split(ID_PATTERN).map((part, index) => (index % 2 ? idLink(part) : part));
 }
 
 /**
