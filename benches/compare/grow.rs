@@ -30,7 +30,7 @@ enum Slot {
     Klog(i64),
     Access(i64),
     Syslog(i64),
-    /// The first eight digits of a UUID.
+    /// The first eight digits of a UUID or an RPC message ID.
     Id,
 }
 
@@ -65,7 +65,7 @@ fn template(text: &str, second: i64, finder: &Regex) -> Template {
 
 fn fill(text: &mut [u8], slot: Slot, shift: i64, salt: u64) {
     let (Slot::Iso(second) | Slot::Klog(second) | Slot::Access(second) | Slot::Syslog(second)) = slot else {
-        let fresh = xxh3_64_with_seed(&text[..36], salt);
+        let fresh = xxh3_64_with_seed(&text[..32], salt);
         return (0..8).for_each(|digit| text[digit] = b"0123456789abcdef"[(fresh >> (4 * digit)) as usize % 16]);
     };
     let time = DateTime::from_timestamp(second + shift, 0).unwrap_or_default();
@@ -92,7 +92,7 @@ fn templates(
     output: &Path,
 ) -> Result<BTreeMap<PathBuf, Vec<Template>>, Box<dyn std::error::Error>> {
     let finder = Regex::new(
-        r"(?-u)(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)|\b[IWEF](\d{4} \d\d:\d\d:\d\d)|(\d\d/\w{3}/\d{4}[: ]\d\d:\d\d:\d\d)|(?m)^(\w{3} [ \d]\d \d\d:\d\d:\d\d)|([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+        r"(?-u)(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)|\b[IWEF](\d{4} \d\d:\d\d:\d\d)|(\d\d/\w{3}/\d{4}[: ]\d\d:\d\d:\d\d)|(?m)^(\w{3} [ \d]\d \d\d:\d\d:\d\d)|([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|msg_id: ([0-9a-f]{8})[0-9a-f]{24}",
     )?;
     let rotation = Regex::new(r"(\.\d+)?(\.gz)?$")?;
     let mut logs: BTreeMap<PathBuf, Vec<Template>> = BTreeMap::new();

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::extract::id::{self, Id};
 use crate::extract::links::{self, Evidence, RpcRole};
 use crate::format::Record;
-use crate::query::{Catalog, Event, Filter, Query, RecordRef, Wanted};
+use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, Wanted};
 use crate::stamp::{HOUR, Micros};
 
 const MOST_HOPS: usize = 300;
@@ -238,7 +238,10 @@ impl<'a> Walk<'a> {
             links::rpc(record).is_some_and(|(_, id)| str::from_utf8(id).is_ok_and(|id| calls.contains_key(id)))
         };
         let matcher = Wanted(Some(keys), is_wanted);
-        for event in Query::new(self.catalog, &self.everything).matching(&matcher).events()?.take(8 * MOST_RPC_CALLS) {
+        let Some(span) = self.trace.hops.iter().filter_map(Hop::span).reduce(Span::union) else { return Ok(()) };
+        // Wide enough for a host whose zone is wrong.
+        let nearby = self.everything.within(span.widened(15 * HOUR, 15 * HOUR));
+        for event in Query::new(self.catalog, &nearby).matching(&matcher).events()?.take(8 * MOST_RPC_CALLS) {
             let event = event?;
             let seen = Seen::of(&event);
             let Some(((role, id), &(hop, own_role))) =
