@@ -43,7 +43,7 @@ pub struct Reading {
     pub kind: Kind,
     /// A row of [`syntax::TABLE`]: no program's format under another name is tried.
     pub only: Option<u8>,
-    /// It was copied from a web page, which turned spaces into no-break ones.
+    /// It has no-break spaces, as text copied from a web page does.
     pub has_no_break_spaces: bool,
 }
 

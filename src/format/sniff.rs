@@ -39,12 +39,8 @@ struct Census {
 }
 
 pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>) -> Verdict {
-    let mut starts = front(sample, 32 * KIB).split(|&byte| byte == b'\n').map(|line| front(line, 64));
-    let as_log = Reading {
-        has_no_break_spaces: contains(front(sample, 32 * KIB), NO_BREAK_SPACE)
-            && starts.any(|start| contains(start, NO_BREAK_SPACE)),
-        ..Reading::default()
-    };
+    let as_log =
+        Reading { has_no_break_spaces: contains(front(sample, 32 * KIB), NO_BREAK_SPACE), ..Reading::default() };
     let census = census(sample, expectation, as_log);
     let is_log = match expectation {
         Expectation::Log => census.stamped > 0,
