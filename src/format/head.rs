@@ -86,8 +86,7 @@ impl<'a> Parser<'a> {
     /// Reads a line that has no colour codes.
     #[inline]
     pub fn parse(self, line: &'a [u8], head: &mut Head<'a>) {
-        let line = if self.reading.has_no_break_spaces { self.with_plain_spaces(line) } else { line };
-        *head = Head { message: line, ..Head::default() };
+        *head = Head { message: self.with_plain_spaces(line), ..Head::default() };
         if self.reading.kind != Kind::Opaque {
             self.peel(head);
         }
@@ -138,8 +137,12 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[cold]
-    fn with_plain_spaces(self, line: &[u8]) -> &'a [u8] {
+    #[inline]
+    pub fn with_plain_spaces(self, line: &'a [u8]) -> &'a [u8] {
+        if !self.reading.has_no_break_spaces {
+            return line;
+        }
+
         self.arena.alloc_slice_copy(text::decode(line).replace('\u{a0}', " ").as_bytes())
     }
 

@@ -132,7 +132,10 @@ impl<'a> Lines<'a> {
             && let Some((place, _)) = ahead.next()
         {
             let line = &ahead.block[place.clone()];
-            let fragment = super::syntax::container::fragment(self.parser.without_colour(line), self.parser.arena);
+            let fragment = super::syntax::container::fragment(
+                self.parser.with_plain_spaces(self.parser.without_colour(line)),
+                self.parser.arena,
+            );
             let Some(fragment) = fragment else { break };
             if fragment.writer != head.writer {
                 gap += 1;
