@@ -141,6 +141,20 @@ fn the_fragment_restores_the_view_and_an_id_opens_its_trace() {
 }
 
 #[test]
+fn a_saved_view_of_version_1_opens_with_its_filters_and_its_trace() {
+    let desk = Desk::new();
+    let range = "#from=1798192040000000&to=1798192290000000";
+    let filtered = format!("{range}&level=4&host=juju-3f2a1c-4-lxd-2&service=barbican-api&text=Signature+did+not+match");
+    let Some(page) = Page::of_report(&desk, MAGNUM, &filtered) else { return };
+    page.until("$('#summary b').textContent === '11 records' && $('#search').value === 'Signature did not match'");
+    page.close();
+    let traced = format!("{range}&trace=req-f01b966e-c52c-4144-8862-c644099341d2");
+    let Some(page) = Page::of_report(&desk, MAGNUM, &traced) else { return };
+    page.until("$('#waterfall').textContent.includes('req-f01b966e') && $('.record') !== null");
+    page.close();
+}
+
+#[test]
 fn markup_in_logs_and_names_stays_text() {
     let hostile = "</script></title><img src=x onerror=\"document.title='owned'\"><!--";
     let desk = Desk::new();

@@ -5,8 +5,7 @@ use crate::support::*;
 /// In each `console` block, a line with `$` is run, and each other line must be in its output. `…` stands for any text.
 #[test]
 fn the_guides_commands_give_the_output_that_it_shows() {
-    let desk = Desk::new();
-    std::os::unix::fs::symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus"), desk.path("corpus")).unwrap();
+    let desk = Desk::with_corpus();
     let blocks =
         include_str!("../../docs/guide.md").split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let (mut output, mut commands) = (String::new(), 0);

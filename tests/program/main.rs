@@ -11,6 +11,7 @@ mod formats;
 mod grep;
 mod guide;
 mod limits;
+mod released;
 mod serve;
 mod support;
 mod trace;

@@ -24,7 +24,14 @@ impl Desk {
         Self(tempfile::tempdir().unwrap())
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    /// With the samples under `corpus`.
+pub fn with_corpus() -> Self {
+    let desk = Self::new();
+    std::os::unix::fs::symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus"), desk.path("corpus")).unwrap();
+    desk
+}
+
+pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
