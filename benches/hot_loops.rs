@@ -45,5 +45,26 @@ fn parsers(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, survey, parsers);
+/// oslo's header up to the message, as nom reads it.
+fn oslo_header(line: &[u8]) -> nom::IResult<&[u8], impl Sized, ()> {
+    use nom::Parser;
+    use nom::bytes::complete::{tag, take_until};
+    use nom::character::complete::{alpha1, digit1, u32};
+    let time = (u32, tag("-"), u32, tag("-"), u32, tag(" "), u32, tag(":"), u32, tag(":"), u32, tag("."), u32);
+    let context = nom::combinator::opt((tag(" ["), take_until("]")));
+    (time, tag(" "), digit1, tag(" "), alpha1, tag(" "), take_until(" "), context).parse_complete(line)
+}
+
+fn headers(criterion: &mut Criterion) {
+    let block = block_of(LOGS[0].1);
+    let lines: Vec<&[u8]> = block.split(|&byte| byte == b'\n').collect();
+    let mut group = criterion.benchmark_group("oslo-header");
+    group.throughput(Throughput::Bytes(block.len() as u64));
+    group.bench_function("cursor", |bencher| bencher.iter(|| internals::read_headers(&lines)));
+    group.bench_function("nom", |bencher| {
+        bencher.iter(|| lines.iter().filter(|line| black_box(oslo_header(line)).is_ok()).count())
+    });
+}
+
+criterion_group!(benches, survey, parsers, headers);
 criterion_main!(benches);

@@ -12,6 +12,18 @@ pub fn index_block(block: &[u8]) -> u32 {
     crate::ingest::summarise::fully(block, Reading::default(), &mut Vec::new()).0.block.records
 }
 
+/// Finds each line's format and reads its header. Returns how many have one.
+pub fn read_headers(lines: &[&[u8]]) -> usize {
+    let arena = bumpalo::Bump::new();
+    let (parser, mut head) =
+        (crate::format::head::Parser { reading: Reading::default(), arena: &arena }, Default::default());
+    let has_header = |line: &&&[u8]| {
+        parser.parse(line, &mut head);
+        std::hint::black_box(&head).syntax.is_some()
+    };
+    lines.iter().filter(has_header).count()
+}
+
 /// Reads bytes in every way that a file can be read, and panics if a line is lost or a cut changes the records.
 pub fn check_text(bytes: &[u8]) {
     for kind in [Kind::Log, Kind::Text] {

@@ -13,6 +13,7 @@ fn parse(bytes: &[u8], reading: Reading, lines_before: u32) -> (Vec<Parsed>, u32
     let mut records = Vec::new();
     let newlines = for_each_record(bytes, reading, |record| {
         signature::of(record, &mut Vec::new());
+        record.fields();
         let _ =
             (Links::of(record), change::of(record), change::etcd_latency(record), redact::secrets(&record.message()));
         records.push((lines_before + record.line, record.raw.to_vec(), record.level));
@@ -30,7 +31,7 @@ fn filled_lines(bytes: &[u8]) -> Vec<String> {
 
 pub fn check(bytes: &[u8], kind: Kind) {
     let reading = Reading { kind, ..Reading::default() };
-    sniff::examine(bytes, Expectation::Anything, None);
+    sniff::examine(bytes, Expectation::Anything, None, None);
     let (records, newlines) = parse(bytes, reading, 0);
     assert_eq!(newlines as usize, memchr::memchr_iter(b'\n', bytes).count(), "newlines are miscounted");
     let mut held: Vec<String> = records.iter().flat_map(|(_, raw, _)| filled_lines(raw)).collect();

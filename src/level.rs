@@ -44,6 +44,19 @@ impl Level {
         })
     }
 
+    /// The initial that klog, capnslog, MongoDB and Ruby write.
+    pub(crate) fn from_letter(letter: &[u8]) -> Option<Self> {
+        Some(match letter.first()? {
+            b'T' => Self::Trace,
+            b'D' => Self::Debug,
+            b'I' | b'N' => Self::Info,
+            b'W' => Self::Warn,
+            b'E' => Self::Error,
+            b'F' | b'C' => Self::Fatal,
+            _ => return None,
+        })
+    }
+
     pub(crate) fn from_syslog_priority(priority: u64) -> Self {
         match priority % 8 {
             0..=2 => Self::Fatal,
@@ -60,6 +73,20 @@ impl Level {
             401 | 403 | 408 | 429 => Self::Warn,
             _ => Self::Info,
         }
+    }
+}
+
+/// A level as a user types it. `Level` itself is public, and so stays without a parser that would have to be kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Typed(pub Level);
+
+impl std::str::FromStr for Typed {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Level::from_word(text.as_bytes())
+            .map(Self)
+            .ok_or_else(|| "the levels are trace, debug, info, warn, error and fatal".into())
     }
 }
 

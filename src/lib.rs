@@ -33,6 +33,7 @@ pub mod internals;
 mod invariants;
 mod level;
 mod limits;
+mod model;
 mod page;
 mod query;
 mod redact;

@@ -1,5 +1,7 @@
 //! The size caps, in one place. docs/limits.md explains them to users.
 
+use crate::model::notice::Cap;
+
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
 
@@ -16,6 +18,8 @@ pub const ARCHIVE_DEPTH: usize = 8;
 pub const MEMBERS: usize = 1_000_000;
 pub const NAME_BYTES: usize = 4 * KIB;
 pub const XZ_DICTIONARY_BYTES: u64 = 256 * MIB as u64;
+/// The most that `zstd --long` writes. Only the part of it that a file fills is ever touched.
+pub const ZSTD_WINDOW_BYTES: u64 = 2 << 30;
 /// Compressed data may always expand to this size, and beyond it by `EXPANSION_RATIO`.
 pub const EXPANSION_FREE_BYTES: u64 = 1 << 30;
 pub const EXPANSION_RATIO: u64 = 1_000;
@@ -25,5 +29,11 @@ pub const SIGNATURES: usize = 10_000;
 pub const SIGNATURES_PER_SOURCE: usize = 200;
 /// Records that the merge holds in memory before it moves them to a temporary file.
 pub const MERGE_BYTES: usize = 128 * MIB;
+/// The groups that `stats` holds in memory before it moves them to a temporary file.
+pub const GROUPS_BYTES: usize = 64 * MIB;
 pub const PAGE_BYTES: usize = 10_000_000;
 pub const CACHE_BYTES: u64 = 20 << 30;
+
+pub const SHOWN_GROUPS: Cap = Cap::new(40, "only the largest {most} of {all} groups are listed; --limit N lists more");
+pub const LISTED_GROUPS: Cap =
+    Cap::new(100_000, "only the largest {most} of {all} groups are listed; --limit N lists more");

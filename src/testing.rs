@@ -105,7 +105,8 @@ const SAMPLE_ID: &str = "3f6d2b90-51c7-4e0a-9b13-7c84a2e5d6f1";
 fn every_format_has_a_sample() {
     let names: Vec<String> =
         samples().iter().map(|path| path.file_name().unwrap().to_string_lossy().into_owned()).collect();
-    for row in syntax::TABLE.iter().filter(|row| row.name != "text") {
+    // apt has no level of its own to tell the story with, and is in corpus/cases.
+    for row in syntax::REGISTRY.iter().filter(|row| !matches!(row.name, "text" | "apt")) {
         assert!(names.contains(&format!("{}.log", row.name)), "corpus/formats lacks {}.log", row.name);
     }
 }

@@ -2,7 +2,21 @@
 
 use std::borrow::Cow;
 
-const ESCAPE: u8 = 0x1b;
+pub const ESCAPE: u8 = 0x1b;
+/// In Latin-1, and as the last byte of its UTF-8.
+pub const NO_BREAK_SPACE: u8 = 0xa0;
+
+/// False if the bytes surely read the same with colour codes and no-break spaces as without.
+pub fn may_be_decorated(bytes: &[u8]) -> bool {
+    memchr::memchr2(ESCAPE, NO_BREAK_SPACE, bytes).is_some()
+}
+
+pub fn with_plain_spaces(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match memchr::memchr(NO_BREAK_SPACE, bytes) {
+        None => bytes.into(),
+        Some(_) => decode(bytes).replace('\u{a0}', " ").into_bytes().into(),
+    }
+}
 
 /// Decodes UTF-8, reading any other byte as Windows-1252 (a superset of Latin-1).
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {

@@ -13,7 +13,7 @@ use crate::extract::change::Change;
 use crate::extract::signature;
 use crate::level::Level;
 use crate::limits::{SIGNATURES, SIGNATURES_PER_SOURCE};
-use crate::query::{BlockRef, COPY_WINDOW, Catalog, Filter, Query, RecordRef, Span};
+use crate::query::{BlockRef, Catalog, Filter, Overlaps, Query, RecordRef, Span};
 use crate::stamp::{Micros, Stamp};
 use crate::store::summary::Summary;
 
@@ -109,10 +109,12 @@ impl Digest {
             catalog.blocks(filter).into_iter().filter_map(|at| Some((catalog.block_span(at)?, at))).collect();
         blocks.sort_unstable_by_key(|(span, at)| (span.first, *at));
         digest.busy = span.map(|span| busy_part(catalog, span, &blocks));
-        let doubted = Doubted::new(catalog, filter);
+        let overlaps = Overlaps::new(catalog, filter);
         let mut again = Vec::new();
         for batch in blocks.chunks(1024) {
-            let load = |&(span, at): &(Span, BlockRef)| Ok((at, catalog.summary(at)?, doubted.is_exact(at, span)));
+            let load = |&(span, at): &(Span, BlockRef)| {
+                Ok((at, catalog.summary(at)?, summary_is_exact(catalog, filter, &overlaps, at, span)))
+            };
             for (at, summary, is_exact) in batch.par_iter().map(load).collect::<Result<Vec<_>>>()? {
                 digest.add_summary(catalog, filter, at, &summary, is_exact.then_some(scope));
                 again.extend((!is_exact).then_some(at));
@@ -147,9 +149,14 @@ impl Digest {
         };
         let admit = |lane: &crate::store::summary::Lane| {
             let (host, program) = (lane.host.as_bytes(), lane.program.as_bytes());
-            let admitted = filter.admits_lane(source, host, program);
-            admitted
-                .then(|| self.lane(source.host_of(host).map(Arc::from), source.service_of(program).into(), at.source))
+            let admitted = filter.admits_lane(source, host, program, block.first_line);
+            admitted.then(|| {
+                self.lane(
+                    source.host_of(host).map(Arc::from),
+                    source.service_of(program, block.first_line).into(),
+                    at.source,
+                )
+            })
         };
         let lanes: Vec<Option<u32>> = summary.lanes.iter().map(admit).collect();
         for (mark, lane) in summary.marks.iter().filter_map(|mark| Some((mark, lanes[mark.lane as usize]?))) {
@@ -269,38 +276,13 @@ fn busy_part(catalog: &Catalog, whole: Span, blocks: &[(Span, BlockRef)]) -> Spa
     if busy.length() * 4 < whole.length() { busy } else { whole }
 }
 
-/// Knows the blocks whose summary would give a wrong count or time.
-struct Doubted<'a> {
-    catalog: &'a Catalog,
-    time: Option<Span>,
-    /// For each host's mirrored logs, what each family of files covers.
-    mirrors: HashMap<Option<&'a str>, Vec<(u64, Span)>>,
-}
-
-impl<'a> Doubted<'a> {
-    fn new(catalog: &'a Catalog, filter: &'a Filter) -> Self {
-        let mut mirrors: HashMap<_, Vec<_>> = HashMap::default();
-        for (_, source) in catalog.selected(filter).filter(|(_, source)| source.is_mirrored && !filter.keeps_duplicates)
-        {
-            let covered = source.span().map(|span| (source.family, span.widened(COPY_WINDOW, COPY_WINDOW)));
-            mirrors.entry(Self::host(source)).or_default().extend(covered);
-        }
-        Self { catalog, time: filter.time, mirrors }
-    }
-
-    /// `None` stands for any host.
-    fn host(source: &crate::query::Source) -> Option<&str> {
-        source.host.as_deref().filter(|_| !source.collects_hosts).and_then(|host| host.split('.').next())
-    }
-
-    fn is_exact(&self, at: BlockRef, span: Span) -> bool {
-        let source = self.catalog.source(at.source);
-        let may_share_host =
-            |host: &Option<&str>| host.is_none() || Self::host(source).is_none_or(|own| Some(own) == *host);
-        let others = self.mirrors.iter().filter(|(host, _)| may_share_host(host)).flat_map(|(_, families)| families);
-        let has_copies = source.is_mirrored && { others }
-            .any(|(family, covered)| *family != source.family && covered.overlaps(span));
-        let is_inside = self.time.is_none_or(|time| time.contains(span.first) && time.contains(span.last));
-        is_inside && !has_copies && source.is_steady(self.catalog.block(at))
-    }
+/// False for a block whose summary would give a wrong count, time or service.
+fn summary_is_exact(catalog: &Catalog, filter: &Filter, overlaps: &Overlaps, at: BlockRef, span: Span) -> bool {
+    let source = catalog.source(at.source);
+    let is_inside = filter.time.is_none_or(|time| time.contains(span.first) && time.contains(span.last));
+    is_inside
+        && !filter.reads_content()
+        && source.member.sections.is_empty()
+        && !overlaps.may_hold_copies(at)
+        && source.is_steady(catalog.block(at))
 }

@@ -8,6 +8,7 @@ use crate::clock::{Zone, show};
 use crate::error::Result;
 use crate::extract::id::{self, Id};
 use crate::extract::links::Links;
+use crate::format::day::DayBasis;
 use crate::format::{Kind, Record, timestamp};
 use crate::level::Level;
 use crate::query::{BlockRef, Catalog, Filter, Placed, Source, ZoneBasis};
@@ -68,7 +69,11 @@ pub fn assumptions(catalog: &Catalog, filter: &Filter) -> Vec<String> {
             source.clock.year
         )
     });
-    zone.into_iter().chain(year).collect()
+    let undated = logs().filter(|source| source.member.clock.day_basis == Some(DayBasis::ModificationTime)).count();
+    let day = (undated > 0).then(|| {
+    format!("the lines of {} have no date, so the day is taken from the modification time; a date in the file's name or first line sets another", files(undated))
+});
+    zone.into_iter().chain(year).chain(day).collect()
 }
 
 fn correction(source: &Source, reading: &Reading, evidence: &str) -> String {

@@ -4,9 +4,10 @@ use super::digest::Digest;
 use super::errors::Signature;
 use crate::error::Result;
 use crate::extract::change::Change;
+use crate::extract::id;
 use crate::extract::links::Links;
 use crate::level::Level;
-use crate::query::{Catalog, Event};
+use crate::query::{Catalog, Event, Filter, Query, Wanted};
 
 pub struct Endpoint {
     pub example: Event,
@@ -22,6 +23,16 @@ pub fn handle(catalog: &Catalog, event: &Event) -> Option<String> {
         .or_else(|| is_request.then(|| format!("{}:{}", catalog.name(catalog.source(event.source)), event.line)))
 }
 
+/// The API server writes a request to its audit log and to its HTTP log, in different words.
+fn is_also_audited(catalog: &Catalog, request: &Event) -> Result<bool> {
+    let own = request.with_record(|record| Links::of(record).own.filter(|_| record.format() == "klog"));
+    let Some(own) = own else { return Ok(false) };
+    let is_entry =
+        |record: &crate::format::Record| record.format() == "k8s-audit" && Links::of(record).own == Some(own);
+    let matcher = Wanted(id::key(own.uuid().as_bytes()).map(|key| vec![key]), is_entry);
+    Ok(Query::new(catalog, &Filter::default()).matching(&matcher).events()?.next().is_some())
+}
+
 /// Up to `most` failing endpoints, then up to half as many slow ones. One request can stand in several logs; the line
 /// with an ID is preferred.
 pub fn troubled(catalog: &Catalog, digest: &Digest, signatures: &[Signature], most: usize) -> Result<Vec<Endpoint>> {
@@ -29,6 +40,9 @@ pub fn troubled(catalog: &Catalog, digest: &Digest, signatures: &[Signature], mo
     let mut failing: Vec<(String, Endpoint)> = Vec::new();
     for found in signatures.iter().filter(|found| found.is_request && found.level >= Level::Error && !found.is_overflow)
     {
+        if is_also_audited(catalog, &found.example)? {
+            continue;
+        }
         let template = super::errors::template(&found.example);
         match failing.iter_mut().find(|(known, _)| *known == template) {
             None => failing.push((

@@ -12,5 +12,7 @@ pub mod incidents;
 pub mod miss;
 pub mod rules;
 pub mod sightings;
+pub mod stats;
 pub mod trace;
+pub mod unknown_fields;
 pub mod why;

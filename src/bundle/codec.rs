@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use liblzma::stream::MtStreamBuilder;
 
-use crate::limits::{MIB, XZ_DICTIONARY_BYTES};
+use crate::limits::{MIB, XZ_DICTIONARY_BYTES, ZSTD_WINDOW_BYTES};
 
 /// What the threads of one xz decoder may hold between them.
 const XZ_THREADING_BYTES: u64 = 160 * MIB as u64;
@@ -57,7 +57,11 @@ impl<R: BufRead> Decoder<R> {
         Ok(match codec {
             Codec::Gzip => Stream::Gzip(flate2::bufread::GzDecoder::new(input)),
             Codec::Bzip2 => Stream::Bzip2(bzip2::bufread::BzDecoder::new(input)),
-            Codec::Zstd => Stream::Zstd(zstd::Decoder::with_buffer(input)?.single_frame()),
+            Codec::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(input)?.single_frame();
+                decoder.window_log_max(ZSTD_WINDOW_BYTES.ilog2())?;
+                Stream::Zstd(decoder)
+            }
             Codec::Xz => {
                 let mut builder = MtStreamBuilder::new();
                 builder.threads(rayon::current_num_threads() as u32).memlimit_threading(XZ_THREADING_BYTES);

@@ -3,10 +3,9 @@
 use foldhash::{HashMap, HashMapExt};
 
 use super::facts::{self, Fact};
+use super::workload::Workload;
 use super::{Entry, Link, paths};
 use crate::text;
-
-pub use super::service::{is_klog_level_file, service};
 
 /// A fact as found: a file's excerpt, or a link's target.
 #[derive(Clone, Copy)]
@@ -61,6 +60,16 @@ impl<'a> Layout<'a> {
         layout
     }
 
+    /// Notes the folders that are a machine because of what they hold, as in kind's and MicroK8s' reports.
+    pub fn add_machines<'p>(&mut self, files: impl Iterator<Item = &'p str>) {
+        for folder in files.filter_map(machine_folder).filter(|folder| !folder.is_empty()) {
+            if !self.machines.contains_key(folder) {
+                let name = paths::file_name(folder.strip_suffix("/baremetal").unwrap_or(folder));
+                self.machines.insert(folder.to_owned(), (None, name.to_owned()));
+            }
+        }
+    }
+
     /// The nearest statement of a fact that holds for `path`.
     pub fn fact(&self, path: &'a str, fact: Fact) -> Option<Found<'a>> {
         paths::ancestors(paths::parent(path)).find_map(|folder| self.facts.get(&(folder, fact)).copied())
@@ -89,6 +98,12 @@ impl<'a> Layout<'a> {
     }
 }
 
+fn machine_folder(path: &str) -> Option<&str> {
+    let is_outside_var_log = paths::split_around(path, "var/log").is_none();
+    let of_pods = || Workload::of(path)?.node_folder;
+    (is_outside_var_log && (path.contains("pods/") || path.contains("containers/"))).then(of_pods).flatten()
+}
+
 fn host_name(content: &[u8]) -> Option<String> {
     let text = text::decode(content);
     let name = text.trim().trim_matches('"');
@@ -99,14 +114,15 @@ fn host_name(content: &[u8]) -> Option<String> {
 
 fn origin_by_path(path: &str) -> Origin<'_> {
     let named = |host: &str| Origin { root: None, host: Some(host.to_owned()), fallback: None };
-    if paths::split_around(path, "audit_logs").is_some() {
+    if ["audit_logs", "static-pods"].iter().any(|folder| paths::split_around(path, folder).is_some()) {
         let file = paths::file_name(path);
-        if let Some(at) = file.rfind("-audit").or_else(|| file.find("-termination")) {
+        if let Some(at) = file.rfind("-audit").or_else(|| file.find("-termination")).or_else(|| file.find("-startup")) {
             return named(&file[..at]);
         }
     }
     if let Some((node, _)) = paths::split_around(path, "nodes").and_then(|(_, rest)| rest.split_once('/')) {
-        return named(node);
+        // Harvester keeps each node's files in an archive.
+        return named(node.strip_suffix(".zip").unwrap_or(node));
     }
     let installer_node = paths::split_around(path, "control-plane")
         .and_then(|(_, rest)| Some(&path[..path.len() - rest.len() + rest.find('/')?]));
@@ -116,7 +132,8 @@ fn origin_by_path(path: &str) -> Origin<'_> {
             .find_map(|folders| Some(paths::split_around(path, folders)?.0))
     });
     let bootstrap = || paths::split_around(path, "bootstrap").map(|(_, rest)| &path[..path.len() - rest.len() - 1]);
-    let root = root.or_else(bootstrap);
+    let microk8s = || Some(path[..path.find("snap.microk8s.")?].trim_end_matches('/'));
+    let root = root.or_else(bootstrap).or_else(microk8s);
     let fallback = root
         .map(|root| paths::file_name(root.strip_suffix("/baremetal").unwrap_or(root)))
         .filter(|name| !name.is_empty());
@@ -132,12 +149,13 @@ pub fn is_written_in_utc(path: &str) -> bool {
 /// Whether a file's name or folder says that it is a log.
 pub fn is_named_as_log(path: &str) -> bool {
     let name = paths::file_name(paths::without_rotation(path));
-    let in_log_folder =
-        ["log", "logs", "podlogs", "journals"].iter().any(|folder| paths::split_around(path, folder).is_some());
+    let in_log_folder = ["log", "logs", "podlogs", "containerlogs", "systemlogs", "journals", "journald"]
+        .iter()
+        .any(|folder| paths::split_around(path, folder).is_some());
     let is_note = [".txt", ".md", ".eml", ".yaml", ".yml", ".conf", ".json", ".html", ".xml"]
         .iter()
         .any(|end| name.ends_with(end));
-    [".log", "_log", "syslog", "messages"].iter().any(|end| name.ends_with(end))
+    [".log", "_log", ".logs", "logs.txt", "syslog", "messages"].iter().any(|end| name.ends_with(end))
         || ["journalctl", "_logs_", ".log."].iter().any(|part| name.contains(part))
         || in_log_folder && !is_note
 }
@@ -153,11 +171,18 @@ pub fn may_be_a_note(path: &str) -> bool {
 
 /// What the collector logged about its own work, whose errors are not the host's.
 pub fn is_collectors_log(path: &str) -> bool {
-    paths::split_around(path, "sos_logs").is_some() || paths::file_name(path) == "must-gather.logs"
+    let name = paths::file_name(path);
+    // must-gather and Harvester collect from a pod of their own.
+    let in_own_pod = ["openshift-must-gather-", "/supportbundle-manager-", "/supportbundle-agent-"]
+        .iter()
+        .any(|pod| path.contains(pod));
+    paths::split_around(path, "sos_logs").is_some()
+        || name.ends_with("gather.logs")
+        || name == "bundleGenerationError.log"
+        || in_own_pod
 }
 
 /// A static pod's name ends in its node's, which helps where the pod's manifest was not collected.
-pub fn node_of_static_pod<'a>(path: &str, nodes: impl IntoIterator<Item = &'a String>) -> Option<String> {
-    let (pod, _) = paths::split_around(path, "pods")?.1.split_once('/')?;
+pub fn node_of_static_pod<'a>(pod: &str, nodes: impl IntoIterator<Item = &'a String>) -> Option<String> {
     nodes.into_iter().find(|node| pod.strip_suffix(node.as_str()).is_some_and(|name| name.ends_with('-'))).cloned()
 }

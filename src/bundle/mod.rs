@@ -6,9 +6,10 @@ pub mod layout;
 pub mod listing;
 pub mod paths;
 pub mod plain;
-mod service;
+pub mod service;
 mod tar;
 pub mod unpack;
+pub mod workload;
 
 use std::io::{self, Read};
 

@@ -1,6 +1,11 @@
-//! Names the service that wrote a file, from the file's path.
+//! Gives each program one name, whether a file's path, a syslog tag or a unit names it.
 
 use super::paths;
+use super::workload::{Workload, without_container_id};
+
+/// Programs that log under the name of what starts them.
+const LAUNCHERS: [(&str, &str); 3] =
+    [("hyperkube", "kubelet"), ("kubenswrapper", "kubelet"), ("kubelet-eks", "kubelet")];
 
 /// File names that say nothing without their folder's.
 const VAGUE: &[&str] = &[
@@ -26,7 +31,61 @@ const VAGUE: &[&str] = &[
     "engine",
 ];
 
-pub fn service(path: &str) -> String {
+/// The service that wrote a file.
+pub fn of_file(path: &str, workload: Option<&Workload>) -> String {
+    match workload {
+        Some(Workload { pod: Some(pod), container: Some(container), .. }) => return of_container(pod, container),
+        Some(Workload { container: Some(name), .. } | Workload { pod: Some(name), .. }) => return (*name).to_owned(),
+        _ => {}
+    }
+    let live = paths::without_rotation(path);
+    let (name, folder) = (paths::file_name(live), paths::file_name(paths::parent(live)));
+    let is_own_folder = !matches!(folder, "" | "log" | "logs");
+    match &*plain_name(path) {
+        _ if is_kernel_buffer(path) => "kernel".to_owned(),
+        _ if paths::split_around(live, "static-pods").is_some() => folder.to_owned(),
+        "journal" if folder.starts_with("snap.") => of_program(folder).to_owned(),
+        "error_log" | "access_log" => {
+            format!("{}-{}", if is_own_folder { folder } else { "httpd" }, &name[..name.len() - 4])
+        }
+        stem if stem == "logs" || stem == "charm" || stem.bytes().all(|byte| byte.is_ascii_digit()) => {
+            if is_own_folder { folder.to_owned() } else { name.to_owned() }
+        }
+        plain => of_program(plain).to_owned(),
+    }
+}
+
+/// Every pod of a juju application has a container named `charm`.
+pub fn of_container(pod: &str, container: &str) -> String {
+    let application = pod.trim_end_matches(|character: char| character.is_ascii_digit()).trim_end_matches('-');
+    if container == "charm" { format!("{application}-charm") } else { container.to_owned() }
+}
+
+/// The service behind a syslog tag or a unit's name.
+pub fn of_program(program: &str) -> &str {
+    let name = plain_program(program);
+    // A snap's daemon is `snap.kubelet.daemon` or `snap.microk8s.daemon-kubelite`.
+    let name = name.strip_prefix("snap.").unwrap_or(name);
+    let name = name.split_once(".daemon-").map_or(name, |(_, daemon)| daemon);
+    // systemd puts a name in brackets until the program has started.
+    let name = name.strip_prefix('(').and_then(|name| name.strip_suffix(')')).unwrap_or(name);
+    LAUNCHERS.iter().find(|(launcher, _)| *launcher == name).map_or(name, |(_, service)| service)
+}
+
+/// A tag without its folder and ending. Filters match this name too, since stored commands may use it.
+pub fn plain_program(program: &str) -> &str {
+    let name = program.strip_suffix(".service").unwrap_or(program);
+    let name = name.strip_suffix(".daemon").unwrap_or(name);
+    if name.starts_with('/') { paths::file_name(name) } else { name }
+}
+
+/// The output of `dmesg`, whose lines do not say that they are the kernel's.
+pub fn is_kernel_buffer(path: &str) -> bool {
+    paths::file_name(path).starts_with("dmesg")
+}
+
+/// What a file's path alone calls it. Filters match this name too, since stored commands may use it.
+pub fn plain_name(path: &str) -> String {
     let live = paths::without_rotation(path);
     let parts: Vec<&str> = live.split('/').collect();
     let name = paths::file_name(live);
@@ -60,13 +119,6 @@ pub fn service(path: &str) -> String {
         folder if VAGUE.contains(&stem) && folder != stem => format!("{folder}-{stem}"),
         _ => stem.to_owned(),
     }
-}
-
-fn without_container_id(name: &str) -> &str {
-    let name = name.strip_suffix(".log").unwrap_or(name);
-    name.rsplit_once('-')
-        .filter(|(_, id)| id.len() >= 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        .map_or(name, |(name, _)| name)
 }
 
 fn stem(name: &str) -> &str {

@@ -43,6 +43,7 @@ struct Overrides {
     name: Option<Vec<u8>>,
     link: Option<Vec<u8>>,
     size: Option<u64>,
+    modified: Option<f64>,
     starts_with_sparse_map: bool,
 }
 
@@ -101,6 +102,7 @@ impl<R: Read> Walk<R> {
             self.skip_sparse_map(header, overrides.starts_with_sparse_map)?;
             let name = overrides.name.unwrap_or_else(|| header.path_bytes().into());
             let modified = header.mtime().ok().and_then(|seconds| Micros::try_from(seconds).ok()?.checked_mul(SECOND));
+            let modified = overrides.modified.map(|seconds| (seconds.clamp(0.0, 1e11) * 1e6) as Micros).or(modified);
             return Ok(Member { name, kind, size, modified, lost_blocks });
         }
     }
@@ -130,6 +132,7 @@ impl<R: Read> Walk<R> {
                         b"GNU.sparse.name" => overrides.name = Some(field.value_bytes().into()),
                         b"GNU.sparse.major" => overrides.starts_with_sparse_map = true,
                         b"linkpath" => overrides.link = Some(field.value_bytes().into()),
+                        b"mtime" => overrides.modified = field.value().ok().and_then(|seconds| seconds.parse().ok()),
                         b"size" => overrides.size = field.value().ok().and_then(|size| size.parse().ok()),
                         _ => {}
                     }

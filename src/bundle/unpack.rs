@@ -270,7 +270,9 @@ fn read_zip_member<R: Read>(
     member: &mut zip::read::ZipFile<R>,
     sink: &mut dyn Sink,
 ) -> io::Result<()> {
-    let name = archive.admit(member.name_raw(), sink)?;
+    // Windows PowerShell parts folders with backslashes.
+    let raw_name: Vec<u8> = member.name_raw().iter().map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect();
+    let name = archive.admit(&raw_name, sink)?;
     // Zip times are local. Late in their day and between quarter-hours, they give the year but never a zone.
     let day = member.last_modified().and_then(|time| days(time.year().into(), time.month().into(), time.day().into()));
     let entry = Entry {
@@ -282,7 +284,7 @@ fn read_zip_member<R: Read>(
         let mut target = Vec::new();
         member.take(NAME_BYTES as u64).read_to_end(&mut target)?;
         sink.note(Note::Link(paths::symlink(archive.folder, &name, text::decode(&target).into())));
-    } else if !member.is_dir() {
+    } else if !raw_name.ends_with(b"/") {
         archive.read(entry, member, sink);
     }
     Ok(())

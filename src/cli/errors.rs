@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     let (view, rules) = (session.view(reader.redacts(false)), Rules::load(&reader.rules)?);
     let mut digest = Digest::of(session.catalog, &session.filter, Scope::Problems)?;
     if !arguments.baseline.is_empty() {
-        let healthy = Catalog::open(&arguments.baseline, &reader.settings(general), &reader.clock_flags(), None)?;
+        let healthy = Catalog::open(&arguments.baseline, &reader.settings(general)?, &reader.clock_flags(), None)?;
         let damage = healthy.damage();
         damage.iter().for_each(|line| terminal.warn(line));
         terminal.failed_strictly |= reader.strict && !damage.is_empty();

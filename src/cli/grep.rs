@@ -95,7 +95,9 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     let context = (side(arguments.before_context), side(arguments.after_context));
     // Context can lie in a block that has no match itself.
     let sieve = |block: &[u8]| context != (0, 0) || pattern.may_match(block);
-    let session = Session::open_sifted(&paths, &arguments.reader, general, terminal, Some(&sieve as Sieve))?;
+    // Only a whole index can show that a field of `--where` is mistyped.
+    let sieve = arguments.reader.conditions.is_empty().then_some(&sieve as Sieve);
+    let session = Session::open_sifted(&paths, &arguments.reader, general, terminal, sieve)?;
     let view = session.view(arguments.reader.redacts(false));
     let query = Query::new(session.catalog, &Filter { keeps_duplicates: true, ..session.filter.clone() })
         .matching(&pattern)

@@ -14,6 +14,7 @@ mod report;
 mod serve;
 mod session;
 mod sources;
+mod stats;
 mod terminal;
 mod trace;
 mod why;
@@ -58,6 +59,7 @@ enum Command {
     Errors(errors::Arguments),
     Incidents(incidents::Arguments),
     Why(why::Arguments),
+    Stats(stats::Arguments),
     Events(events::Arguments),
     Sources(sources::Arguments),
     Index(index::Arguments),
@@ -82,7 +84,9 @@ pub fn main() -> ExitCode {
     crate::cleanup::enable();
     crate::bundle::plain::exit_on_truncation();
     let mut terminal = Terminal::new(&cli.general);
-    let outcome = run_healing(&cli, &mut terminal).and_then(|found| terminal.flush().map(|()| found));
+    let outcome = run_healing(&cli, &mut terminal)
+        .inspect(|_| terminal.tell_notices())
+        .and_then(|found| terminal.flush().map(|()| found));
     match outcome {
         Err(Error(Cause::Output(error))) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
@@ -127,6 +131,7 @@ fn run(Cli { command, general }: &Cli, terminal: &mut Terminal) -> Result<Found>
         Command::Report(arguments) => report::run(arguments, general, terminal),
         Command::Errors(arguments) => errors::run(arguments, general, terminal),
         Command::Incidents(arguments) => incidents::run(arguments, general, terminal),
+        Command::Stats(arguments) => stats::run(arguments, general, terminal),
         Command::Events(arguments) => events::run(arguments, general, terminal),
         Command::Sources(arguments) => sources::run(arguments, general, terminal),
         Command::Index(arguments) => index::run(arguments, general, terminal),

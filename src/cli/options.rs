@@ -10,6 +10,7 @@ use crate::clock::Zone;
 use crate::format::Reading;
 use crate::ingest::Settings;
 use crate::level::Level;
+use crate::query::field::Extractors;
 use crate::query::when::{self, When};
 use crate::query::{ClockFlags, Override, glob};
 use crate::stamp::Micros;
@@ -61,7 +62,7 @@ pub struct Reader {
     /// Only level L and worse: trace, debug, info, warn, error, fatal
     #[arg(long, value_name = "L", help_heading = "Filters", value_parser = level)]
     pub level: Option<Level>,
-    /// Only bundles that match the glob; repeatable, like the next three
+    /// Only bundles that match the glob; repeatable, like the next five
     #[arg(long = "bundle", value_name = "G", help_heading = "Filters", value_parser = glob)]
     pub bundle_globs: Vec<GlobMatcher>,
     /// Only hosts that match the glob
@@ -73,7 +74,19 @@ pub struct Reader {
     /// Only files whose path matches the glob, in which * also crosses /
     #[arg(long, value_name = "G", help_heading = "Filters", value_parser = glob)]
     pub source: Vec<GlobMatcher>,
-    /// Keep every copy of an event that is in both syslog and the journal
+    /// Only records of a pod, or about one, in a namespace that matches the glob
+    #[arg(long, value_name = "G", help_heading = "Filters", value_parser = glob)]
+    pub namespace: Vec<GlobMatcher>,
+    /// Only records of a pod that matches the glob, or about one
+    #[arg(long, value_name = "G", help_heading = "Filters", value_parser = glob)]
+    pub pod: Vec<GlobMatcher>,
+    /// Only records whose fields fit, as in 'http.status >= 500 and not service = haproxy'; repeatable
+    #[arg(long = "where", value_name = "EXPR", help_heading = "Filters")]
+    pub conditions: Vec<String>,
+    /// Make a field of each named group, as in 'took (?<seconds>[\d.]+)'; repeatable
+    #[arg(long, value_name = "REGEX", help_heading = "Filters", allow_hyphen_values = true, value_parser = Extractors::pattern)]
+    pub extract: Vec<regex::bytes::Regex>,
+    /// Keep every copy of an event that is in several files, such as syslog and the journal
     #[arg(long, help_heading = "Filters")]
     pub duplicates: bool,
 
@@ -97,8 +110,8 @@ pub struct Reader {
     #[arg(long, help_heading = "Reading")]
     no_redact: bool,
     /// Read files that match G as format NAME, or as log, text or ticket
-    #[arg(long, value_name = "G=NAME", help_heading = "Reading", value_parser = |text: &str| scoped(text, reading).and_then(with_glob))]
-    format: Vec<Override<Reading>>,
+    #[arg(long, value_name = "G=NAME", help_heading = "Reading", value_parser = |text: &str| scoped(text, |name| Ok(name.to_owned())).and_then(with_glob))]
+    format: Vec<Override<String>>,
     /// A folder with more rule files
     #[arg(long, value_name = "DIR", help_heading = "Reading")]
     pub rules: Vec<PathBuf>,
@@ -116,9 +129,11 @@ impl Reader {
         ClockFlags { zones: self.tz.clone(), years: self.year.clone(), skews: self.skew.clone() }
     }
 
-    pub fn settings(&self, general: &General) -> Settings {
-        let formats = self.format.iter().filter_map(|flag| Some((flag.glob.clone()?, flag.value))).collect();
-        Settings { cache: general.cache(), formats, shows_progress: !general.quiet, ..Settings::default() }
+    /// The user's own formats must be installed by now, since `--format` may name one.
+    pub fn settings(&self, general: &General) -> crate::error::Result<Settings> {
+        let forced = self.format.iter().filter_map(|flag| Some((flag.glob.clone()?, &flag.value)));
+        let formats = forced.map(|(glob, name)| Ok((glob, reading(name)?))).collect::<crate::error::Result<_>>()?;
+        Ok(Settings { cache: general.cache(), formats, shows_progress: !general.quiet, ..Settings::default() })
     }
 }
 
@@ -150,11 +165,12 @@ fn year(text: &str) -> Result<i32, String> {
 }
 
 fn level(text: &str) -> Result<Level, String> {
-    Level::from_word(text.as_bytes()).ok_or_else(|| "the levels are trace, debug, info, warn, error and fatal".into())
+    text.parse().map(|crate::level::Typed(level)| level)
 }
 
-fn reading(name: &str) -> Result<Reading, String> {
-    Reading::named(name).ok_or_else(|| format!("the formats are {}", Reading::names().join(", ")))
+fn reading(name: &str) -> crate::error::Result<Reading> {
+    let unknown = || format!("--format: `{name}` is no format; the formats are {}", Reading::names().join(", "));
+    Reading::named(name).ok_or_else(|| crate::error::Error::message(unknown()))
 }
 
 fn size(text: &str) -> Result<u64, String> {

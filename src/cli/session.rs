@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use super::options::{General, Reader};
 use super::terminal::Terminal;
 use crate::analysis::rules::Rules;
-use crate::analysis::{doubts, miss};
+use crate::analysis::{doubts, miss, unknown_fields};
 use crate::clock::Zone;
 use crate::error::{Error, Result};
+use crate::format::syntax::user;
 use crate::ingest::Sieve;
+use crate::query::condition::{Condition, TimeReader};
+use crate::query::field::Extractors;
 use crate::query::when::When;
 use crate::query::{Catalog, Filter, Globs, Span};
 use crate::stamp::{MINUTE, Micros};
@@ -44,10 +47,12 @@ impl Session {
     ) -> Result<Self> {
         // A broken rule file is an error for every command, and should not cost an indexing first.
         if !reader.rules.is_empty() {
-            Rules::load(&reader.rules)?;
+            user::install(Rules::load(&reader.rules)?.formats);
         }
+        conditions(reader, &|typed| typed.parse::<When>().map(|_| 0))?;
         let flags = reader.clock_flags();
-        let catalog = &*Box::leak(Box::new(Catalog::open(paths, &reader.settings(general), &flags, sieve)?));
+        let catalog = &*Box::leak(Box::new(Catalog::open(paths, &reader.settings(general)?, &flags, sieve)?));
+        terminal.notices = Some(&catalog.notices);
         let damage = catalog.damage();
         damage.iter().take(MOST_WARNINGS).for_each(|line| terminal.warn(line));
         if damage.len() > MOST_WARNINGS {
@@ -66,12 +71,25 @@ impl Session {
         }
         let mut session = Self { catalog, filter: filter_by_name(reader), zone: reader.display_tz.clone() };
         session.filter.time = session.time_range(reader, terminal)?;
+        session.add_conditions(reader, terminal)?;
         session.explain_coverage(terminal);
         Ok(session)
     }
 
     pub fn view(&self, redacts: bool) -> View<'static> {
-        View { catalog: self.catalog, zone: self.zone.clone(), redacts }
+        View { catalog: self.catalog, zone: self.zone.clone(), redacts, extractors: self.filter.extractors.clone() }
+    }
+
+    fn add_conditions(&mut self, reader: &Reader, terminal: &mut Terminal) -> Result<()> {
+        let resolve = |typed: &str| {
+            let span = typed.parse::<When>()?.resolve(self.catalog, &self.filter);
+            span.map(|span| span.first).map_err(|error| error.to_string())
+        };
+        let Some(condition) = conditions(reader, &resolve)? else { return Ok(()) };
+        let unknown = unknown_fields::explain(self.catalog, &self.filter, &condition.fields())?;
+        unknown.iter().for_each(|sentence| terminal.warn(sentence));
+        self.filter.condition = Some(condition.into());
+        Ok(())
     }
 
     fn time_range(&self, reader: &Reader, terminal: &mut Terminal) -> Result<Option<Span>> {
@@ -123,6 +141,13 @@ impl Session {
     }
 }
 
+fn conditions(reader: &Reader, read_time: TimeReader) -> Result<Option<Condition>> {
+    let parse =
+        |typed: &String| Condition::parse(typed, read_time).map_err(|what| Error::message(format!("--where: {what}")));
+    let all: Vec<Condition> = reader.conditions.iter().map(parse).collect::<Result<_>>()?;
+    Ok((!all.is_empty()).then_some(Condition::All(all)))
+}
+
 fn filter_by_name(reader: &Reader) -> Filter {
     Filter {
         time: None,
@@ -131,6 +156,10 @@ fn filter_by_name(reader: &Reader) -> Filter {
         hosts: Globs(reader.host.clone()),
         services: Globs(reader.service.clone()),
         sources: Globs(reader.source.clone()),
+        namespaces: Globs(reader.namespace.clone()),
+        pods: Globs(reader.pod.clone()),
+        condition: None,
+        extractors: Extractors::new(&reader.extract),
         keeps_duplicates: reader.duplicates,
     }
 }

@@ -12,6 +12,7 @@ use super::options::General;
 use crate::error::{Error, Result};
 use crate::level::Level;
 use crate::limits::MIB;
+use crate::model::notice::Notices;
 use crate::query::Event;
 use crate::text;
 
@@ -92,6 +93,8 @@ pub struct Terminal {
     said: foldhash::HashSet<String>,
     /// Something could not be read, and the user asked to have that count as failure.
     pub failed_strictly: bool,
+    /// What the command's answer lacks.
+    pub notices: Option<&'static Notices>,
 }
 
 impl Terminal {
@@ -110,6 +113,7 @@ impl Terminal {
             already_printed: 0,
             said: foldhash::HashSet::default(),
             failed_strictly: false,
+            notices: None,
         }
     }
 
@@ -186,6 +190,11 @@ impl Terminal {
 
     pub fn warn(&mut self, message: &str) {
         self.say(WARN, "warning", message);
+    }
+
+    /// Like warnings, they are shown even with `--quiet`.
+    pub fn tell_notices(&mut self) {
+        self.notices.map(Notices::all).unwrap_or_default().iter().for_each(|notice| self.say(WARN, "partial", notice));
     }
 
     pub fn error(&mut self, message: &str) {

@@ -51,9 +51,7 @@ pub fn zone_of_dates(local: &str, utc: Option<&str>) -> Option<Zone> {
 pub fn offset_by_modification_times(gaps: &[Micros]) -> Option<(Micros, usize)> {
     let fitting = gaps.iter().map(|&gap| (nearest_quarter_hours(gap), gap));
     let offsets: Vec<Micros> = fitting
-        .filter(|(offset, gap)| {
-            (-12 * HOUR..=14 * HOUR).contains(offset) && (-5 * SECOND..2 * SECOND).contains(&(gap - offset))
-        })
+        .filter(|(offset, gap)| is_in_use(*offset) && (-5 * SECOND..2 * SECOND).contains(&(gap - offset)))
         .map(|(offset, _)| offset)
         .collect();
     // A file that fell silent lies further back, so chance hits are on the low side.
@@ -61,6 +59,13 @@ pub fn offset_by_modification_times(gaps: &[Micros]) -> Option<(Micros, usize)> 
     let agreeing = offsets.iter().filter(|&&other| other == offset).count();
     let none_later = gaps.iter().all(|&gap| gap < offset + MINUTE);
     (none_later && agreeing * 2 > offsets.len() && (agreeing >= 2 || gaps.len() == 1)).then_some((offset, agreeing))
+}
+
+/// Whether any place keeps its clocks at this offset.
+pub fn is_in_use(offset: Micros) -> bool {
+    const ODD_MINUTES: [Micros; 13] = [-570, -210, -150, 210, 270, 330, 345, 390, 525, 570, 630, 765, 825];
+    offset % HOUR == 0 && (-11 * HOUR..=14 * HOUR).contains(&offset)
+        || ODD_MINUTES.iter().any(|minutes| minutes * MINUTE == offset)
 }
 
 /// The year for a source to start in, such that its `last` year-less stamp is as late as it can be before `limit`.
@@ -91,6 +96,7 @@ mod tests {
         let offset = 5 * HOUR + 30 * MINUTE;
         assert_eq!(offset_by_modification_times(&[offset, offset - SECOND, -3 * DAY]), Some((offset, 2)));
         assert_eq!(offset_by_modification_times(&[offset, 2 * HOUR]), None);
+        assert_eq!(offset_by_modification_times(&[-15 * MINUTE, -15 * MINUTE]), None);
         assert_eq!(offset_by_modification_times(&[offset - 4 * MINUTE, offset - 7 * MINUTE]), None);
     }
 }

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Deserialize, Serialize};
 
-use crate::format::{Record, timestamp};
+use crate::format::Record;
 use crate::level::Level;
-use crate::text::{front, regex};
+use crate::text::front;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -104,10 +104,5 @@ pub fn of(record: &Record) -> Option<Change> {
 /// How many seconds the operation took that etcd complains about.
 pub fn etcd_latency(record: &Record) -> Option<f64> {
     (record.level == Some(Level::Warn) && record.format() == "etcd").then_some(())?;
-    if let Some(fields) = record.head.fields {
-        return timestamp::go_duration(fields.text("took")?);
-    }
-    let message = crate::text::decode(record.lines[0]);
-    let took = regex!(r"(?:took too long [(\[]|sync duration of )([0-9.a-zµ]+)").captures(&message)?;
-    timestamp::go_duration(took[1].as_bytes())
+    record.field("took")?.number()
 }

@@ -61,6 +61,12 @@ impl Id {
         ids
     }
 
+    /// Each ID in `text` once, in the order of their first mention.
+    pub fn distinct_in(text: &[u8]) -> Vec<Self> {
+        let mut seen = foldhash::HashSet::default();
+        Self::all_in(text).into_iter().map(|(_, id)| id).filter(|id| seen.insert(*id)).collect()
+    }
+
     pub fn uuid(&self) -> &str {
         str::from_utf8(&self.lower_case).unwrap_or_default()
     }

@@ -5,5 +5,6 @@ pub mod exception;
 pub mod id;
 pub mod links;
 mod mask;
+pub mod pods;
 pub mod scan;
 pub mod signature;

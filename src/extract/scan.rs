@@ -3,6 +3,8 @@
 //! That shape is four dashes five bytes apart. The digits are not checked: the index may name a block too many, since
 //! every query confirms in the text.
 
+use crate::text::{ESCAPE, NO_BREAK_SPACE};
+
 pub const UUID_LENGTH: usize = 36;
 const FIRST_DASH: usize = 8;
 const CHUNK: usize = 64;
@@ -12,12 +14,12 @@ const CHUNK: usize = 64;
 struct Bits {
     dashes: u64,
     newlines: u64,
-    /// Not zero if there is a NUL or an escape character.
+    /// Not zero if there is a NUL, an escape character or a byte of a no-break space.
     controls: u64,
 }
 
 /// Calls `uuid` with the start of each UUID shape and `newline` with the offset of each newline, both in order.
-/// Returns whether the bytes are free of NULs and escape characters.
+/// Returns whether the bytes are free of NULs, escape characters and no-break spaces.
 #[inline]
 pub fn survey(bytes: &[u8], uuid: impl FnMut(usize), newline: impl FnMut(usize)) -> bool {
     #[cfg(target_arch = "x86_64")]
@@ -42,7 +44,7 @@ pub fn portable(bytes: &[u8], uuid: impl FnMut(usize), newline: impl FnMut(usize
             Bits {
                 dashes: bits.dashes << 8 | gathered(b'-'),
                 newlines: bits.newlines << 8 | gathered(b'\n'),
-                controls: bits.controls | high_bits_of(0) | high_bits_of(0x1b),
+                controls: bits.controls | high_bits_of(0) | high_bits_of(ESCAPE) | high_bits_of(NO_BREAK_SPACE),
             }
         })
     };
@@ -91,7 +93,7 @@ mod avx2 {
         _mm256_or_si256, _mm256_set1_epi8,
     };
 
-    use super::{Bits, CHUNK};
+    use super::{Bits, CHUNK, ESCAPE, NO_BREAK_SPACE};
 
     /// The processor's own prefetching stops at the end of each page.
     const PREFETCH_DISTANCE: usize = 4096;
@@ -107,7 +109,8 @@ mod avx2 {
             let mask = |half| u64::from(_mm256_movemask_epi8(half) as u32);
             let both = |byte| mask(equal(low, byte)) | mask(equal(high, byte)) << 32;
             let either = |byte| _mm256_or_si256(equal(low, byte), equal(high, byte));
-            Bits { dashes: both(b'-'), newlines: both(b'\n'), controls: mask(_mm256_or_si256(either(0), either(0x1b))) }
+            let controls = _mm256_or_si256(either(0), _mm256_or_si256(either(ESCAPE), either(NO_BREAK_SPACE)));
+            Bits { dashes: both(b'-'), newlines: both(b'\n'), controls: mask(controls) }
         };
         super::search(bytes, bits, uuid, newline)
     }
@@ -122,7 +125,7 @@ mod tests {
         #[test]
         fn both_paths_find_what_a_byte_by_byte_search_finds(
             mut bytes in prop::collection::vec(prop::sample::select(&b"----a,.\n\xad\x8a"[..]), 0..300),
-            control in prop::option::of((any::<prop::sample::Index>(), prop::sample::select(&b"\0\x1b"[..]))),
+            control in prop::option::of((any::<prop::sample::Index>(), prop::sample::select(&b"\0\x1b\xa0"[..]))),
         ) {
             if let Some((at, control)) = control {
                 bytes.insert(at.index(bytes.len() + 1), control);

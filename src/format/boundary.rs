@@ -14,6 +14,9 @@ use crate::stamp::Micros;
 
 /// The start of a line in `bytes` that surely starts a record. `bytes` may begin and end in mid-line.
 pub fn find(bytes: &[u8], reading: Reading) -> Option<usize> {
+    if reading.has_long_entries {
+        return super::journal_entries::starts(bytes).next();
+    }
     let start = memchr::memchr(b'\n', bytes)? + 1;
     let whole_lines = &bytes[start..=memchr::memrchr(b'\n', bytes)?];
     let arena = Bump::new();
@@ -26,7 +29,7 @@ pub fn find(bytes: &[u8], reading: Reading) -> Option<usize> {
         if starts_line && seen.allows_cut(&previous, &head, number as usize, reading.kind) {
             return Some(start + place.start);
         }
-        seen.stamp |= head.stamp.is_some();
+        seen.stamp = !head.ends_stream && (seen.stamp || head.stamp.is_some());
         if head.partial {
             seen.last_partial = number as usize;
         }
@@ -58,6 +61,7 @@ impl Seen {
     fn allows_cut(&self, previous: &Head, head: &Head, number: usize, kind: Kind) -> bool {
         if (head.from_runtime || previous.from_runtime) && number <= self.last_partial + FRAGMENT_GAP + 2
             || head.partial
+            || head.follows_tab
         {
             return false;
         }
@@ -72,7 +76,10 @@ impl Seen {
         if kind == Kind::Log && !(self.stamp && head.stamp.is_some()) {
             return false;
         }
-        let other_writer = previous.syntax.is_some() && previous.writer != head.writer;
+        // An indented line that repeats a header may follow any wrapper's.
+        let other_writer = previous.syntax.is_some()
+            && previous.writer != head.writer
+            && (head.wrapped && previous.wrapped || !head.repeats);
         if head.repeats {
             let apart =
                 previous.stamp.zip(head.stamp).is_some_and(|(a, b)| (a.micros - b.micros).abs() > 2 * RELAY_WINDOW);

@@ -1,4 +1,4 @@
-//! The shape of Python tracebacks and Go panics, which have no header to go by.
+//! The shape of Python tracebacks, Go panics and Java exceptions, which have no header to go by.
 
 use crate::level::Level;
 
@@ -9,8 +9,23 @@ pub fn opening(line: &[u8]) -> Option<Level> {
         b'T' if line.starts_with(b"Traceback (most recent call") => Some(Level::Error),
         b'p' if line.starts_with(b"panic: ") => Some(Level::Fatal),
         b'f' if line.starts_with(b"fatal error: ") => Some(Level::Fatal),
+        b'E' if line.starts_with(b"Exception in thread ") => Some(Level::Error),
+        b'j' | b'o' | b'c' | b'i' | b'n' | b's' | b'k' if is_java_exception(line) => Some(Level::Error),
         _ => None,
     }
+}
+
+/// `java.sql.SQLException: text`. The domain tells it from the last line of a Python traceback.
+fn is_java_exception(line: &[u8]) -> bool {
+    const DOMAINS: [&[u8]; 10] =
+        [b"java.", b"javax.", b"jakarta.", b"org.", b"com.", b"io.", b"net.", b"sun.", b"scala.", b"kotlin."];
+    let class = || line.split(|&byte| byte == b':' || byte == b' ').next().unwrap_or_default();
+    DOMAINS.iter().any(|domain| line.starts_with(domain))
+        && (class().ends_with(b"Exception") || class().ends_with(b"Error"))
+}
+
+fn is_java_frame(line: &[u8]) -> bool {
+    is_indented(line) && [&b"at "[..], b"... "].iter().any(|start| line.trim_ascii_start().starts_with(start))
 }
 
 pub fn is_indented(line: &[u8]) -> bool {
@@ -23,8 +38,8 @@ pub fn is_blank(line: &[u8]) -> bool {
 
 /// Whether a line shows by itself that it belongs to a crash. Of two lines in a row, one always does.
 pub fn is_telltale(line: &[u8]) -> bool {
-    const STARTS: [&[u8]; 4] =
-        [b"During handling of the above", b"The above exception was", b"goroutine ", b"[signal "];
+    const STARTS: [&[u8]; 5] =
+        [b"During handling of the above", b"The above exception was", b"goroutine ", b"[signal ", b"Caused by: "];
     is_indented(line)
         || line.is_empty()
         || opening(line).is_some()
@@ -37,5 +52,5 @@ pub fn continues(previous: &[u8], line: &[u8]) -> bool {
         // A second traceback belongs to the first only when it was announced, which ends in a blank line.
         return is_blank(previous);
     }
-    is_telltale(line) || is_telltale(previous) && !is_blank(previous)
+    is_telltale(line) || is_telltale(previous) && !is_blank(previous) && !is_java_frame(previous)
 }

@@ -1,4 +1,6 @@
-//! A reader for log headers. Each step returns `None` on a mismatch, so a grammar reads as a chain of `?`.
+//! A reader for timestamps and the commonest headers, where it is faster than nom (docs/performance.md).
+//!
+//! Each step returns `None` on a mismatch, so a grammar reads as a chain of `?`.
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a>(pub &'a [u8]);
@@ -50,10 +52,6 @@ impl<'a> Cursor<'a> {
         self.run(|byte| byte.is_ascii_digit())
     }
 
-    pub fn letters(&mut self) -> Option<&'a [u8]> {
-        self.run(|byte| byte.is_ascii_alphabetic())
-    }
-
     /// A number of exactly `width` digits.
     #[inline]
     pub fn fixed(&mut self, width: usize) -> Option<u32> {
@@ -90,10 +88,6 @@ impl<'a> Cursor<'a> {
         Some(taken)
     }
 
-    pub fn enclosed(&mut self, open: u8, close: u8) -> Option<&'a [u8]> {
-        self.attempt(|cursor| cursor.eat(&[open]).and_then(|()| cursor.until(close)))
-    }
-
     /// A string in double quotes, with its backslash escapes left in. A cut-off string runs to the end.
     pub fn quoted(&mut self) -> Option<&'a [u8]> {
         self.eat(b"\"")?;
@@ -108,12 +102,6 @@ impl<'a> Cursor<'a> {
             at += 2;
         }
         Some(std::mem::take(&mut self.0))
-    }
-
-    /// Moves past the next occurrence of `needle`.
-    pub fn seek(&mut self, needle: &[u8]) -> Option<()> {
-        self.0 = &self.0[memchr::memmem::find(self.0, needle)? + needle.len()..];
-        Some(())
     }
 
     /// Runs `grammar`, and stays in place if it fails.

@@ -42,7 +42,3 @@ impl<'a> Http<'a> {
         streams || self.status == Some(101) || self.method.eq_ignore_ascii_case(b"watch") || self.method == b"CONNECT"
     }
 }
-
-pub(super) fn status(cursor: &mut Cursor) -> Option<u16> {
-    cursor.fixed(3).map(|status| status as u16)
-}

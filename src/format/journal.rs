@@ -11,6 +11,12 @@ use chrono::{DateTime, SecondsFormat};
 use super::cursor::Cursor;
 use crate::limits::{RECORD_BYTES, XZ_DICTIONARY_BYTES};
 
+/// The fields that say when journald got an entry and when its sender wrote it. journalctl shows the latter.
+pub const RECEIVED_AT: &str = "__REALTIME_TIMESTAMP";
+pub const SENT_AT: &str = "_SOURCE_REALTIME_TIMESTAMP";
+/// What every service's standard output gets, so that it says nothing.
+pub const STDOUT_PRIORITY: u64 = 6;
+
 const MAGIC: &[u8] = b"LPKSHHRH";
 const COMPACT_FLAG: u64 = 16;
 const DATA_OBJECT: u8 = 1;
@@ -42,10 +48,10 @@ impl Entry<'_> {
     }
 
     fn write(&self, line: &mut Vec<u8>) -> io::Result<()> {
-        let time = DateTime::from_timestamp_micros(self.realtime as i64).unwrap_or_default();
-        // Priority 6 is what every service's standard output gets, so it says nothing.
-        if let Some(&[priority @ (b'0'..=b'5' | b'7')]) = self.field("PRIORITY") {
-            write!(line, "<{}>", priority as char)?;
+        let number = |name| Cursor(self.field(name)?).number();
+        let time = DateTime::from_timestamp_micros(number(SENT_AT).unwrap_or(self.realtime) as i64).unwrap_or_default();
+        if let Some(priority) = number("PRIORITY").filter(|&priority| priority != STDOUT_PRIORITY) {
+            write!(line, "<{priority}>")?;
         }
         write!(line, "{} ", time.to_rfc3339_opts(SecondsFormat::Micros, true))?;
         let word = |name: &[u8]| name.iter().map(|&byte| if byte <= b' ' { b'_' } else { byte }).collect::<Vec<_>>();
@@ -161,7 +167,7 @@ impl<'a> JournalText<'a> {
         }
         self.at = self.file.len() - cursor.rest().len();
         self.entries += 1;
-        entry.realtime = entry.field("__REALTIME_TIMESTAMP").and_then(|time| Cursor(time).number()).unwrap_or(0);
+        entry.realtime = entry.field(RECEIVED_AT).and_then(|time| Cursor(time).number()).unwrap_or(0);
         Ok((!entry.fields.is_empty()).then_some(entry))
     }
 }

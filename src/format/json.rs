@@ -60,11 +60,19 @@ impl<'a> Object<'a> {
     /// A string's content, or any other value but null as it is written.
     pub fn text(self, key: &str) -> Option<&'a [u8]> {
         let raw = self.raw(key).filter(|&raw| raw != "null")?;
-        let Some(content) = raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
-            return Some(raw.as_bytes());
-        };
+        Some(self.string(raw).unwrap_or(raw).as_bytes())
+    }
+
+    /// The content of one of its values, if that is a string.
+    pub fn string(self, raw: &'a str) -> Option<&'a str> {
+        let content = raw.strip_prefix('"')?.strip_suffix('"')?;
         let unescaped = content.contains('\\').then(|| serde_json::from_str::<String>(raw).ok()).flatten();
-        Some(unescaped.map_or(content, |unescaped| self.arena.alloc_str(&unescaped)).as_bytes())
+        Some(unescaped.map_or(content, |unescaped| self.arena.alloc_str(&unescaped)))
+    }
+
+    /// One of its values, if that is an object.
+    pub fn nested(self, raw: &'a str) -> Option<Self> {
+        raw.starts_with('{').then(|| Self::from_text(raw, self.arena))?
     }
 
     pub fn first_text(self, keys: &[&str]) -> Option<&'a [u8]> {
@@ -76,12 +84,27 @@ impl<'a> Object<'a> {
     }
 
     pub fn object(self, key: &str) -> Option<Self> {
-        Self::from_text(self.raw(key)?, self.arena)
+        self.nested(self.raw(key)?)
     }
 
-    /// A written timestamp, or an epoch number.
+    /// A written timestamp, an epoch number, or an object around either.
     pub fn stamp(self, key: &str) -> Option<Stamp> {
+        match self.object(key) {
+            Some(parts) => parts.stamp_in_parts(),
+            None => self.plain_stamp(key),
+        }
+    }
+
+    fn plain_stamp(self, key: &str) -> Option<Stamp> {
         let written = timestamp::leading(self.text(key)?).map(|(stamp, _)| stamp);
         written.or_else(|| Stamp::from_epoch(self.number(key)?))
+    }
+
+    /// MongoDB's `{"$date": ...}`, Loguru's `{"timestamp": ...}`, and the seconds and nanoseconds of protobuf and log4j.
+    fn stamp_in_parts(self) -> Option<Stamp> {
+        let whole = ["$date", "timestamp", "seconds", "epochSecond"].into_iter().find_map(|key| self.plain_stamp(key));
+        let whole = whole.or_else(|| self.object("$date")?.plain_stamp("$numberLong"))?;
+        let nanos = ["nanos", "nanoOfSecond"].into_iter().find_map(|key| self.number(key)).unwrap_or(0.0);
+        Some(Stamp { micros: whole.micros + (nanos.clamp(0.0, 1e9) / 1e3) as i64, ..whole })
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::head::{Head, Parser};
+use crate::text::{ESCAPE, NO_BREAK_SPACE};
 
 /// How many lines of other streams may stand between two fragments of one line.
 pub const FRAGMENT_GAP: usize = 8;
@@ -24,7 +25,7 @@ struct Splitter<'a> {
     block: &'a [u8],
     at: usize,
     number: u32,
-    /// The block has NULs or colour codes; a clean one is spared the search for them in each line.
+    /// The block may have NULs, colour codes or no-break spaces; a clean one is spared the search for them in each line.
     dirty: bool,
     /// The offsets of all newlines in a clean block, if they are known already.
     newlines: Option<&'a [u32]>,
@@ -68,7 +69,7 @@ pub struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(block: &'a [u8], newlines: Option<&'a [u32]>, parser: Parser<'a>) -> Self {
-        let dirty = newlines.is_none() && memchr::memchr2(0, 0x1b, block).is_some();
+        let dirty = newlines.is_none() && memchr::memchr3(0, ESCAPE, NO_BREAK_SPACE, block).is_some();
         Self { splitter: Splitter { block, at: 0, number: 0, dirty, newlines }, parser, taken: Vec::new() }
     }
 
@@ -107,11 +108,7 @@ impl<'a> Lines<'a> {
     #[inline(always)]
     pub fn next_repeating(&mut self, header: &[u8]) -> Option<(Written<'a>, &'a [u8])> {
         let rest = self.splitter.block[self.splitter.at..].strip_prefix(header)?;
-        (!self.splitter.dirty
-            && !self.parser.reading.has_no_break_spaces
-            && self.taken.is_empty()
-            && !rest.starts_with(b"["))
-        .then_some(())?;
+        (!self.splitter.dirty && self.taken.is_empty() && !rest.starts_with(b"[")).then_some(())?;
         let (place, number) = self.splitter.next()?;
         let text = &self.splitter.block[place.clone()];
         Some((Written { text, number, place: Some(place) }, text.get(header.len()..).unwrap_or_default()))
@@ -120,7 +117,7 @@ impl<'a> Lines<'a> {
     #[inline]
     fn parse(&self, place: Range<usize>, head: &mut Head<'a>) {
         let line = &self.splitter.block[place];
-        self.parser.parse(if self.splitter.dirty { self.parser.without_colour(line) } else { line }, head);
+        self.parser.parse(if self.splitter.dirty { self.parser.cleaned(line) } else { line }, head);
     }
 
     #[cold]
@@ -132,10 +129,7 @@ impl<'a> Lines<'a> {
             && let Some((place, _)) = ahead.next()
         {
             let line = &ahead.block[place.clone()];
-            let fragment = super::syntax::container::fragment(
-                self.parser.with_plain_spaces(self.parser.without_colour(line)),
-                self.parser.arena,
-            );
+            let fragment = super::syntax::container::fragment(self.parser.cleaned(line), self.parser.arena);
             let Some(fragment) = fragment else { break };
             if fragment.writer != head.writer {
                 gap += 1;

@@ -6,13 +6,20 @@
 pub mod boundary;
 mod crash;
 mod cursor;
+pub mod day;
+pub mod fields;
+pub mod grammar;
 pub mod head;
 pub mod http;
 pub mod journal;
+mod journal_entries;
 mod json;
 mod lines;
+mod months;
+pub mod pairs;
 pub mod records;
 pub mod sniff;
+mod stated;
 pub mod syntax;
 mod ticket;
 pub mod timestamp;
@@ -41,10 +48,14 @@ pub enum Kind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reading {
     pub kind: Kind,
-    /// A row of [`syntax::TABLE`]: no program's format under another name is tried.
+    /// A position in [`syntax::all`]: no program's format under another name is tried.
     pub only: Option<u8>,
-    /// It has no-break spaces, as text copied from a web page does.
-    pub has_no_break_spaces: bool,
+    /// It is journalctl's output in a form with many lines for each entry.
+    pub has_long_entries: bool,
+    /// stern put so many names before each line.
+    pub stern_names: Option<u8>,
+    /// For lines that give only the time of day.
+    pub day: Option<day::AssumedDay>,
 }
 
 impl Reading {
@@ -56,15 +67,14 @@ impl Reading {
             "text" => of_kind(Kind::Opaque),
             "ticket" => of_kind(Kind::Ticket),
             _ => {
-                let row = syntax::TABLE.iter().position(|syntax| syntax.name == name)?;
+                let row = syntax::all().position(|syntax| syntax.name == name)?;
                 Some(Self { kind: Kind::Log, only: Some(row as u8), ..Self::default() })
             }
         }
     }
 
     pub fn names() -> Vec<&'static str> {
-        let mut names: Vec<_> =
-            syntax::TABLE.iter().map(|syntax| syntax.name).chain(["log", "text", "ticket"]).collect();
+        let mut names: Vec<_> = syntax::all().map(|syntax| syntax.name).chain(["log", "text", "ticket"]).collect();
         names.sort_unstable();
         names.dedup();
         names

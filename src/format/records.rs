@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use super::head::{Head, Parser};
 use super::lines::{Lines, Written};
 use super::syntax::Bare;
-use super::{Kind, Reading, crash, ticket, words};
+use super::{Kind, Reading, crash, journal_entries, stated, ticket, words};
 use crate::level::Level;
 use crate::stamp::{self, Dial, Micros, SECOND, Stamp};
 use crate::text;
@@ -16,6 +16,9 @@ use crate::text;
 pub(super) const RELAY_WINDOW: Micros = SECOND;
 
 const BURST: Micros = SECOND / 50;
+/// The lines of one message are written in one go. Where a wrapper stamps fractions of a second, a line that comes
+/// later than this is another message.
+const ONE_WRITE: Micros = SECOND / 4;
 
 /// One log event, borrowed from its block.
 pub struct Record<'r, 'a> {
@@ -46,8 +49,10 @@ impl Record<'_, '_> {
     /// What the record says, with a structured record's other fields after it.
     pub fn message(&self) -> String {
         let mut message = text::decode(self.lines[0].trim_ascii_end()).into_owned();
-        for (key, value) in self.head.fields.iter().flat_map(|fields| fields.entries()) {
-            if !super::syntax::structured::is_header_key(key) {
+        for (key, value) in
+            self.head.json.iter().filter(|_| self.head.json_is_message).flat_map(|object| object.entries())
+        {
+            if !super::syntax::json::is_header_key(key) {
                 message.extend([if message.is_empty() { "" } else { " " }, key, "=", value]);
             }
         }
@@ -77,6 +82,9 @@ pub fn for_each_surveyed_record(
 ) -> u32 {
     let arena = Bump::new();
     let parser = Parser { reading, arena: &arena };
+    if reading.has_long_entries {
+        return journal_entries::for_each(block, parser, visit);
+    }
     let mut years = Years::default();
     if reading.kind != Kind::Ticket {
         return assemble(block, newlines, parser, &mut years, visit);
@@ -114,7 +122,8 @@ fn assemble<'a>(
     let mut lines = Lines::new(block, newlines, parser);
     let (mut first, mut second) = (Head::default(), Head::default());
     let (mut head, mut next) = (&mut first, &mut second);
-    let mut open = Open { parser, block, place: None, copied: Vec::new(), lines: Vec::new(), crash: None };
+    let mut open =
+        Open { parser, block, place: None, copied: Vec::new(), lines: Vec::new(), crash: None, repeats_error: false };
     let mut upcoming = lines.next(head);
     let in_log = parser.reading.kind == Kind::Log;
     let mut neighbour = if in_log && head.stamp.is_none() { first_stamp(block, parser) } else { None };
@@ -137,7 +146,7 @@ fn assemble<'a>(
                 _ => break,
             }
         }
-        let stamp = head.stamp.map(|stamp| years.place(stamp)).or(neighbour);
+        let stamp = head.stamp.map(|stamp| years.place(stamp)).or(neighbour.filter(|_| !head.ends_stream));
         neighbour = stamp.filter(|_| in_log);
         let text = open.text();
         visit(&Record {
@@ -172,6 +181,8 @@ struct Open<'a> {
     lines: Vec<&'a [u8]>,
     /// The level of the traceback or panic that it holds.
     crash: Option<Level>,
+    /// A later line repeats its header with the level error.
+    repeats_error: bool,
 }
 
 impl<'a> Open<'a> {
@@ -183,7 +194,7 @@ impl<'a> Open<'a> {
             self.copied.extend_from_slice(line.text);
         }
         self.lines.clear();
-        self.crash = None;
+        (self.crash, self.repeats_error) = (None, false);
         self.add_message(head);
     }
 
@@ -202,7 +213,8 @@ impl<'a> Open<'a> {
                 self.copied.extend_from_slice(line.text);
             }
         }
-        self.add_message(head);
+        self.repeats_error |= head.repeats && head.level == Some(Level::Error);
+        if head.follows_tab && !head.repeats { self.lines.push(line.text) } else { self.add_message(head) }
     }
 
     #[inline(always)]
@@ -227,13 +239,28 @@ impl<'a> Open<'a> {
 
     #[inline]
     fn level(&self, head: &Head) -> Option<Level> {
-        let opened_by_crash = || crash::opening(head.message).filter(|_| self.parser.reading.kind != Kind::Opaque);
-        match head.level {
-            Some(level) if head.headed => Some(level),
-            stated if head.syntax.is_some() => {
-                stated.max(opened_by_crash()).or_else(|| Some(words::level(head.message)))
-            }
-            _ => opened_by_crash(),
+        match level_of(head, self.parser.reading.kind) {
+            // Heat reports a failed resource as info, and only its traceback says error.
+            Some(Level::Info) if self.repeats_error => Some(Level::Error),
+            level => level,
+        }
+    }
+
+    /// Whether a line with no header says something of its own, as a program's last line of error does, and so must not
+    /// vanish into the routine record before it.
+    fn stands_alone(&self, head: &Head, line: &[u8]) -> bool {
+        let introduces_more = |said: &[u8]| {
+            matches!(said.trim_ascii_end().last(), None | Some(b':' | b'{' | b'[' | b'<' | b',' | b'(' | b'='))
+        };
+        let is_complete = matches!(self.lines[..], [only] if !introduces_more(only));
+        if !is_complete || crash::is_indented(line) || head.level >= Some(Level::Error) {
+            return false;
+        }
+        // oslo dumps the output of commands into a message, with whatever words they have.
+        let is_judged_by_words = head.context.is_empty() && head.level < Some(Level::Warn);
+        match stated::level(line) {
+            Some(level) => level >= Level::Warn && Some(level) > head.level,
+            None => is_judged_by_words && !line.starts_with(b"Trace[") && words::level(line) >= Level::Warn,
         }
     }
 
@@ -243,6 +270,9 @@ impl<'a> Open<'a> {
         let Some(syntax) = next.syntax else { return self.accepts_bare(head, next.message) };
         if next.repeats {
             return repeats(head, next);
+        }
+        if next.follows_tab && self.lines[0].ends_with(b"=<") {
+            return true;
         }
         if next.headed && !syntax.relays {
             return false;
@@ -258,8 +288,12 @@ impl<'a> Open<'a> {
             _ if next.headed => false,
             // An exception's text can have several lines, which are written in one go.
             _ if self.crash.is_some() && (1..BURST).contains(&elapsed) => true,
-            Some(own) if own.bare == Bare::Any && !own.relays => true,
-            Some(own) => own.bare != Bare::Nothing && crash::is_indented(next.message),
+            Some(own) if own.bare == Bare::Any && !own.relays => {
+                let is_same_write = elapsed <= ONE_WRITE || elapsed == SECOND || crash::is_indented(next.message);
+                is_same_write && !self.stands_alone(head, next.message)
+            }
+            // pacemaker aligns its levels to the right, which is no indentation.
+Some(own) => own.bare != Bare::Nothing && crash::is_indented(next.message) && stated::level(next.message).is_none(),
             None => false,
         }
     }
@@ -275,14 +309,14 @@ impl<'a> Open<'a> {
         let bare = head.syntax.map_or(Bare::Nothing, |syntax| syntax.bare);
         // oslo writes whole remote tracebacks into a message, at any level.
         if in_log && bare == Bare::Any && !head.context.is_empty() {
-            return true;
+            return !self.stands_alone(head, line);
         }
         if let Some(verdict) = self.crash_verdict(head, line) {
             return verdict;
         }
         match bare {
             Bare::Nothing => false,
-            Bare::Any if in_log => true,
+            Bare::Any if in_log => !self.stands_alone(head, line),
             _ => crash::is_indented(line) || is_journal_explanation(line) || line.starts_with(b"Trace["),
         }
     }
@@ -304,17 +338,41 @@ impl<'a> Open<'a> {
     }
 }
 
+/// A level that the line states beats one that its wrapper gives to all output, and that beats a guess from its words.
+#[inline]
+pub(super) fn level_of(head: &Head, kind: Kind) -> Option<Level> {
+    if head.headed {
+        return head.level;
+    }
+    let opened_by_crash = crash::opening(head.message).filter(|_| kind != Kind::Opaque);
+    // The kernel starts with `INFO:` even where a task has hung.
+    let stated = || {
+        stated::level(head.message).filter(|_| head.program != b"kernel" && !head.message.starts_with(b"INFO: task "))
+    };
+    match head.syntax {
+        _ if opened_by_crash.is_some() => opened_by_crash.max(head.level),
+        Some(_) => stated().or(head.level).or_else(|| Some(words::level(head.message))),
+        None if kind == Kind::Log => {
+            stated().or_else(|| Some(words::level(head.message)).filter(|&level| level >= Level::Warn))
+        }
+        None => None,
+    }
+}
+
 /// Whether `next` repeats the header of the record that starts with `head`.
 #[inline]
 fn repeats(head: &Head, next: &Head) -> bool {
     let close = |(a, b): (Stamp, Stamp)| {
-        a == b || head.wrapped && head.pid.is_empty() && (a.micros - b.micros).abs() <= RELAY_WINDOW
+        a == b
+            || head.wrapped && !next.wrapped && a.micros % stamp::QUARTER_HOUR == b.micros % stamp::QUARTER_HOUR
+            || head.wrapped && head.pid.is_empty() && (a.micros - b.micros).abs() <= RELAY_WINDOW
     };
     head.headed
         && head.pid == next.pid
         && head.logger == next.logger
-        && head.writer == next.writer
-        && head.stamp.zip(next.stamp).is_some_and(close)
+        // journalctl indents the further lines of a message, and gives them no header of its own.
+&& (head.writer == next.writer || !next.wrapped)
+&& head.stamp.zip(next.stamp).is_some_and(close)
 }
 
 /// What `journalctl --catalog` adds below an entry, as opposed to its markers between entries.

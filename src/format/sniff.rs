@@ -2,14 +2,14 @@
 
 use bumpalo::Bump;
 
+use super::day::AssumedDay;
 use super::head::{Head, Parser};
 use super::lines::Lines;
-use super::{Kind, Reading, crash, ticket, timestamp};
+use super::syntax::prefix;
+use super::{Kind, Reading, crash, journal_entries, ticket, timestamp};
 use crate::limits::KIB;
 use crate::stamp::{self, DAY, Dial, Stamp};
-use crate::text::{contains, front};
-
-const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+use crate::text::{self, front};
 
 /// What a file's name and place suggest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,9 +38,22 @@ struct Census {
     first_yearless: Option<Stamp>,
 }
 
-pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>) -> Verdict {
-    let as_log =
-        Reading { has_no_break_spaces: contains(front(sample, 32 * KIB), NO_BREAK_SPACE), ..Reading::default() };
+/// The number of names before the lines of a file that stern wrote. One line in ten must show them; the others may
+/// be parts of tracebacks, or have no time.
+fn stern_names(sample: &[u8]) -> Option<u8> {
+    const EXAMINED_LINES: usize = 50;
+    let lines = || sample.split(|&byte| byte == b'\n').take(EXAMINED_LINES).map(text::without_colour);
+    let mut shown = lines().filter_map(|line| prefix::stern_names(&line));
+    let count = shown.next()?;
+    ((shown.filter(|&other| other == count).count() + 1) * 10 >= lines().count()).then_some(count)
+}
+
+pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>, day: Option<AssumedDay>) -> Verdict {
+    if forced.is_none() && journal_entries::recognise(sample) {
+        return Verdict { reading: Reading { has_long_entries: true, ..Reading::default() }, mentioned_date: None };
+    }
+    let stern_names = (expectation != Expectation::Text).then(|| stern_names(sample)).flatten();
+    let as_log = Reading { stern_names, day, ..Reading::default() };
     let census = census(sample, expectation, as_log);
     let is_log = match expectation {
         Expectation::Log => census.stamped > 0,
@@ -48,11 +61,11 @@ pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>)
         Expectation::Text => census.opens_with_stamp && census.certain > 0 || census.stamped * 2 > census.flush,
     };
     let kind = match expectation {
-        Expectation::Anything if ticket::looks_pasted(sample, census.opens_with_stamp) => Kind::Ticket,
+        Expectation::Anything if ticket::looks_pasted(sample, census.opens_with_stamp, as_log) => Kind::Ticket,
         _ if is_log => Kind::Log,
         _ => Kind::Text,
     };
-    let reading = forced.unwrap_or(Reading { kind, ..as_log });
+    let reading = forced.map_or(Reading { kind, ..as_log }, |forced| Reading { day, ..forced });
     let mentioned_date = match census.first_yearless {
         _ if reading.kind == Kind::Ticket => date_in_prose(sample, reading),
         Some(first) => same_day(front(sample, 64 * KIB), first),
@@ -68,7 +81,9 @@ fn census(sample: &[u8], expectation: Expectation, reading: Reading) -> Census {
     let enough = if expectation == Expectation::Text { 40 } else { 400 };
     while let Some((place, _)) = lines.next_physical(&mut head) {
         let line = &sample[place];
-        if crash::is_blank(line) || crash::is_indented(line) && head.syntax.is_none() {
+        // A resource file may quote log lines, and always indents them.
+        let is_quoted = crash::is_indented(line) && (head.syntax.is_none() || expectation == Expectation::Text);
+        if crash::is_blank(line) || is_quoted || head.ends_stream {
             continue;
         }
         census.flush += 1;

@@ -25,9 +25,9 @@ struct PastedLine {
 }
 
 /// Whether text bears the marks of a person's message. One that opens as a log needs marks that no program leaves.
-pub fn looks_pasted(sample: &[u8], opens_as_log: bool) -> bool {
+pub fn looks_pasted(sample: &[u8], opens_as_log: bool, reading: super::Reading) -> bool {
     let arena = bumpalo::Bump::new();
-    let parser = Parser { reading: super::Reading::default(), arena: &arena };
+    let parser = Parser { reading, arena: &arena };
     let text = text::decode(text::front(sample, 64 * 1024));
     let (mut sentences, mut records, mut after_collapsed_header) = (0, 0, false);
     for line in text.lines().map(|line| line.trim_start_matches('\u{feff}')).take(400) {
@@ -59,8 +59,9 @@ fn is_prompt(line: &str) -> bool {
 }
 
 fn is_sentence(line: &str) -> bool {
-    let is_word =
-        |word: &&str| word.trim_end_matches([',', '.', ':', '?', '!']).chars().all(|c| c.is_alphabetic() || c == '\'');
+    let is_word = |word: &&str| {
+        word.trim_end_matches([',', '.', ':', ';', '?', '!']).chars().all(|c| c.is_alphabetic() || c == '\'')
+    };
     let (words, all) = (line.split_whitespace().filter(is_word).count(), line.split_whitespace().count());
     line.starts_with(char::is_uppercase)
         && words >= 4
@@ -88,7 +89,7 @@ fn starts_record(line: &str, parser: Parser) -> bool {
     let arena = bumpalo::Bump::new();
     let parser = Parser { reading: super::Reading { kind: Kind::Log, ..parser.reading }, arena: &arena };
     let mut head = Head::default();
-    parser.parse(parser.without_colour(line.as_bytes()), &mut head);
+    parser.parse(parser.cleaned(line.as_bytes()), &mut head);
     // A date followed by words is prose as often as not, unless a level or a known format vouches for it.
     head.stamp.is_some() && (head.headed || head.syntax.is_some_and(|syntax| !syntax.loose))
 }
@@ -162,7 +163,11 @@ fn repair(lines: &[PastedLine], parser: Parser) -> Option<(usize, Vec<(usize, St
                 break;
             }
         }
-        let Some(joint) = joint(&text, previous, next, emphasised, parser) else { break };
+        if crash::opening(next.text.as_bytes()).is_some() && introduces_crash(&text, parser) {
+    let (taken, crash) = traceback(&lines[starts.len()..]);
+    return Some((starts.len() + taken, vec![(0, format!("{text}\n{crash}"))]));
+}
+let Some(joint) = joint(&text, previous, next, emphasised, parser) else { break };
         text.push_str(joint);
         starts.push(text.len());
         text.push_str(if joint == "\n" { &next.text } else { next.text.trim_start() });
@@ -171,6 +176,13 @@ fn repair(lines: &[PastedLine], parser: Parser) -> Option<(usize, Vec<(usize, St
         text.pop();
     }
     Some((starts.len(), separate(&text, &starts)))
+}
+
+fn introduces_crash(record: &str, parser: Parser) -> bool {
+    let arena = bumpalo::Bump::new();
+    let mut head = Head::default();
+    Parser { reading: super::Reading { kind: Kind::Log, ..parser.reading }, arena: &arena }.parse(record.as_bytes(), &mut head);
+    head.level >= Some(crate::level::Level::Warn) && klog_headers().find_iter(record).count() <= 1
 }
 
 fn starts_wrapped_header(text: &str, next: Option<&PastedLine>, parser: Parser) -> bool {

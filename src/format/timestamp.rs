@@ -1,6 +1,12 @@
 //! The spellings of a timestamp.
 
+use nom::Parser;
+use nom::bytes::complete::take_while1;
+use nom::combinator::all_consuming;
+use nom::multi::fold_many1;
+
 use super::cursor::Cursor;
+use super::grammar::{decimal, read};
 use crate::stamp::{DAY, Dial, HOUR, MINUTE, Micros, SECOND, Stamp, days};
 
 /// A year-first timestamp at the start of a line. Most formats begin with one, so it is read once for all.
@@ -11,6 +17,13 @@ pub struct Dated<'a> {
     /// Date and time are joined by `T`.
     pub joined: bool,
     pub rest: Cursor<'a>,
+}
+
+impl<'a> Dated<'a> {
+    /// The rest of the line.
+    pub fn after(self) -> &'a [u8] {
+        self.rest.rest()
+    }
 }
 
 /// `2024-06-08 14:03:27`, also with slashes, `T`, a fraction and an offset.
@@ -52,6 +65,8 @@ fn any_year_first(bytes: &[u8]) -> Option<Dated<'_>> {
     }
     let day = days(Cursor(date).fixed(4)?, Cursor(&date[5..]).fixed(2)?, Cursor(&date[8..]).fixed(2)?)?;
     let mut rest = Cursor(&bytes[11..]);
+    // apt writes two spaces, and MariaDB pads the hour with one.
+    rest.skip(b" ");
     let (time, fraction_digits) = time_with_precision(&mut rest)?;
     let stamp = zoned(day * DAY + time, &mut rest);
     Some(Dated { stamp, fraction_digits, joined: date[10] == b'T', rest })
@@ -69,11 +84,7 @@ pub(super) fn time_of_day(cursor: &mut Cursor) -> Option<Micros> {
 
 #[inline]
 fn time_with_precision(cursor: &mut Cursor) -> Option<(Micros, usize)> {
-    // MariaDB pads the hour with a space.
-    let hour = cursor.fixed(2).or_else(|| {
-        cursor.skip(b" ");
-        cursor.fixed(1)
-    })?;
+    let hour = cursor.fixed(2).or_else(|| cursor.fixed(1))?;
     cursor.eat(b":")?;
     let minute = cursor.fixed(2)?;
     cursor.eat(b":")?;
@@ -182,10 +193,39 @@ fn month_day_time(cursor: &mut Cursor) -> Option<(u32, u32, Micros)> {
     Some((month, day, time_of_day(cursor)?))
 }
 
-/// `Jun  8 14:03:27`
+/// `Jun  8 14:03:27`, with the month in any common locale.
 pub(super) fn syslog(cursor: &mut Cursor) -> Option<Stamp> {
-    let (month, day, time) = month_day_time(cursor)?;
+    let (month, day, time) = cursor.attempt(month_day_time).or_else(|| foreign_month_day_time(cursor))?;
     Stamp::yearless(month, day, time)
+}
+
+/// The name is looked up only once the rest has the shape of a time.
+fn foreign_month_day_time(cursor: &mut Cursor) -> Option<(u32, u32, Micros)> {
+    const LONGEST_NAME_BYTES: usize = 16;
+    let name = Cursor(crate::text::front(cursor.rest(), LONGEST_NAME_BYTES)).until(b' ')?;
+    cursor.take(name.len());
+    cursor.spaces()?;
+    let day = day_of_month(cursor)?;
+    cursor.spaces()?;
+    let time = time_of_day(cursor)?;
+    Some((super::months::number(name)?, day, time))
+}
+
+/// Unix time in seconds, as in `1717855407.418` or `1.717855407418e+09`, or in thousandths of them.
+pub(super) fn epoch(cursor: &mut Cursor) -> Option<Stamp> {
+    matches!(cursor.peek()?, b'1' | b'2').then_some(())?;
+    let number = cursor.run(|byte| byte.is_ascii_digit() || matches!(byte, b'.' | b'e' | b'+'))?;
+    let whole_digits = Cursor(number).digits()?.len();
+    (matches!(whole_digits, 10 | 13 | 16 | 19) || number.ends_with(b"e+09")).then_some(())?;
+    Stamp::from_epoch(str::from_utf8(number).ok()?.parse().ok()?)
+}
+
+/// `20240608 14:03:27` or `20240608T14:03:27`
+fn compact(cursor: &mut Cursor) -> Option<Stamp> {
+    let day = days(cursor.fixed(4)?, cursor.fixed(2)?, cursor.fixed(2)?)?;
+    cursor.take(1).filter(|joint| matches!(joint, [b' ' | b'T' | b'-']))?;
+    let time = time_of_day(cursor)?;
+    Some(zoned(day * DAY + time, cursor))
 }
 
 /// `I0608 14:03:27.418220`, after the letter.
@@ -221,7 +261,8 @@ pub(super) fn day_first(cursor: &mut Cursor) -> Option<Stamp> {
 /// Any spelling that is unmistakably a timestamp.
 pub(super) fn any(cursor: &mut Cursor) -> Option<Stamp> {
     if cursor.peek()?.is_ascii_digit() {
-        return iso(cursor).or_else(|| cursor.attempt(day_first));
+        return iso(cursor)
+            .or_else(|| [day_first, compact, syslog].into_iter().find_map(|spelling| cursor.attempt(spelling)));
     }
     let after_weekday = |cursor: &mut Cursor| weekday(cursor).and_then(|()| iso(cursor).or_else(|| day_first(cursor)));
     cursor.attempt(ctime).or_else(|| cursor.attempt(after_weekday)).or_else(|| cursor.attempt(syslog))
@@ -256,21 +297,21 @@ fn date(cursor: &mut Cursor) -> Option<Stamp> {
 
 /// A Go duration such as `1m2.5s` or `802.1ms`, in seconds.
 pub fn go_duration(text: &[u8]) -> Option<f64> {
-    let (mut cursor, mut seconds) = (Cursor(text), None);
-    while let Some(value) = cursor.decimal() {
-        let unit = match cursor.run(|byte| byte.is_ascii_alphabetic() || byte >= 0x80)? {
+    let unit = take_while1(|byte: u8| byte.is_ascii_alphabetic() || !byte.is_ascii()).map_opt(|unit: &[u8]| {
+        Some(match unit {
             b"ns" => 1e-9,
-            b"us" | b"\xc2\xb5s" | b"\xb5s" => 1e-6,
+            b"us" | b"\xc2\xb5s" | b"\xce\xbcs" | b"\xb5s" => 1e-6,
             b"ms" => 1e-3,
             b"s" => 1.0,
-            b"m" => 60.0,
+            b"m" | b"min" => 60.0,
             b"h" => 3600.0,
             b"d" => 86_400.0,
             _ => return None,
-        };
-        seconds = Some(seconds.unwrap_or(0.0) + value * unit);
-    }
-    seconds.filter(|_| cursor.rest().is_empty())
+        })
+    });
+    let parts = fold_many1((decimal, unit), || 0.0, |seconds, (amount, unit)| seconds + amount * unit);
+    // Rounding to the nanosecond makes `300ms` equal to 0.3.
+    read(text, all_consuming(parts)).map(|(_, seconds): (_, f64)| (seconds * 1e9).round() / 1e9)
 }
 
 #[cfg(test)]

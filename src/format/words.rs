@@ -28,6 +28,11 @@ const ERRORS: &[&str] = &[
     "table full",
     "repeated too quickly",
     "core dumped",
+    // Apache's own words for an application that did not answer.
+    "timeout when reading response headers",
+    "truncated or oversized response headers",
+    "script timed out before",
+    "end of script output before",
 ];
 const WARNINGS: &[&str] = &[
     "warning",

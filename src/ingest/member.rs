@@ -2,6 +2,7 @@
 
 use super::summarise::{Parsed, steps_back};
 use crate::format::Kind;
+use crate::format::syntax::section::Section;
 use crate::stamp::{self, DAY, Dial, LEAP_YEAR, Micros, Stamp};
 use crate::store::manifest::{LineHost, Member};
 
@@ -62,6 +63,10 @@ impl Row {
                 None => member.hosts.push(host),
             }
         }
+        let sections = parsed.sections.drain(..);
+        member
+            .sections
+            .extend(sections.map(|section| Section { first_line: first_line + section.first_line, ..section }));
         self.append_clock(member, &mut parsed);
         member.blocks.push(parsed.block);
     }

@@ -67,6 +67,7 @@ pub fn open(bundle: &Path, settings: &Settings, sieve: Option<Sieve>) -> Result<
     let found = Found::list(bundle, settings)?;
     let variant: String =
         settings.formats.iter().map(|(glob, reading)| format!("{} {reading:?}", glob.glob())).collect();
+    let variant = variant + &crate::format::syntax::user::fingerprint();
     let cache = settings.cache.as_ref().filter(|_| found.spool.is_none());
     let folder = cache.map(|cache| cache.folder_for(&found.path, &variant));
     let sieve = sieve.filter(|_| !folder.as_deref().is_some_and(Slot::has_index) && !found.is_mostly_compressed());

@@ -211,8 +211,10 @@ impl<'a> Pipeline<'a> {
     }
 
     fn is_wanted(&self, block: &[u8], piece: Piece) -> bool {
-        let is_coloured = || locked(&self.drafts[piece.member.unit]).unit.members[piece.member.member].is_coloured;
-        self.sieve.is_none_or(|sieve| sieve(block) || piece.reading.kind == Kind::Ticket || is_coloured())
+        // A marker in any block names the containers of the blocks after it.
+        let has_sections =
+            || locked(&self.drafts[piece.member.unit]).unit.members[piece.member.member].opens_with_section;
+        self.sieve.is_none_or(|sieve| sieve(block) || piece.reading.kind == Kind::Ticket || has_sections())
     }
 
     /// `place` is `None` for a block that the sieve has ruled out.

@@ -4,6 +4,7 @@ use crate::extract::change::{self, Change};
 use crate::extract::id::{self, Key};
 use crate::extract::{links, signature};
 use crate::format::syntax::Syntax;
+use crate::format::syntax::section::Section;
 use crate::format::{Reading, Record, for_each_record, for_each_surveyed_record};
 use crate::level::Level;
 use crate::stamp::{DAY, Dial, HOUR, MINUTE, Micros, SECOND, Stamp};
@@ -29,6 +30,7 @@ pub struct Parsed {
     pub names_programs: bool,
     pub has_access_lines: bool,
     pub hosts: Vec<LineHost>,
+    pub sections: Vec<Section>,
     pub clock: ClockNotes,
     pub yearless: Option<(Micros, Micros)>,
     pub first_dated: Option<Micros>,
@@ -85,7 +87,10 @@ impl Parsed {
         if !head.host.is_empty() {
             self.note_host(head.host, u64::from(record.line));
         }
-        let Some(stamp) = record.stamp else { return self.block.has_timeless_records = true };
+        let Some(stamp) = record.stamp else {
+            self.sections.extend(Section::opened_by(record));
+            return self.block.has_timeless_records = true;
+        };
         self.block.ranges.include(stamp);
         self.note_year(stamp);
         if stamp.dial != Dial::Utc {

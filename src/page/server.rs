@@ -154,7 +154,7 @@ impl Served {
         };
         let is_wanted = |event: &Event| {
             let source = self.view.catalog.source(event.source);
-            self.filter.admits_event(self.view.catalog.label(source), source, event)
+            self.filter.admits_event(source, event)
                 && wanted.signature.as_ref().is_none_or(|id| has_signature(event, id))
         };
         let events = query.events()?.filter(|event| event.as_ref().map_or(true, is_wanted)).skip(wanted.skip);

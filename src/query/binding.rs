@@ -1,26 +1,27 @@
 //! Gives each member of a bundle its host, service, zone and year, from the user's flags and the bundle's evidence.
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt};
 use globset::GlobMatcher;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::source::{Source, ZoneBasis, in_file};
+use super::namesakes::DEFAULT_HOSTS;
+use super::source::{Mirror, Pod, Source, ZoneBasis, in_file};
 use crate::bundle::facts::Fact;
 use crate::bundle::layout::{self, Found, Layout};
-use crate::bundle::{Link, paths};
+use crate::bundle::workload::Workload;
+use crate::bundle::{Link, paths, service};
 use crate::clock::{Clock, Zone, evidence};
 use crate::format::Kind;
+use crate::format::day::DayBasis;
 use crate::stamp::{self, DAY, Dial, Micros, Stamp};
 use crate::store::manifest::Member;
 use crate::text;
 
 /// Logs run on while a bundle is collected, and the collector's zone may be another.
 const COLLECTION_SLACK: Micros = 2 * DAY;
-/// What images call themselves before they are given a name.
-const DEFAULT_HOSTS: [&str; 5] = ["localhost", "localhost.localdomain", "ubuntu", "debian", "(none)"];
 
 /// A flag's value, for everything or for the hosts and sources that match a glob.
 #[derive(Clone)]
@@ -70,6 +71,7 @@ struct Bound<'a> {
     root: Option<&'a str>,
     host: Option<String>,
     collects_hosts: bool,
+    workload: Option<Workload<'a>>,
     year: Year,
 }
 
@@ -81,9 +83,15 @@ struct Year {
 }
 
 /// `members` come with the number of their unit.
-pub fn bind(bundle: usize, members: Vec<(usize, Member)>, links: &[&Link], flags: &ClockFlags) -> Vec<Source> {
+pub fn bind(
+    bundle: (usize, Arc<str>),
+    members: Vec<(usize, Member)>,
+    links: &[&Link],
+    flags: &ClockFlags,
+) -> Vec<Source> {
     let excerpts = members.iter().filter_map(|(_, member)| Some((&member.entry, member.excerpt.as_deref()?)));
-    let layout = Layout::new(excerpts, links.iter().copied());
+    let mut layout = Layout::new(excerpts, links.iter().copied());
+    layout.add_machines(members.iter().map(|(_, member)| member.entry.path.as_str()));
     let mut bound = hosts(members.iter().map(|(_, member)| member), &layout);
     let newest = members
         .iter()
@@ -97,12 +105,38 @@ pub fn bind(bundle: usize, members: Vec<(usize, Member)>, links: &[&Link], flags
         Zones { layout: &layout, by_modification: offsets_by_modification(&bound), by_files: HashMap::new() };
     let full_names: BTreeSet<String> = bound.iter().filter_map(|bound| bound.host.clone()).collect();
     let sources: Vec<Source> =
-        bound.into_iter().map(|bound| source(bundle, bound, &mut zones, flags, &full_names)).collect();
+        bound.into_iter().map(|bound| source(bundle.clone(), bound, &mut zones, flags, &full_names)).collect();
     sources.into_iter().zip(members).map(|(source, (unit, member))| Source { unit, member, ..source }).collect()
 }
 
+/// Container runtimes keep a second copy of a pod's output, and collectors often make a third.
+fn mirror(bound: &Bound, bundle: usize) -> Option<Mirror> {
+    let (member, path) = (bound.member, &bound.member.entry.path);
+    match &bound.workload {
+        _ if service::is_kernel_buffer(path) => Some(Mirror::KernelBuffer),
+        _ if member.has_system_records && member.reading.kind != Kind::Ticket => Some(Mirror::System),
+        Some(Workload { namespace, pod: Some(pod), container, .. }) => {
+            let container = member.sections.is_empty().then_some(container);
+            Some(Mirror::Container(xxh3_64_with_seed(
+                format!("{namespace:?}{pod}{container:?}").as_bytes(),
+                bundle as u64,
+            )))
+        }
+        _ => service::is_klog_level_file(path).then_some(Mirror::System),
+    }
+}
+
+fn pod_of(workload: &Workload) -> Box<Pod<'static>> {
+    let owned = |name: Option<&str>| name.map(|name| name.to_owned().into());
+    Box::new(Pod {
+        namespace: owned(workload.namespace),
+        name: owned(workload.pod),
+        container: owned(workload.container),
+    })
+}
+
 fn source<'a>(
-    bundle: usize,
+    (bundle, bundle_label): (usize, Arc<str>),
     bound: Bound<'a>,
     zones: &mut Zones<'a, '_>,
     flags: &ClockFlags,
@@ -128,13 +162,15 @@ fn source<'a>(
     let is_flagged = found_basis != ZoneBasis::Unneeded && flagged(&flags.zones, path, bound.host.as_deref()).is_some();
     Source {
         bundle,
+        bundle_label,
+        machine_folder: bound.root.map(Into::into),
+        pod: bound.workload.as_ref().map(pod_of),
         unit: 0,
         path: path.to_owned(),
         member: Member::default(),
-        service: layout::service(path).into(),
+        service: service::of_file(path, bound.workload.as_ref()).into(),
         family: xxh3_64_with_seed(paths::without_rotation(path).as_bytes(), bundle as u64),
-        is_mirrored: member.has_system_records && member.reading.kind != Kind::Ticket
-            || layout::is_klog_level_file(path),
+        mirror: mirror(&bound, bundle),
         clock: clock_for(bound.host.as_deref()),
         host_clocks: own_hosts
             .map(|host| (host.name.clone(), clock_for(Some(full_name(&host.name).unwrap_or(&host.name)))))
@@ -163,7 +199,8 @@ fn hosts<'a>(members: impl Iterator<Item = &'a Member>, layout: &Layout<'a>) -> 
     let nodes: BTreeSet<String> = origins.iter().filter_map(|(_, origin)| origin.host.clone()).collect();
     let bind = |(member, origin): (&'a Member, layout::Origin<'a>)| {
         let named = origin.host.or_else(|| Some(by_lines.get(origin.root?)?.1.to_owned()));
-        let named = named.or_else(|| layout::node_of_static_pod(&member.entry.path, &nodes));
+        let workload = Workload::of(&member.entry.path);
+        let named = named.or_else(|| layout::node_of_static_pod(workload.as_ref()?.pod?, &nodes));
         let collects_hosts = is_relay(member) || named.is_none() && real_hosts(member).count() > 1;
         let own = real_hosts(member)
             .next()
@@ -175,6 +212,7 @@ fn hosts<'a>(members: impl Iterator<Item = &'a Member>, layout: &Layout<'a>) -> 
             root: origin.root,
             host: named.or(own).or(origin.fallback),
             collects_hosts,
+            workload,
             year: Year::default(),
         }
     };
@@ -212,7 +250,12 @@ fn year(bound: &Bound, layout: &Layout, newest: Option<Micros>, flags: &ClockFla
     let (member, path) = (bound.member, bound.member.entry.path.as_str());
     let found = |number, from: &str| Some(Year { number, from: Some(from.to_owned()), is_guessed: false });
     let Some(last) = last_on(member, |dial| dial == Dial::Yearless) else {
-        return newest_dated(member).and(found(1970, "its records"));
+        return newest_dated(member).and(match member.clock.day_basis {
+            None => found(1970, "its records"),
+            Some(DayBasis::Text) => found(1970, "a date in the file's text, which also gives the day"),
+            Some(DayBasis::FileName) => found(1970, "the file's name, which also gives the day"),
+            Some(DayBasis::ModificationTime) => found(1970, "the file's modification time, which also gives the day"),
+        });
     };
     if let Some(&year) = flagged(&flags.years, path, bound.host.as_deref()) {
         return found(year, "the --year flag");
@@ -257,8 +300,14 @@ fn machine<'a>(bound: &Bound<'a>) -> Machine<'a> {
 
 fn offsets_by_modification<'a>(bound: &[Bound<'a>]) -> HashMap<Machine<'a>, (Micros, usize)> {
     let mut gaps: HashMap<_, Vec<Micros>> = HashMap::new();
-    for bound in bound.iter().filter(|bound| bound.member.reading.kind == Kind::Log && !bound.member.clock.implies_utc)
-    {
+    let is_on_host_clock = |bound: &&Bound| {
+        let member = bound.member;
+        member.reading.kind == Kind::Log
+            && !member.clock.implies_utc
+            && member.clock.day_basis.is_none()
+            && bound.workload.is_none()
+    };
+    for bound in bound.iter().filter(is_on_host_clock) {
         if let (Some((_, last)), Some(modified)) = (bound.member.clock.wall, bound.member.entry.modified) {
             let Stamp { micros, dial } = last;
             let wall = if dial == Dial::Yearless { stamp::in_year(micros, bound.year.number) } else { micros };
@@ -290,6 +339,9 @@ impl<'a> Zones<'a, '_> {
         }
         if member.clock.implies_utc || layout::is_written_in_utc(&member.entry.path) {
             return shown(Zone::UTC, "its format, which is always UTC");
+        }
+        if bound.workload.is_some() {
+            return shown(Zone::UTC, "its being a container's output; containers run in UTC unless set otherwise");
         }
         if let Some((zone, path)) =
             self.by_files.entry(bound.root).or_insert_with(|| zone_in_files(self.layout, bound.root))

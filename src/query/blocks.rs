@@ -11,39 +11,17 @@ use rayon::prelude::*;
 use super::catalog::{Catalog, NumberedBlocks};
 use super::event::Event;
 use super::filter::Filter;
+use super::place::{BlockRef, Placed, RecordRef};
 use super::source::{Source, Span};
 use crate::bundle::plain::{PlainFile, Window};
 use crate::error::{Cause, Error, Result};
 use crate::extract::id::Key;
 use crate::format::{Record, for_each_record};
 use crate::limits::RECORD_BYTES;
-use crate::stamp::Micros;
+
 use crate::store::manifest::{self, Block, Place};
 use crate::store::pack::{Extent, Pack};
 use crate::store::summary::Summary;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BlockRef {
-    pub source: u32,
-    pub block: u32,
-}
-
-/// A record, by its source and first line. The time tells apart the records of a ticket that share a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RecordRef {
-    pub time: Option<Micros>,
-    pub source: u32,
-    pub line: u64,
-}
-
-/// Where and when a record stands.
-#[derive(Clone, Copy)]
-pub struct Placed<'a> {
-    pub source: &'a Source,
-    pub at: RecordRef,
-    /// Its number within its block.
-    pub ordinal: u32,
-}
 
 pub(super) enum Bytes {
     Plain(Window),
@@ -114,7 +92,7 @@ impl Catalog {
         found.retain(|&at| {
             let (source, block) = (self.source(at.source), self.block(at));
             is_kept(block)
-                && filter.admits_source(self.label(source), source)
+                && filter.admits_source(source)
                 && filter.admits_levels_of(block)
                 && filter.admits_span(self.block_span(at))
         });
@@ -204,15 +182,21 @@ impl Catalog {
         let mut ordinal = 0;
         for_each_record(bytes, source.member.reading, |record| {
             ordinal += 1;
-            if record.level < filter.level || !filter.admits_lane(source, record.head.host, record.head.program) {
+            let line = block.first_line + u64::from(record.line);
+            if record.level < filter.level || !filter.admits_lane(source, record.head.host, record.head.program, line) {
                 return;
             }
-            let line = block.first_line + u64::from(record.line);
             let time = record.stamp.map(|stamp| source.time(block, stamp, line, record.head.host));
-            if filter.admits_time(time) {
-                visit(record, Placed { source, at: RecordRef { time, source: at.source, line }, ordinal });
+            let placed = Placed { source, at: RecordRef { time, source: at.source, line }, ordinal };
+            if filter.admits_time(time) && filter.admits_content(record, placed) {
+                visit(record, placed);
             }
         });
+    }
+
+    /// Visits the records of one block that `filter` lets through.
+    pub fn visit(&self, at: BlockRef, filter: &Filter, visit: impl FnMut(&Record, Placed)) -> Result<()> {
+        self.read(at).map(|bytes| self.visit_in(at, &bytes, filter, visit))
     }
 
     /// Maps the records of `blocks` on all threads. The results are in the order of the blocks, not of time.

@@ -6,12 +6,14 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use super::binding::{self, ClockFlags};
-use super::blocks::BlockRef;
 use super::filter::Filter;
+use super::namesakes;
+use super::place::BlockRef;
 use super::source::{Source, Span};
 use crate::bundle::{Link, paths};
 use crate::error::Result;
 use crate::ingest::{self, Indexed, Settings, Sieve};
+use crate::model::notice::Notices;
 use crate::store::manifest::Member;
 
 pub struct Catalog {
@@ -20,6 +22,8 @@ pub struct Catalog {
     pub sources: Vec<Source>,
     /// Links, which are listed but never read.
     pub unread: Vec<Unread>,
+    /// What the answers so far have left out.
+    pub notices: Notices,
     pub(super) numbered: OnceLock<NumberedBlocks>,
 }
 
@@ -39,12 +43,18 @@ impl Catalog {
         flags: &ClockFlags,
         sieve: Option<Sieve>,
     ) -> Result<Self> {
-        let mut catalog =
-            Self { bundles: Vec::new(), sources: Vec::new(), unread: Vec::new(), numbered: OnceLock::new() };
+        let mut catalog = Self {
+            bundles: Vec::new(),
+            sources: Vec::new(),
+            unread: Vec::new(),
+            notices: Notices::default(),
+            numbered: OnceLock::new(),
+        };
         let mut seen = HashSet::default();
         for bundle in bundles.iter().map(AsRef::as_ref).filter(|bundle| seen.insert(*bundle)) {
             catalog.add(ingest::open(bundle, settings, sieve)?, flags);
         }
+        namesakes::tell_apart(&mut catalog.sources);
         Ok(catalog)
     }
 
@@ -66,7 +76,7 @@ impl Catalog {
             path: link.path.clone(),
             reason: why_unread(link, &members, &link_paths),
         }));
-        self.sources.extend(binding::bind(bundle, members, &links, flags));
+        self.sources.extend(binding::bind((bundle, indexed.label.as_str().into()), members, &links, flags));
         self.bundles.push(indexed);
     }
 
@@ -91,7 +101,7 @@ impl Catalog {
 
     /// The sources that may hold records which `filter` lets through, with their numbers.
     pub fn selected<'a>(&'a self, filter: &'a Filter) -> impl Iterator<Item = (u32, &'a Source)> {
-        (0..).zip(&self.sources).filter(|(_, source)| filter.admits_source(self.label(source), source))
+        (0..).zip(&self.sources).filter(|(_, source)| filter.admits_source(source))
     }
 
     pub fn span(&self, filter: &Filter) -> Option<Span> {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::blocks::{Placed, RecordRef};
-use crate::extract::id::Id;
+use super::place::{Placed, RecordRef};
+use super::source::{Mirror, Source, short_host};
+
 use crate::format::{Kind, Reading, Record, for_each_record};
 use crate::level::Level;
 use crate::stamp::Micros;
@@ -51,8 +52,9 @@ impl Event {
     pub fn new(record: &Record, placed: Placed) -> Self {
         let (source, head) = (placed.source, record.head);
         let host = if source.collects_hosts { source.host_of(head.host).map(Arc::from) } else { source.host.clone() };
+        let has_one_service = head.program.is_empty() && source.member.sections.is_empty();
         let service =
-            if head.program.is_empty() { source.service.clone() } else { source.service_of(head.program).into() };
+            if has_one_service { source.service.clone() } else { source.service_at(head, placed.at.line).into() };
         let text = text::decode(record.text);
         let text =
             if memchr::memchr(b'\r', record.text).is_some() { text.replace("\r\n", "\n") } else { text.into_owned() };
@@ -61,7 +63,12 @@ impl Event {
             Kind::Ticket => Kind::Log,
             kind => kind,
         };
-        let copy_key = source.is_mirrored.then(|| copy_key(record, host.as_deref()));
+        let copy_key = source.mirror.map(|mirror| match mirror {
+            Mirror::System => system_copy_key(record, host.as_deref(), head.program),
+            Mirror::KernelBuffer => system_copy_key(record, host.as_deref(), b"kernel"),
+            // A container's copies have the very same time, and so a repeat within moments is never taken for one.
+            Mirror::Container(key) => xxh3_64_with_seed(record.lines[0], key ^ placed.at.time.unwrap_or(0) as u64),
+        });
         let RecordRef { time, line, .. } = placed.at;
         let reading = Reading { kind, ..source.member.reading };
         Self {
@@ -83,6 +90,10 @@ impl Event {
         RecordRef { time: self.time, source: self.source, line: self.line }
     }
 
+    pub fn placed<'a>(&self, source: &'a Source) -> Placed<'a> {
+        Placed { source, at: self.at(), ordinal: self.ordinal }
+    }
+
     /// Time order, ties by source and line, records without a time last.
     pub fn order(&self) -> (Micros, u32, u64, u32) {
         (self.time.unwrap_or(Micros::MAX), self.source, self.line, self.ordinal)
@@ -90,8 +101,13 @@ impl Event {
 
     /// Parses the text again. A blank line gives the default.
     pub fn with_record<T: Default>(&self, read: impl FnOnce(&Record) -> T) -> T {
+        self.with_record_of(&self.text, read)
+    }
+
+    /// The same for its text after masking.
+    pub fn with_record_of<T: Default>(&self, text: &str, read: impl FnOnce(&Record) -> T) -> T {
         let (mut read, mut value) = (Some(read), T::default());
-        for_each_record(self.text.as_bytes(), self.reading, |record| {
+        for_each_record(text.as_bytes(), self.reading, |record| {
             if let Some(read) = read.take() {
                 value = read(record);
             }
@@ -118,12 +134,6 @@ impl Event {
         self.with_record(|record| record.message())
     }
 
-    /// Its UUIDs, each once, in the order of their first mention.
-    pub fn ids(&self) -> Vec<Id> {
-        let mut seen = foldhash::HashSet::default();
-        Id::all_in(self.text.as_bytes()).into_iter().map(|(_, id)| id).filter(|id| seen.insert(*id)).collect()
-    }
-
     /// `host service`, or the service alone.
     pub fn lane(&self) -> String {
         self.host.as_ref().map_or_else(|| self.service.to_string(), |host| format!("{host} {}", self.service))
@@ -135,15 +145,14 @@ impl Event {
 }
 
 /// Copies differ in details: syslog may lack the pid, cuts tags and long lines, and keeps the kernel's uptime.
-fn copy_key(record: &Record, host: Option<&str>) -> u64 {
+fn system_copy_key(record: &Record, host: Option<&str>, program: &[u8]) -> u64 {
     let mut said = record.head.system_text.unwrap_or(record.lines[0]).trim_ascii_start();
-    if record.head.program == b"kernel" && said.starts_with(b"[") {
+    if program == b"kernel" && said.starts_with(b"[") {
         said = memchr::memchr(b']', front(said, 20)).map_or(said, |end| said[end + 1..].trim_ascii_start());
     }
     let first_line = front(said, 200).split(|&byte| byte == b'\n').next().unwrap_or_default();
     let words = first_line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    let short_host = host.unwrap_or_default().split('.').next().unwrap_or_default();
-    [short_host.as_bytes(), front(record.head.program, 15)]
+    [short_host(host.unwrap_or_default()).as_bytes(), front(program, 15)]
         .into_iter()
         .chain(words)
         .fold(0, |seed, part| xxh3_64_with_seed(part, seed))

@@ -1,22 +1,31 @@
 //! The filters that all reading commands share.
 
+use std::sync::Arc;
+
 use globset::{Glob, GlobMatcher};
 
+use super::condition::Condition;
 use super::event::Event;
+use super::field::{Extractors, Subject};
+use super::place::Placed;
 use super::source::{Source, Span};
 use crate::bundle::paths;
+use crate::extract::pods;
+use crate::format::Record;
 use crate::level::Level;
 use crate::stamp::Micros;
 use crate::store::manifest::Block;
+use crate::text;
 
 /// A glob in which `*` also crosses `/`.
 pub fn glob(pattern: &str) -> Result<GlobMatcher, String> {
     Glob::new(pattern).map(|glob| glob.compile_matcher()).map_err(|error| error.to_string())
 }
 
-/// A host also answers to its name without the domain.
+/// A host also answers to its name without the domain, and without what tells it from its namesakes.
 pub(super) fn matches_host(glob: &GlobMatcher, host: &str) -> bool {
-    glob.is_match(host) || host.split_once('.').is_some_and(|(short, _)| glob.is_match(short))
+    glob.is_match(host)
+        || ['.', '@'].iter().any(|&mark| host.split_once(mark).is_some_and(|(short, _)| glob.is_match(short)))
 }
 
 /// Lets through what any of its globs matches, or everything if it has none.
@@ -37,6 +46,10 @@ pub struct Filter {
     pub hosts: Globs,
     pub services: Globs,
     pub sources: Globs,
+    pub namespaces: Globs,
+    pub pods: Globs,
+    pub condition: Option<Arc<Condition>>,
+    pub extractors: Extractors,
     pub keeps_duplicates: bool,
 }
 
@@ -46,32 +59,69 @@ impl Filter {
             && self.sources.admits(|glob| glob.is_match(path))
     }
 
-    pub fn admits_source(&self, label: &str, source: &Source) -> bool {
-        self.admits_path(label, &source.path)
+    pub fn admits_source(&self, source: &Source) -> bool {
+        self.admits_path(&source.bundle_label, &source.path)
             && (source.collects_hosts || self.admits_host(source.host.as_deref()))
-            && (source.member.names_programs || self.admits_service(&source.service))
+            && (source.member.names_programs || self.admits_service(source, b"", 0))
     }
 
     /// For the host and program that a line names.
     #[inline]
-    pub fn admits_lane(&self, source: &Source, host: &[u8], program: &[u8]) -> bool {
+    pub fn admits_lane(&self, source: &Source, host: &[u8], program: &[u8], line: u64) -> bool {
         (self.hosts.0.is_empty() || !source.collects_hosts || self.admits_host(source.host_of(host).as_deref()))
-            && (self.services.0.is_empty()
-                || !source.member.names_programs
-                || self.admits_service(&source.service_of(program)))
+            && (!source.member.names_programs || self.admits_service(source, program, line))
     }
 
-    pub fn admits_event(&self, label: &str, source: &Source, event: &Event) -> bool {
-        let in_lane = self.admits_host(event.host.as_deref()) && self.admits_service(&event.service);
-        in_lane && self.admits_path(label, &source.path) && event.level >= self.level && self.admits_time(event.time)
+    /// Whether it asks something of records that their block's summary cannot answer.
+    pub fn reads_content(&self) -> bool {
+        self.condition.is_some() || self.asks_for_pods()
+    }
+
+    fn asks_for_pods(&self) -> bool {
+        !self.namespaces.0.is_empty() || !self.pods.0.is_empty()
+    }
+
+    #[inline]
+    pub fn admits_content(&self, record: &Record, placed: Placed) -> bool {
+        let subject = Subject { record, placed, extractors: &self.extractors };
+        self.condition.as_ref().is_none_or(|condition| condition.holds(subject))
+            && (!self.asks_for_pods() || self.concerns_pod(record, placed))
+    }
+
+    /// Whether a wanted pod wrote the record, or is named in it.
+    fn concerns_pod(&self, record: &Record, placed: Placed) -> bool {
+        let is_wanted = |namespace: Option<&str>, pod: Option<&str>| {
+            let with_namespace = || Some(format!("{}/{}", namespace?, pod?));
+            self.namespaces.admits(|glob| namespace.is_some_and(|name| glob.is_match(name)))
+                && self.pods.admits(|glob| {
+                    pod.is_some_and(|name| glob.is_match(name))
+                        || with_namespace().is_some_and(|name| glob.glob().glob().contains('/') && glob.is_match(name))
+                })
+        };
+        let own = placed.source.pod_at(record.head, placed.at.line);
+        is_wanted(own.namespace.as_deref(), own.name.as_deref())
+            || pods::mentioned(&text::decode(record.text)).any(|(namespace, pod)| is_wanted(namespace, Some(pod)))
+    }
+
+    pub fn admits_event(&self, source: &Source, event: &Event) -> bool {
+        let admits_record = |record: &Record| {
+            self.admits_lane(source, record.head.host, record.head.program, event.line)
+                && self.admits_content(record, event.placed(source))
+        };
+        self.admits_source(source)
+            && event.level >= self.level
+            && self.admits_time(event.time)
+            && event.with_record(admits_record)
     }
 
     fn admits_host(&self, host: Option<&str>) -> bool {
         self.hosts.admits(|glob| host.is_some_and(|host| matches_host(glob, host)))
     }
 
-    fn admits_service(&self, service: &str) -> bool {
-        self.services.admits(|glob| glob.is_match(service))
+    fn admits_service(&self, source: &Source, program: &[u8], line: u64) -> bool {
+        self.services.admits(|glob| {
+            glob.is_match(&*source.service_of(program, line)) || glob.is_match(source.plain_service(program))
+        })
     }
 
     pub fn admits_levels_of(&self, block: &Block) -> bool {

@@ -11,9 +11,9 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
 use rayon::prelude::*;
 
-use super::blocks::BlockRef;
 use super::event::Event;
 use super::fold::Folder;
+use super::place::BlockRef;
 use super::select::Query;
 use crate::error::{Error, Result};
 use crate::limits::{MERGE_BYTES, MIB};

@@ -3,20 +3,26 @@
 mod binding;
 mod blocks;
 mod catalog;
+pub mod condition;
+mod copies;
 mod event;
+pub mod field;
 mod filter;
 mod fold;
 mod merge;
+mod namesakes;
 pub mod pattern;
+mod place;
 mod select;
 mod source;
 pub mod when;
 
 pub use binding::{ClockFlags, Override};
-pub use blocks::{BlockRef, Placed, RecordRef};
 pub use catalog::{Catalog, Unread};
+pub use copies::Overlaps;
 pub use event::{Event, HttpDetail};
 pub use filter::{Filter, Globs, glob};
-pub use fold::COPY_WINDOW;
+pub use place::{BlockRef, Placed, RecordRef};
+
 pub use select::{Matcher, Query, Wanted};
-pub use source::{Source, Span, ZoneBasis};
+pub use source::{Pod, Source, Span, ZoneBasis, short_host};

@@ -25,6 +25,8 @@ pub struct Pattern {
     is_anchored: bool,
     /// It has letters that a Latin-1 file would hold as other bytes.
     is_beyond_ascii: bool,
+    /// It is an ID or the like, inside which no colour code or no-break space can stand.
+    is_one_word: bool,
 }
 
 impl Pattern {
@@ -54,6 +56,9 @@ impl Pattern {
                 .iter()
                 .any(|hir| hir.properties().look_set().iter().any(|look| matches!(look, Look::Start | Look::End))),
             is_beyond_ascii: !whole.is_ascii(),
+            is_one_word: patterns.iter().all(|pattern| {
+                Id::at_start(pattern.as_bytes()).is_some_and(|id| id.to_string().len() == pattern.len())
+            }),
         })
     }
 
@@ -84,6 +89,7 @@ impl Matcher for Pattern {
             || self.is_anchored
             || starts_with_mark
             || self.regex.is_match(block)
+            || !self.is_one_word && text::may_be_decorated(block)
             || self.is_beyond_ascii && str::from_utf8(block).is_err()
     }
 
@@ -92,7 +98,9 @@ impl Matcher for Pattern {
         let differs = |shown: &[u8]| !std::ptr::eq(shown, record.raw) && self.is_in(shown);
         let as_shown = || {
             let plain = text::without_colour(record.text);
-            differs(&plain) || self.is_beyond_ascii && differs(text::decode(&plain).as_bytes())
+            differs(&plain)
+                || differs(&text::with_plain_spaces(&plain))
+                || self.is_beyond_ascii && differs(text::decode(&plain).as_bytes())
         };
         (self.is_in(record.raw) || as_shown()) != self.invert
     }

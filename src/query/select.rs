@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::blocks::{BlockRef, Placed, RecordRef};
 use super::catalog::Catalog;
 use super::event::Event;
 use super::filter::Filter;
 use super::merge::Events;
+use super::place::{BlockRef, Placed, RecordRef};
 use crate::error::Result;
 use crate::extract::id::Key;
 use crate::format::{Kind, Record};
@@ -101,7 +101,7 @@ impl<'a> Query<'a> {
 
     fn visit_matches(&self, at: BlockRef, mut visit: impl FnMut(&Record, Placed)) -> Result<()> {
         let (bytes, member) = (self.catalog.read(at)?, &self.catalog.source(at.source).member);
-        let reads_as_stored = member.reading.kind != Kind::Ticket && !member.is_coloured;
+        let reads_as_stored = member.reading.kind != Kind::Ticket;
         if !reads_as_stored || self.matcher.is_none_or(|matcher| matcher.may_match(&bytes)) {
             self.catalog.visit_in(at, &bytes, &self.filter, |record, placed| {
                 let order = |at: RecordRef| (at.time.is_none(), at);

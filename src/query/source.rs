@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use crate::bundle::service;
 use crate::clock::Clock;
+use crate::format::Head;
+use crate::format::syntax::section::Section;
 use crate::stamp::{Dial, LEAP_YEAR, Micros, Stamp};
 use crate::store::manifest::{Block, Member};
 use crate::text;
@@ -50,12 +53,41 @@ pub enum ZoneBasis {
     Assumed,
 }
 
+/// Which other files may hold the same events as a source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mirror {
+    /// Those of its host.
+    System,
+    /// The same, and all its lines are the kernel's though they do not say so.
+    KernelBuffer,
+    /// Those with the same key, which are of the same container.
+    Container(u64),
+}
+
+/// The pod, or lone container, that wrote a file or a record.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Pod<'a> {
+    pub namespace: Option<Cow<'a, str>>,
+    pub name: Option<Cow<'a, str>>,
+    pub container: Option<Cow<'a, str>>,
+}
+
+/// A host's name without its domain. An address, and a name that had to be told from its namesakes, stay whole.
+pub fn short_host(host: &str) -> &str {
+    let short = host.split('.').next().unwrap_or(host);
+    if host.contains('@') || short.parse::<u8>().is_ok() { host } else { short }
+}
+
 pub struct Source {
     pub bundle: usize,
+    /// The argument that named its bundle.
+    pub bundle_label: Arc<str>,
     pub(super) unit: usize,
     pub path: String,
     pub member: Member,
     pub host: Option<Arc<str>>,
+    pub(super) machine_folder: Option<Arc<str>>,
+    pub pod: Option<Box<Pod<'static>>>,
     /// Each line's own host counts, because the file gathers those of several machines.
     pub collects_hosts: bool,
     /// Where its lines give a host's short name, the full one that the bundle has.
@@ -63,8 +95,7 @@ pub struct Source {
     pub service: Arc<str>,
     /// The same for all rotations of one log.
     pub family: u64,
-    /// Other files of its host may hold the same events.
-    pub is_mirrored: bool,
+    pub mirror: Option<Mirror>,
     pub clock: Clock,
     /// For those of its hosts that a flag singles out.
     pub(super) host_clocks: Vec<(String, Clock)>,
@@ -96,12 +127,52 @@ impl Source {
         }
     }
 
-    pub fn service_of<'a>(&'a self, program: &'a [u8]) -> Cow<'a, str> {
-        // Snaps log as `kubelet.daemon`, and some programs under their whole path.
-        let name = [&b".daemon"[..], b".service"].iter().find_map(|end| program.strip_suffix(*end)).unwrap_or(program);
-        match name.rsplit(|&byte| byte == b'/').next().filter(|_| name.starts_with(b"/")).unwrap_or(name) {
-            b"" => Cow::from(&*self.service),
-            name => text::decode(name),
+    /// The service of a line that names this program, or none.
+    pub fn service_of<'a>(&'a self, program: &'a [u8], line: u64) -> Cow<'a, str> {
+        match (text::decode(program), self.section_at(line)) {
+            (_, Some(section)) => service::of_container(&section.pod, &section.container).into(),
+            _ if program.is_empty() => Cow::from(&*self.service),
+            (Cow::Borrowed(program), _) => service::of_program(program).into(),
+            (Cow::Owned(program), _) => service::of_program(&program).to_owned().into(),
+        }
+    }
+
+    pub fn service_at<'a>(&'a self, head: &Head<'a>, line: u64) -> Cow<'a, str> {
+        self.service_of(head.program, line)
+    }
+
+    /// What the service was called before programs had one name each.
+    pub(super) fn plain_service(&self, program: &[u8]) -> String {
+        if program.is_empty() {
+            service::plain_name(&self.path)
+        } else {
+            service::plain_program(&text::decode(program)).to_owned()
+        }
+    }
+
+    fn section_at(&self, line: u64) -> Option<&Section> {
+        let sections = &self.member.sections;
+        sections[..sections.partition_point(|section| section.first_line <= line)].last()
+    }
+
+    /// From the line's prefix, else from the marker above it, else from the file's path.
+    pub fn pod_at<'a>(&'a self, head: &Head<'a>, line: u64) -> Pod<'a> {
+        let filled = |name: &'a [u8]| (!name.is_empty()).then(|| text::decode(name));
+        if !head.pod.is_empty() || !head.namespace.is_empty() {
+            let container = filled(head.program).filter(|_| head.names_container());
+            return Pod { namespace: filled(head.namespace), name: filled(head.pod), container };
+        }
+        let borrowed = |name: &'a Option<Cow<str>>| name.as_deref().map(Cow::from);
+        match (self.section_at(line), &self.pod) {
+            (Some(Section { namespace, pod, container, .. }), _) => {
+                Pod { namespace: Some(namespace.into()), name: Some(pod.into()), container: Some(container.into()) }
+            }
+            (None, Some(pod)) => Pod {
+                namespace: borrowed(&pod.namespace),
+                name: borrowed(&pod.name),
+                container: borrowed(&pod.container),
+            },
+            (None, None) => Pod::default(),
         }
     }
 

@@ -1,11 +1,18 @@
 //! The times and durations that a user types.
 
+use nom::Parser;
+use nom::branch::alt;
+use nom::bytes::complete::tag;
+use nom::character::complete::one_of;
+use nom::combinator::{all_consuming, recognize, rest};
+
 use super::catalog::Catalog;
 use super::filter::Filter;
 use super::source::{Span, ZoneBasis};
 use crate::error::{Error, Result};
+use crate::format::grammar::{Step, digits, epoch_time, read};
 use crate::format::timestamp;
-use crate::stamp::{DAY, Dial, Micros, Stamp};
+use crate::stamp::{DAY, Dial, Micros, Stamp, days};
 use crate::text;
 
 /// A time as typed. What it leaves unsaid is filled in from the logs.
@@ -21,18 +28,37 @@ impl std::str::FromStr for When {
     type Err = String;
 
     fn from_str(typed: &str) -> std::result::Result<Self, String> {
-        let bare = typed.trim().trim_matches(['[', ']', '"']);
-        let whole = |text: &str| {
-            timestamp::leading(text.as_bytes()).filter(|(_, rest)| rest.is_empty()).map(|(stamp, _)| stamp)
-        };
-        let without_seconds =
-            || bare.split_at_checked(16).and_then(|(minute, zone)| whole(&format!("{minute}:00{zone}")));
-        let instant = whole(bare).or_else(without_seconds).or_else(|| Stamp::from_epoch(bare.parse().ok()?));
-        let (stamp, length) = instant.map(|stamp| (stamp, 0)).or_else(|| Some((whole(&format!("{bare} 00:00:00"))?, DAY - 1))).ok_or(
+        let plain = typed.replace('\u{a0}', " ");
+        let bare = plain.trim().trim_matches(['[', ']', '"']).as_bytes();
+        let instant =
+            alt((all_consuming(logged_time), all_consuming(minute), all_consuming(epoch_time))).map(|stamp| (stamp, 0));
+        let day = all_consuming(date).map(|midnight| (Stamp::local(midnight), DAY - 1));
+        let (_, (stamp, length)) = read(bare, alt((instant, day))).ok_or(
             "give a time such as 2024-06-08T14:03:27Z or '2024-06-08 14:03', a date, or a timestamp copied from a log",
         )?;
         Ok(Self { typed: typed.to_owned(), stamp, length })
     }
+}
+
+/// Any timestamp that a supported log has.
+fn logged_time(input: &[u8]) -> Step<'_, Stamp> {
+    timestamp::leading(input).map(|(stamp, rest)| (rest, stamp)).ok_or(nom::Err::Error(()))
+}
+
+/// `2024-06-08`, as its midnight.
+fn date(input: &[u8]) -> Step<'_, Micros> {
+    (digits(4), one_of("-/"), digits(2), one_of("-/"), digits(2))
+        .map_opt(|(year, _, month, _, day)| Some(days(year, month, day)? * DAY))
+        .parse_complete(input)
+}
+
+/// `2024-06-08 14:03`, with or without a zone.
+fn minute(input: &[u8]) -> Step<'_, Stamp> {
+    (recognize((date, one_of(" T"), digits(2), tag(":"), digits(2))), rest)
+        .map_opt(|(minute, zone): (&[u8], &[u8])| {
+            Some(read(&[minute, b":00", zone].concat(), all_consuming(logged_time))?.1)
+        })
+        .parse_complete(input)
 }
 
 impl When {
@@ -73,7 +99,7 @@ impl When {
 
 /// `5m`, `1h30m`, `+2.5s`, `-300ms`, or a number of seconds.
 pub fn duration(typed: &str) -> std::result::Result<Micros, String> {
-    let size = typed.strip_prefix(['+', '-']).unwrap_or(typed).replace("min", "m");
+    let size = typed.strip_prefix(['+', '-']).unwrap_or(typed);
     let seconds = timestamp::go_duration(size.as_bytes())
         .or_else(|| size.parse().ok())
         .filter(|seconds| (0.0..1e10).contains(seconds));

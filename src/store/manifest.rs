@@ -6,6 +6,8 @@ use super::pack::{Extent, PackInfo};
 use crate::bundle::listing::Identity;
 use crate::bundle::{Damage, Entry, Link};
 use crate::format::Reading;
+use crate::format::day::DayBasis;
+use crate::format::syntax::section::Section;
 use crate::stamp::{Dial, Micros, Stamp};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -34,8 +36,10 @@ pub struct Member {
     /// See `bundle::facts`.
     pub excerpt: Option<Vec<u8>>,
     pub is_journal: bool,
-    /// Its start has colour codes, which may stand between the words that someone searches for.
-    pub is_coloured: bool,
+    /// It starts with one of the markers that divide it into `sections`.
+    pub opens_with_section: bool,
+    /// The containers whose output it holds one after another.
+    pub sections: Vec<Section>,
     /// Decompressed.
     pub bytes: u64,
     pub lines: u64,
@@ -72,6 +76,8 @@ pub struct ClockNotes {
     pub year_anchor: Option<(Micros, Micros)>,
     /// A full date in the text of a message, or in a ticket's prose.
     pub mentioned_date: Option<Stamp>,
+    /// Where the date of its lines came from, if they give only the time of day.
+    pub day_basis: Option<DayBasis>,
     /// Where the wall clock steps back at night, as it does when summer time ends.
     pub steps_back: Vec<(u64, Stamp)>,
     /// A wrapper's zone-less stamp, and the UTC time that the program inside it wrote.

@@ -11,8 +11,9 @@ use crate::analysis::incidents::Incident;
 use crate::analysis::trace::Via;
 use crate::analysis::why::Suspect;
 use crate::clock::show::rfc3339;
+use crate::extract::id::Id;
 use crate::level::Level;
-use crate::query::{Event, HttpDetail, Source, Unread, ZoneBasis};
+use crate::query::{Event, HttpDetail, Pod, Source, Unread, ZoneBasis};
 
 #[derive(Serialize)]
 pub struct EventJson<'a> {
@@ -28,10 +29,28 @@ pub struct EventJson<'a> {
     pub message: String,
     pub ids: Vec<String>,
     pub http: Option<HttpDetail>,
+    #[serde(flatten)]
+    pub pod: PodJson,
+    pub fields: serde_json::Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<bool>,
     #[serde(flatten)]
     pub traced: Option<ViaJson<'a>>,
+}
+
+#[derive(Default, Serialize)]
+pub struct PodJson {
+    pub namespace: Option<String>,
+    pub pod: Option<String>,
+    pub container: Option<String>,
+}
+
+impl From<&Pod<'_>> for PodJson {
+    fn from(pod: &Pod) -> Self {
+        let [namespace, pod, container] =
+            [&pod.namespace, &pod.name, &pod.container].map(|name| name.as_deref().map(str::to_owned));
+        Self { namespace, pod, container }
+    }
 }
 
 #[derive(Serialize)]
@@ -49,6 +68,21 @@ impl<'a> From<&'a Via> for ViaJson<'a> {
 }
 
 impl View<'_> {
+    /// They are read from the masked text, since only the text around a value may show that it is a secret.
+    fn pod_and_fields(&self, event: &Event, safe_text: &str) -> (PodJson, serde_json::Map<String, Value>) {
+        event.with_record_of(safe_text, |record| {
+            let extracted = self
+                .extractors
+                .names()
+                .filter_map(|name| Some((name.to_owned(), self.extractors.value(name, record.text)?)));
+            let fields = record.fields().into_iter().chain(extracted).map(|(name, value)| {
+                let value = self.safe_field(&name, value.to_json());
+                (name, value)
+            });
+            ((&self.catalog.source(event.source).pod_at(record.head, event.line)).into(), fields.collect())
+        })
+    }
+
     pub fn event_json<'e>(&'e self, event: &'e Event) -> EventJson<'e> {
         let (source, mut detail) = (self.catalog.source(event.source), event.detail());
         let paths = detail.http.iter_mut().flat_map(|request| &mut request.path);
@@ -58,8 +92,9 @@ impl View<'_> {
             }
         }
         let text = self.safe(&event.text);
-        // A token can have the shape of a UUID.
-        let is_shown = |id: &String| matches!(text, Cow::Borrowed(_)) || text.to_ascii_lowercase().contains(id);
+        // A token can have the shape of a UUID, so the IDs too are those of the masked text.
+        let ids = Id::distinct_in(text.as_bytes()).iter().map(ToString::to_string).collect();
+        let (pod, fields) = self.pod_and_fields(event, &text);
         EventJson {
             time: event.time.map(rfc3339),
             level: event.level,
@@ -69,7 +104,9 @@ impl View<'_> {
             source: &source.path,
             line: event.line,
             format: detail.format,
-            ids: event.ids().iter().map(ToString::to_string).filter(is_shown).collect(),
+            ids,
+            pod,
+            fields,
             text,
             message: detail.message,
             http: detail.http,
@@ -150,6 +187,7 @@ impl View<'_> {
             zone_from: source.zone_from.as_deref(),
             year_from: source.year_from.as_deref(),
             skipped: member.skipped.as_deref(),
+            pod: source.pod.as_deref().map(Into::into).unwrap_or_default(),
         }
     }
 
@@ -179,6 +217,8 @@ pub struct SourceJson<'a> {
     zone_from: Option<&'a str>,
     year_from: Option<&'a str>,
     pub skipped: Option<&'a str>,
+    #[serde(flatten)]
+    pod: PodJson,
 }
 
 fn signature_id(signature: &Signature) -> String {

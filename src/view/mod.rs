@@ -20,11 +20,25 @@ pub struct View<'a> {
     pub catalog: &'a Catalog,
     pub zone: Zone,
     pub redacts: bool,
+    pub extractors: crate::query::field::Extractors,
 }
 
 impl View<'_> {
     pub fn safe<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if self.redacts { redact::secrets(text) } else { text.into() }
+    }
+
+    /// A field's value can be a secret by the field's name alone.
+    pub fn safe_field(&self, name: &str, value: serde_json::Value) -> serde_json::Value {
+        let text = match &value {
+            _ if !self.redacts || value.is_null() => return value,
+            serde_json::Value::String(text) => Cow::from(text),
+            other => other.to_string().into(),
+        };
+        match redact::field(name, &text) {
+            Cow::Owned(masked) => masked.into(),
+            Cow::Borrowed(_) => value,
+        }
     }
 
     pub fn message(&self, event: &Event) -> String {

@@ -144,7 +144,8 @@ fn the_fragment_restores_the_view_and_an_id_opens_its_trace() {
 fn a_saved_view_of_version_1_opens_with_its_filters_and_its_trace() {
     let desk = Desk::new();
     let range = "#from=1798192040000000&to=1798192290000000";
-    let filtered = format!("{range}&level=4&host=juju-3f2a1c-4-lxd-2&service=barbican-api&text=Signature+did+not+match");
+    let filtered =
+        format!("{range}&level=4&host=juju-3f2a1c-4-lxd-2&service=barbican-api&text=Signature+did+not+match");
     let Some(page) = Page::of_report(&desk, MAGNUM, &filtered) else { return };
     page.until("$('#summary b').textContent === '11 records' && $('#search').value === 'Signature did not match'");
     page.close();

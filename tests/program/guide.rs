@@ -32,6 +32,7 @@ fn every_command_has_examples_and_every_flag_is_in_the_reference() {
         "errors",
         "incidents",
         "why",
+        "stats",
         "events",
         "sources",
         "index",

@@ -3,10 +3,12 @@
 mod analysis;
 mod browser;
 mod bundles;
+mod cases;
 mod clocks;
 mod damage;
 mod exports;
 mod faults;
+mod fields;
 mod formats;
 mod grep;
 mod guide;

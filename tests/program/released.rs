@@ -70,7 +70,8 @@ fn exports_keep_their_columns_in_order() {
     }
     let csv = std::fs::read_to_string(desk.path("out.csv")).unwrap();
     let parquet = SerializedFileReader::new(std::fs::File::open(desk.path("out.parquet")).unwrap()).unwrap();
-    let columns: Vec<&str> = parquet.metadata().file_metadata().schema().get_fields().iter().map(|field| field.name()).collect();
+    let columns: Vec<&str> =
+        parquet.metadata().file_metadata().schema().get_fields().iter().map(|field| field.name()).collect();
     for (_, surface) in releases() {
         let promised = text(&surface["columns"]) + ",";
         assert!((csv.lines().next().unwrap().to_owned() + ",").starts_with(&promised));
@@ -83,7 +84,9 @@ fn a_users_rule_may_still_refer_to_every_built_in_one() {
     for (_, surface) in releases() {
         let ids = text(&surface["rules"]);
         let ids: Vec<&str> = ids.split(' ').collect();
-        let rule = format!("[[rule]]\nid='own'\ntitle='t'\nmeaning='m'\nmatch=['x']\nsample='x'\ncauses={ids:?}\noverrides={ids:?}");
+        let rule = format!(
+            "[[rule]]\nid='own'\ntitle='t'\nmeaning='m'\nmatch=['x']\nsample='x'\ncauses={ids:?}\noverrides={ids:?}"
+        );
         let desk = Desk::new();
         desk.file("rules/own.toml", rule).file("a.log", oslo("10:00:00.000", "ERROR", "x"));
         assert_eq!(desk.column(&["errors", "--rules", "rules", "a.log"], "rule"), ["own"]);
@@ -97,7 +100,10 @@ fn stored_rule_files_load_and_match() {
     for (folder, _) in releases() {
         let rules = folder.join("rules").display().to_string();
         assert_eq!(desk.column(&["errors", "--rules", &rules, "cinder-api.log"], "rule"), ["volume-quota"]);
-        says(&desk.run(&["errors", "--rules", &rules, "cinder-api.log"]).out, "The volume quota {of a project} is used up");
+        says(
+            &desk.run(&["errors", "--rules", &rules, "cinder-api.log"]).out,
+            "The volume quota {of a project} is used up",
+        );
     }
 }
 
@@ -107,10 +113,14 @@ fn the_routes_keep_their_parameters_and_replies() {
     let serving = Serving::start(&desk, MAGNUM);
     says(&serving.get("/?"), "<!doctype html>");
     let json = |target: &str| serde_json::from_str::<Value>(&serving.get(target)).unwrap();
-    let wanted = "from=1798192068392000&to=1798192068393000&level=4&host=juju-3f2a1c-4-lxd-2&service=barbican-api&text=payload";
+    let wanted =
+        "from=1798192068392000&to=1798192068393000&level=4&host=juju-3f2a1c-4-lxd-2&service=barbican-api&text=payload";
     let reply = json(&format!("/api/records?{wanted}"));
     let record = &reply["records"][0];
-    assert_eq!(record.as_array().unwrap()[..4], serde_json::json!([1798192068392000i64, "juju-3f2a1c-4-lxd-2", "barbican-api", 4]).as_array().unwrap()[..]);
+    assert_eq!(
+        record.as_array().unwrap()[..4],
+        serde_json::json!([1798192068392000i64, "juju-3f2a1c-4-lxd-2", "barbican-api", 4]).as_array().unwrap()[..]
+    );
     assert_eq!(reply["sources"][record[4].to_string()], "var/log/barbican/barbican-api.log");
     says(&text(&record[6]), "Secret payload retrieval failure");
     assert_eq!(reply["more"], false);
@@ -129,7 +139,16 @@ fn the_routes_keep_their_parameters_and_replies() {
 fn the_rust_items_keep_their_types() -> Result<(), logbraid::Error> {
     use logbraid::{Bundles, Error, Event, Level, Query};
     fn is_error<T: std::error::Error + Send + Sync + 'static>() {}
-    fn is_level<T: Copy + Ord + std::hash::Hash + std::fmt::Debug + std::fmt::Display + serde::Serialize + serde::de::DeserializeOwned>() {}
+    fn is_level<
+        T: Copy
+            + Ord
+            + std::hash::Hash
+            + std::fmt::Debug
+            + std::fmt::Display
+            + serde::Serialize
+            + serde::de::DeserializeOwned,
+    >() {
+    }
     is_error::<Error>();
     is_level::<Level>();
     assert!([Level::Trace, Level::Debug, Level::Info, Level::Warn, Level::Error, Level::Fatal].is_sorted());
@@ -138,9 +157,11 @@ fn the_rust_items_keep_their_types() -> Result<(), logbraid::Error> {
     assert_eq!(bundles.warnings(), Vec::<String>::new());
     let query: Query = Query::default().at_least(Level::Error).matching("gave up")?;
     let event: Event = bundles.events(&query)?.next().unwrap()?;
-    let (time, level, host): (Option<SystemTime>, Option<Level>, Option<&str>) = (event.time(), event.level(), event.host());
+    let (time, level, host): (Option<SystemTime>, Option<Level>, Option<&str>) =
+        (event.time(), event.level(), event.host());
     assert!(time.is_some() && level == Some(Level::Error) && host.is_some());
-    let (service, source, line, text): (&str, &str, u64, &str) = (event.service(), event.source(), event.line(), event.text());
+    let (service, source, line, text): (&str, &str, u64, &str) =
+        (event.service(), event.source(), event.line(), event.text());
     let message: String = event.message();
     assert!(text.contains(service) && message.contains("gave up"));
     assert_eq!((source, line), ("syslog.log", 2));

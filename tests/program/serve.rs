@@ -15,16 +15,16 @@ impl Serving {
             Self { child: desk.command(PROGRAM).args(["serve", bundle]).spawn().unwrap(), address: String::new() };
         serving.address = BufReader::new(serving.child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         serving
-}
+    }
 
-/// The body of the reply to `target`, which ends in its parameters or in `?`.
-pub fn get(&self, target: &str) -> String {
-    let (host, token) = self.address.trim_start_matches("http://").split_once("/?").unwrap();
-    let (mut stream, mut reply) = (TcpStream::connect(host).unwrap(), String::new());
-    write!(stream, "GET {target}&{token} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
-    stream.read_to_string(&mut reply).unwrap();
-    reply.split_once("\r\n\r\n").unwrap().1.to_owned()
-}
+    /// The body of the reply to `target`, which ends in its parameters or in `?`.
+    pub fn get(&self, target: &str) -> String {
+        let (host, token) = self.address.trim_start_matches("http://").split_once("/?").unwrap();
+        let (mut stream, mut reply) = (TcpStream::connect(host).unwrap(), String::new());
+        write!(stream, "GET {target}&{token} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+        stream.read_to_string(&mut reply).unwrap();
+        reply.split_once("\r\n\r\n").unwrap().1.to_owned()
+    }
 }
 
 impl Drop for Serving {

@@ -25,13 +25,13 @@ impl Desk {
     }
 
     /// With the samples under `corpus`.
-pub fn with_corpus() -> Self {
-    let desk = Self::new();
-    std::os::unix::fs::symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus"), desk.path("corpus")).unwrap();
-    desk
-}
+    pub fn with_corpus() -> Self {
+        let desk = Self::new();
+        std::os::unix::fs::symlink(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus"), desk.path("corpus")).unwrap();
+        desk
+    }
 
-pub fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 

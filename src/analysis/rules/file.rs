@@ -8,6 +8,7 @@ use toml::Spanned;
 
 use super::{GAP, Rule};
 use crate::error::{Error, Result};
+use crate::format::syntax::user::{Description, Format};
 
 /// Files of this version must load in every later release.
 const VERSION: u32 = 1;
@@ -18,19 +19,21 @@ struct RuleFile {
     version: Option<Spanned<u32>>,
     #[serde(default)]
     rule: Vec<Spanned<Rule>>,
+    #[serde(default)]
+    format: Vec<Spanned<Description>>,
 }
 
 /// A rule with the `file:line` where it starts.
 type Located = (String, Rule);
 
-pub fn load(built_in: &[(&str, &str)], folders: &[PathBuf]) -> Result<Vec<Rule>> {
-    let mut rules: Vec<Located> = Vec::new();
+pub fn load(built_in: &[(&str, &str)], folders: &[PathBuf]) -> Result<(Vec<Rule>, Vec<Format>)> {
+    let (mut rules, mut formats): (Vec<Located>, _) = Default::default();
     for (name, text) in built_in {
-        rules.extend(parse(name, text)?);
+        rules.extend(parse(name, text, &mut formats)?);
     }
     for path in folders.iter().map(files_in).collect::<Result<Vec<_>>>()?.concat() {
         let text = crate::text::decode(&fs::read(&path).map_err(Error::at(&path))?).into_owned();
-        let own = parse(&path.display().to_string(), text.trim_start_matches('\u{feff}'))?;
+        let own = parse(&path.display().to_string(), text.trim_start_matches('\u{feff}'), &mut formats)?;
         rules.retain(|(_, known)| !own.iter().any(|(_, rule)| rule.id == known.id));
         rules.extend(own);
     }
@@ -44,7 +47,7 @@ pub fn load(built_in: &[(&str, &str)], folders: &[PathBuf]) -> Result<Vec<Rule>>
             )));
         }
     }
-    Ok(rules.into_iter().map(|(_, rule)| rule).collect())
+    Ok((rules.into_iter().map(|(_, rule)| rule).collect(), formats))
 }
 
 fn files_in(folder: &PathBuf) -> Result<Vec<PathBuf>> {
@@ -56,7 +59,7 @@ fn files_in(folder: &PathBuf) -> Result<Vec<PathBuf>> {
     let mut files: Vec<PathBuf> = entries
         .iter()
         .map(fs::DirEntry::path)
-        .filter(|path| path.extension().is_some_and(|end| end == "toml"))
+        .filter(|path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")))
         .collect();
     files.sort();
     if files.is_empty() {
@@ -66,7 +69,8 @@ fn files_in(folder: &PathBuf) -> Result<Vec<PathBuf>> {
     }
 }
 
-fn parse(name: &str, text: &str) -> Result<Vec<Located>> {
+/// Returns the file's rules, and adds its formats to `formats`.
+fn parse(name: &str, text: &str, formats: &mut Vec<Format>) -> Result<Vec<Located>> {
     let place = |offset: usize| {
         format!("{name}:{}", memchr::memchr_iter(b'\n', crate::text::front(text.as_bytes(), offset)).count() + 1)
     };
@@ -75,6 +79,13 @@ fn parse(name: &str, text: &str) -> Result<Vec<Located>> {
         toml::from_str(text).map_err(|error| fault(error.span().map_or(0, |span| span.start), error.message()))?;
     if let Some(version) = file.version.filter(|version| *version.get_ref() != VERSION) {
         return Err(fault(version.span().start, &format!("this release reads rule files of version {VERSION}")));
+    }
+    for spanned in file.format {
+        let (start, description) = (spanned.span().start, spanned.into_inner());
+        let name = description.name.clone();
+        let is_taken = formats.iter().any(|known| known.name() == name);
+        let compiled = if is_taken { Err("its name is used twice".to_owned()) } else { description.compile() };
+        formats.push(compiled.map_err(|problem| fault(start, &format!("format `{name}`: {problem}")))?);
     }
     let mut rules: Vec<Located> = Vec::new();
     for spanned in file.rule {

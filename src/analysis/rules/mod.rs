@@ -87,6 +87,8 @@ impl Rule {
 
 pub struct Rules {
     rules: Vec<Rule>,
+    /// The log formats that the user's files describe.
+    pub formats: Vec<crate::format::syntax::user::Format>,
     keywords: AhoCorasick,
     /// The rule that each keyword belongs to.
     owners: Vec<usize>,
@@ -96,7 +98,7 @@ pub struct Rules {
 impl Rules {
     /// The built-in rules, and those in the `.toml` files of `folders`, which replace any with the same id.
     pub fn load(folders: &[PathBuf]) -> Result<Self> {
-        let rules = file::load(BUILT_IN, folders)?;
+        let (rules, formats) = file::load(BUILT_IN, folders)?;
         let (owners, keywords): (Vec<usize>, Vec<&str>) = rules
             .iter()
             .enumerate()
@@ -104,7 +106,7 @@ impl Rules {
             .unzip();
         let keywords = AhoCorasick::new(keywords)
             .map_err(|error| crate::error::Error::message(format!("too many rules: {error}")))?;
-        Ok(Self { rules, keywords, owners, below_warn: OnceLock::new() })
+        Ok(Self { rules, formats, keywords, owners, below_warn: OnceLock::new() })
     }
 
     pub fn all(&self) -> &[Rule] {

@@ -243,8 +243,7 @@ impl Trace {
         let matcher = Wanted(Some(keys_of(hops().map(|hop| hop.id))), holds_id);
         let admitted = |guess: &&Guess| {
             let (event, source) = (&guess.event, catalog.source(guess.event.source));
-            filter.admits_event(catalog.label(source), source, event)
-                && guess.hop.is_none_or(|hop| !self.hops[hop].is_dropped)
+            filter.admits_event(source, event) && guess.hop.is_none_or(|hop| !self.hops[hop].is_dropped)
         };
         let mut guesses: Vec<&Guess> = self.guesses.iter().filter(admitted).collect();
         guesses.sort_by_key(|guess| guess.event.order());

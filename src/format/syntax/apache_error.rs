@@ -3,28 +3,47 @@
 use super::prelude::*;
 use crate::text::contains;
 
-/// `[Sat Jun 08 14:03:27.418220 2024] [MODULE:LEVEL] [pid 3310:tid 1402] [client ADDRESS] MESSAGE`
-pub fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let mut cursor = line.cursor();
-    cursor.eat(b"[")?;
-    let stamp = timestamp::ctime(&mut cursor)?;
-    cursor.eat(b"] ")?;
-    let mut grade = Cursor(cursor.enclosed(b'[', b']')?);
-    let module = grade.until(b':').unwrap_or_default();
-    let level = Level::from_word(grade.letters()?)?;
-    cursor.skip(b" ");
-    if cursor.skip(b"[pid ") {
-        head.writer = cursor.until(b']').unwrap_or_default();
-        head.pid = Cursor(head.writer).digits().unwrap_or_default();
-        cursor.skip(b" ");
-    }
-    if cursor.skip(b"[client ") || cursor.skip(b"[remote ") {
-        cursor.until(b']');
-        cursor.skip(b" ");
+pub static LOG: Syntax = Syntax::wrapper("apache-error", Bare::Any, parse).starting_with(b"[").with_fields(fields);
+
+struct Header<'a> {
+    stamp: Stamp,
+    module: &'a [u8],
+    level: Level,
+    /// `3310:tid 1402`
+    thread: &'a [u8],
+    client: &'a [u8],
+}
+
+/// `[Sat Jun 08 14:03:27.418220 2024] [MODULE:LEVEL] [pid 3310:tid 1402] [client ADDRESS] `
+fn header(input: &[u8]) -> Step<'_, Header<'_>> {
+    let module = terminated(take_till(|byte| matches!(byte, b':' | b']')), tag(":"));
+    let grade = delimited(tag("["), (opt(module), level), (opt(digit1), tag("]"), opt(tag(" "))));
+    let labelled = |label| opt(delimited(tag(label), through("]"), opt(tag(" "))));
+    (delimited(tag("["), ctime, tag("] ")), grade, labelled("[pid "), labelled("[client "), labelled("[remote "))
+        .map(|(stamp, (module, level), thread, client, remote)| Header {
+            stamp,
+            module: module.unwrap_or_default(),
+            level,
+            thread: thread.unwrap_or_default(),
+            client: client.or(remote).unwrap_or_default(),
+        })
+        .parse_complete(input)
+}
+
+fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (message, Header { stamp, module, level, thread, .. }) = read(line.bytes, header)?;
+    if let Some((_, pid)) = read(thread, digit1) {
+        (head.writer, head.pid) = (thread, pid);
     }
     // mod_wsgi logs all that Python prints as an error, its warnings too.
-    let python_warning = module == b"wsgi" && contains(cursor.rest(), b"Warning: ");
+    let python_warning = module == b"wsgi" && contains(message, b"Warning: ");
     head.level = Some(if python_warning { Level::Warn } else { level });
-    (head.stamp, head.logger, head.message) = (Some(stamp), module, cursor.rest());
+    (head.stamp, head.logger, head.message) = (Some(stamp), module, message);
     Some(())
+}
+
+fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {
+    if let Some((_, header)) = read(record.head.layer, header) {
+        fields.add_part("client", header.client);
+    }
 }

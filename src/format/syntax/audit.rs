@@ -1,9 +1,10 @@
 //! The Kubernetes audit log. Its `level` is the depth of the audit, so the status gives the severity.
 
 use super::prelude::*;
-use super::structured;
+pub static JSON: Syntax = Syntax::program("k8s-audit", Bare::Nothing, json).starting_with(b"{");
+pub static LEGACY: Syntax = Syntax::program("k8s-audit", Bare::Nothing, legacy).starting_with(YEAR).with_fields(fields);
 
-pub fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let object = line.json?;
     let id = object.text("auditID")?;
     let received = object.stamp("requestReceivedTimestamp");
@@ -15,7 +16,7 @@ pub fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
         method: object.text("verb").unwrap_or_default(),
         path: object.text("requestURI").unwrap_or_default(),
         user: object.object("user").and_then(|user| user.text("username")).unwrap_or_default(),
-        status: response.and_then(|response| response.text("code")).and_then(|code| http::status(&mut Cursor(code))),
+        status: response.and_then(|response| response.text("code")).and_then(|code| Some(read(code, http_status)?.1)),
         seconds: received.map(|received| (stamp.micros - received.micros) as f64 / 1e6),
         stamped_at_start: false,
         resource: match target.and_then(|target| target.text("subresource")) {
@@ -30,28 +31,32 @@ pub fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     message.extend_from_slices_copy(&[request.method, b" ", request.path, by, request.user, b": "]);
     message.extend_from_slices_copy(&[outcome.unwrap_or_default(), b" ", head.cause]);
     (head.stamp, head.context, head.message) = (Some(stamp), id, message.into_bump_slice().trim_ascii_end());
+    head.json = Some(object);
     head.level = (object.raw("stage") == Some("\"Panic\"")).then_some(Level::Error);
     request.describe(head);
     Some(())
 }
 
 /// `TIME AUDIT: id="..." stage="..." method="..." user="..." uri="..." response="200"`
-pub fn legacy<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+fn legacy<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let dated = line.dated?;
-    let mut cursor = dated.rest;
-    cursor.eat(b" AUDIT: ")?;
-    (head.stamp, head.message) = (Some(dated.stamp), cursor.rest());
+    head.message = dated.after().strip_prefix(b" AUDIT: ")?;
+    head.stamp = Some(dated.stamp);
     let mut request = Http::default();
-    while let Some((key, value)) = structured::pair(&mut cursor) {
+    for pairs::Pair { key, value, .. } in pairs::leading(head.message) {
         match key {
             b"id" => head.context = value,
             b"method" => request.method = value,
             b"uri" => request.path = value,
             b"user" => request.user = value,
-            b"response" => request.status = http::status(&mut Cursor(value)),
+            b"response" => request.status = read(value, http_status).map(|(_, status)| status),
             _ => {}
         }
     }
     request.describe(head);
     Some(())
+}
+
+fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {
+    pairs::leading(record.head.message).for_each(|pair| fields.add_pair(&pair));
 }

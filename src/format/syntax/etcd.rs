@@ -1,61 +1,80 @@
 //! etcd's loggers: capnslog up to 3.4, raft's own in 3.4, and zap as JSON or for the console.
+//!
+//! Other programs use the same loggers, so a record is etcd's only if it comes from one of etcd's packages.
 
 use super::prelude::*;
-use super::structured;
-use crate::format::json::Object;
+use super::{json, zap};
+use crate::format::cursor::Cursor;
 
-/// `2020-06-08 14:03:27.418220 W | etcdserver: MESSAGE`
-pub fn capnslog<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+pub static CAPNSLOG: Syntax = Syntax::program("etcd", Bare::Any, own_capnslog).starting_with(YEAR).with_fields(fields);
+/// Rook and others write it too.
+pub static BORROWED_CAPNSLOG: Syntax = Syntax::program("capnslog", Bare::Any, any_capnslog).starting_with(YEAR);
+pub static RAFT: Syntax = Syntax::program("etcd", Bare::Any, raft).starting_with(b"r");
+pub static CONSOLE: Syntax = Syntax::program("etcd", Bare::Any, console).starting_with(YEAR).with_fields(zap::fields);
+pub static JSON: Syntax = Syntax::program("etcd", Bare::Indented, zap_json).starting_with(b"{");
+
+/// Whether a logger or caller such as `etcdserver/util.go:170` or `raft/v3@v3.5.9/raft.go:1` is etcd's.
+fn is_own_package(path: &[u8]) -> bool {
+    const PACKAGES: &str = "etcdserver etcdmain embed rafthttp mvcc wal raft membership v3rpc backend snap traceutil \
+        etcdhttp v2store v3compactor compactor v3discovery discovery lease auth fileutil flags netutil osutil transport \
+        pkg store stats schema storage version api zapgrpc verify v3alarm txn apply cindex clientv3 datadir";
+    static SORTED: std::sync::LazyLock<Vec<&[u8]>> = std::sync::LazyLock::new(|| {
+        let mut packages: Vec<&[u8]> = PACKAGES.split_whitespace().map(str::as_bytes).collect();
+        packages.sort_unstable();
+        packages
+    });
+    let package = Cursor(path).until(b'/').unwrap_or(path);
+    SORTED.binary_search(&package).is_ok() || package.starts_with(b"v3@") || package.starts_with(b"raft@")
+}
+
+/// The time, level, package and message of `2020-06-08 14:03:27.418220 W | etcdserver: MESSAGE`.
+fn capnslog<'a>(line: &Line<'a>) -> Option<(Stamp, Level, &'a [u8], &'a [u8])> {
     let dated = line.dated.filter(|dated| dated.fraction_digits == 6 && !dated.joined)?;
-    let mut cursor = dated.rest;
-    cursor.eat(b" ")?;
-    cursor.attempt(|cursor| cursor.enclosed(b'[', b']').and_then(|_| cursor.eat(b" ")));
-    let level = match cursor.take(4)? {
-        b"C | " => Level::Fatal,
-        b"E | " => Level::Error,
-        b"W | " => Level::Warn,
-        b"N | " | b"I | " => Level::Info,
-        b"D | " => Level::Debug,
-        b"T | " => Level::Trace,
-        _ => return None,
-    };
-    head.logger = cursor.attempt(|cursor| cursor.word()?.strip_suffix(b":")).unwrap_or_default();
-    (head.stamp, head.level, head.message) = (Some(dated.stamp), Some(level), cursor.rest());
+    let letter = nom::bytes::complete::take(1u8).map_opt(Level::from_letter);
+    let grade = delimited((tag(" "), opt((bracketed, tag(" ")))), letter, tag(" | "));
+    let package = opt(word.map_opt(|word: &[u8]| word.strip_suffix(b":")));
+    let (message, (level, package)) = read(dated.after(), (grade, package))?;
+    Some((dated.stamp, level, package.unwrap_or_default(), message))
+}
+
+fn any_capnslog<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (stamp, level, package, message) = capnslog(line)?;
+    (head.stamp, head.level, head.logger, head.message) = (Some(stamp), Some(level), package, message);
     Some(())
+}
+
+fn own_capnslog<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (stamp, level, package, message) = capnslog(line).filter(|(_, _, package, _)| is_own_package(package))?;
+    (head.stamp, head.level, head.logger, head.message) = (Some(stamp), Some(level), package, message);
+    Some(())
+}
+
+/// Gives the old wording of a slow request the field that zap has for it.
+fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {
+    let duration = || take_till1(|byte| b"),] ".contains(&byte));
+    let slow_request = preceded((through("took too long "), alt((tag("("), tag("[")))), duration());
+    if let Some((_, took)) = read(record.lines[0], alt((slow_request, preceded(tag("sync duration of "), duration()))))
+    {
+        fields.add_part("took", took);
+    }
 }
 
 /// `raft2020/06/08 14:03:27 INFO: MESSAGE`
-pub fn raft<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let mut cursor = line.cursor();
-    cursor.eat(b"raft")?;
-    let stamp = timestamp::iso(&mut cursor)?;
-    cursor.eat(b" ")?;
-    let level = Level::from_word(cursor.word()?.strip_suffix(b":")?)?;
-    (head.stamp, head.level, head.logger, head.message) = (Some(stamp), Some(level), b"raft", cursor.rest());
+fn raft<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (message, (_, stamp, _, level, _)) =
+        read(line.bytes, (tag("raft"), year_first_time, tag(" "), level, tag(": ")))?;
+    (head.stamp, head.level, head.logger, head.message) = (Some(stamp), Some(level), b"raft", message);
     Some(())
 }
 
-/// Other users of zap write an epoch time, or no caller.
-pub fn zap<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+fn zap_json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let object = line.json?;
     let stamp = timestamp::year_first(object.text("ts")?)?.stamp;
-    object.raw("level").and(object.raw("caller"))?;
-    structured::describe(object, stamp, head)
+    object.raw("level").and(object.text("caller")).filter(|caller| is_own_package(caller))?;
+    json::describe(object, stamp, head)
 }
 
-/// `TIME⇥warn⇥(NAME⇥)?wal/wal.go:805⇥MESSAGE(⇥{FIELDS})?`
-pub fn console<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let dated = line.dated?;
-    let mut cursor = dated.rest;
-    cursor.eat(b"\t")?;
-    let level = Level::from_word(cursor.until(b'\t').filter(|word| word.iter().all(u8::is_ascii_lowercase))?)?;
-    let file = |column: &'a [u8]| Some(&column[..memchr::memmem::find(column, b".go:")? + 3]);
-    let logger = file(cursor.until(b'\t')?).or_else(|| file(cursor.until(b'\t')?))?;
-    let mut after_message = cursor;
-    let message = after_message.until(b'\t');
-    head.fields = message.and_then(|_| Object::parse(after_message.rest(), line.arena));
-    head.cause = head.fields.and_then(|fields| fields.text("error")).unwrap_or_default();
-    head.message = head.fields.and(message).unwrap_or(cursor.rest());
-    (head.stamp, head.level, head.logger) = (Some(dated.stamp), Some(level), logger);
+fn console<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    zap::Columns::of(line.bytes).filter(|columns| is_own_package(columns.caller))?.describe(line, head);
     Some(())
 }

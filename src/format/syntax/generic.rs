@@ -4,13 +4,50 @@
 //! timestamps of `kubectl logs` and mod_wsgi are.
 
 use super::prelude::*;
-use crate::format::crash;
+use crate::format::cursor::Cursor;
+use crate::format::{crash, stated};
 use crate::text::front;
+
+pub static WITH_LEVEL: Syntax = Syntax::program("generic", Bare::Any, with_level).relaying().only_in_logs();
+pub static STAMP_ONLY: Syntax = Syntax::wrapper("generic", Bare::Any, stamp_only).only_in_logs();
+pub static TIME_ELSEWHERE: Syntax = Syntax::program("generic", Bare::Any, time_elsewhere).relaying().only_in_logs();
+
+/// How far from either end of a line its time may stand, if it is not at the start.
+const TIME_REACH_BYTES: usize = 96;
 
 /// How many words after the time may come before the level.
 const LEVEL_REACH: usize = 4;
 
-pub fn with_level<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+/// `INFO  [main] TIME text` or `TAG: [ERROR] text (TIME)`. The level vouches for the line, since a time in a message
+/// is otherwise just what the message is about.
+fn time_elsewhere<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    (!head.wrapped).then_some(())?;
+    let ruby = terminated(nom::bytes::complete::take(1u8), tag(", [")).map_opt(Level::from_letter);
+    let level = stated::level(line.bytes).or_else(|| Some(read(line.bytes, ruby)?.1))?;
+    let bytes = line.bytes.trim_ascii_end();
+    let starts_word = |&at: &usize| b" \t[(".contains(&bytes[at - 1]);
+    let time_at = |at: usize| read(&bytes[at..], any_time);
+    let has_only_labels = |at: &usize| {
+        bytes[..*at]
+            .split(u8::is_ascii_whitespace)
+            .filter(|word| word.iter().all(u8::is_ascii_lowercase))
+            .flatten()
+            .count()
+            == 0
+    };
+    let early =
+        (1..bytes.len().min(TIME_REACH_BYTES)).filter(starts_word).take_while(has_only_labels).find_map(time_at);
+    let last = || {
+        let near_end = bytes.len().saturating_sub(TIME_REACH_BYTES).max(1)..bytes.len();
+        near_end.filter(starts_word).filter_map(time_at).find(|(rest, _)| matches!(rest, [b')' | b']']))
+    };
+    let (message, stamp) = early.or_else(|| last().map(|(_, stamp)| (bytes, stamp)))?;
+    (head.stamp, head.level, head.message) =
+        (Some(stamp), Some(level), message.strip_prefix(b"]").unwrap_or(message).trim_ascii_start());
+    Some(())
+}
+
+fn with_level<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let (stamp, after) = stamp(line)?;
     if is_passed_on(after.rest()) {
         return None;
@@ -21,7 +58,7 @@ pub fn with_level<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     Some(())
 }
 
-pub fn stamp_only<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+fn stamp_only<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let (stamp, after) = stamp(line)?;
     // Inside a wrapper, a date after the first word is usually part of the message.
     if head.wrapped && line.dated.is_none() && line.bytes[0] != b'[' && timestamp::leading(line.bytes).is_none() {
@@ -40,7 +77,14 @@ fn stamp<'a>(line: &Line<'a>) -> Option<(Stamp, Cursor<'a>)> {
         Some(dated) => (dated.stamp, dated.rest),
         None => {
             let mut cursor = line.cursor();
-            let stamp = cursor.attempt(bracketed_or_not).or_else(|| {
+            let dateless = |cursor: &mut Cursor| {
+                let (rest, time) = read(cursor.rest(), alt((time_of_day, delimited(tag("["), time_of_day, tag("]")))))?;
+                *cursor = Cursor(&cursor.rest()[cursor.rest().len() - rest.len()..]);
+                line.on_assumed_day(time)
+            };
+            let at_start =
+                cursor.attempt(bracketed_or_not).or_else(|| cursor.attempt(epoch)).or_else(|| cursor.attempt(dateless));
+            let stamp = at_start.or_else(|| {
                 let word = Cursor(front(line.bytes, 64)).until(b' ')?;
                 cursor.take(word.len() + 1);
                 cursor.spaces();
@@ -57,6 +101,15 @@ fn stamp<'a>(line: &Line<'a>) -> Option<(Stamp, Cursor<'a>)> {
         .then_some((stamp, cursor))
 }
 
+/// `1717855407.418` or `[1717855407]`. A bare whole number is too often an ID.
+fn epoch(cursor: &mut Cursor) -> Option<Stamp> {
+    let has_fraction = |text: &[u8]| text.contains(&b'.');
+    let bare = preceded(nom::combinator::peek(verify(word, has_fraction)), epoch_time);
+    let (rest, stamp) = read(cursor.rest(), alt((delimited(tag("["), epoch_time, tag("]")), bare)))?;
+    *cursor = Cursor(rest);
+    Some(stamp)
+}
+
 /// Whether the text after a time is another header or a line of a crash, whose words are not this line's level.
 fn is_passed_on(text: &[u8]) -> bool {
     let unbracketed = text.strip_prefix(b"[").unwrap_or(text);
@@ -70,6 +123,7 @@ fn is_passed_on(text: &[u8]) -> bool {
         || text.starts_with(b"<")
         || first_word.contains(&b'=')
         || timestamp::leading(unbracketed).is_some()
+        || read(text, (word, any_time)).is_some()
 }
 
 /// The level among the first words, and the message. A lower-case word counts only if it is set off, as in

@@ -1,37 +1,43 @@
-//! juju's agent logs and logsink.log, which are in UTC, and `juju debug-log`, which is in the client's zone.
+//! juju's agent logs and logsink.log, which are in UTC, and its client's output, which is in the client's zone.
 
 use super::prelude::*;
+use crate::text::contains;
 
-/// `((MODEL: )?ENTITY:? )?DATE TIME LEVEL MODULE (FILE:LINE )?MESSAGE`
-pub fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let mut cursor = line.cursor();
-    let mut entity: &[u8] = b"";
-    let dated = match line.dated {
-        Some(dated) => Some(dated).filter(|dated| dated.fraction_digits == 0 && !dated.joined)?,
+pub static LOG: Syntax = Syntax::program("juju", Bare::Any, parse).relaying().with_fields(fields);
+pub static STATUS_LOG: Syntax =
+    Syntax::program("juju-status", Bare::Indented, status_log).starting_with(b"0123").with_fields(status_fields);
+
+/// `unit-magnum-0: `, or logsink's `MODEL: unit-magnum-0 `.
+fn entity(input: &[u8]) -> Step<'_, &[u8]> {
+    let model = (verify(nom::bytes::complete::take(36u8), |id: &[u8]| id[8] == b'-'), tag(": "));
+    let kind = alt((tag("unit-"), tag("machine-"), tag("controller-"), tag("application-"), tag("model-")));
+    preceded((opt(model), nom::combinator::peek(kind)), word).parse_complete(input)
+}
+
+/// ` LEVEL MODULE (FILE:LINE )?`
+fn origin(input: &[u8]) -> Step<'_, (Level, &[u8], Option<&[u8]>)> {
+    let caller = opt(verify(word, |caller: &[u8]| contains(caller, b".go:")));
+    (delimited(tag(" "), capital_level, tag(" ")), word, caller).parse_complete(input)
+}
+
+/// Old agents log a hook's output under the hook's name alone.
+fn is_own_module(module: &[u8]) -> bool {
+    const HOOK_ENDINGS: [&[u8]; 6] = [b"install", b"-changed", b"-joined", b"-departed", b"-broken", b"update-status"];
+    module.starts_with(b"juju") || module.starts_with(b"unit.") || HOOK_ENDINGS.iter().any(|end| module.ends_with(end))
+}
+
+/// `((MODEL: )?ENTITY:? )?(DATE )?TIME LEVEL MODULE (FILE:LINE )?MESSAGE`
+fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (after_time, (entity, stamp)) = match line.dated {
+        Some(dated) if dated.fraction_digits == 0 && !dated.joined => (dated.after(), (&b""[..], dated.stamp)),
+        Some(_) => return None,
         None => {
-            if line.bytes.get(36..38) == Some(b": ") && line.bytes[8] == b'-' {
-                cursor.take(38);
-            }
-            let kinds = [&b"unit-"[..], b"machine-", b"controller-", b"application-", b"model-"];
-            kinds.iter().any(|kind| cursor.0.starts_with(kind)).then_some(())?;
-            entity = cursor.word()?;
-            timestamp::year_first(cursor.rest())?
+            read(line.bytes, (entity, alt((year_first_time, time_of_day.map_opt(|time| line.on_assumed_day(time))))))?
         }
     };
-    cursor = dated.rest;
-    cursor.eat(b" ")?;
-    let level = Level::from_word(cursor.word().filter(|word| word.iter().all(u8::is_ascii_uppercase))?)?;
-    let module = cursor.word()?;
-    let place = cursor.attempt(|cursor| cursor.word().filter(|place| crate::text::contains(place, b".go:")));
-    // Old agents log a hook's output under the hook's name alone.
-    let is_hook = || {
-        [&b"-changed"[..], b"-joined", b"-departed", b"-broken", b"update-status"]
-            .iter()
-            .any(|end| module.ends_with(end))
-    };
-    let known = module.starts_with(b"juju") || module.starts_with(b"unit.") || module == b"install" || is_hook();
-    (known || place.is_some() || !entity.is_empty()).then_some(())?;
-    (head.stamp, head.level, head.logger, head.message) = (Some(dated.stamp), Some(level), module, cursor.rest());
+    let (message, (level, module, caller)) = read(after_time, origin)?;
+    (is_own_module(module) || caller.is_some() || !entity.is_empty()).then_some(())?;
+    (head.stamp, head.level, head.logger, head.message) = (Some(stamp), Some(level), module, message);
     head.implies_utc = !entity.ends_with(b":");
     if !entity.is_empty() {
         head.program = entity.strip_suffix(b":").unwrap_or(entity);
@@ -40,4 +46,43 @@ pub fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
         head.writer = if entity.is_empty() { module } else { entity };
     }
     Some(())
+}
+
+fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {
+    let time = alt((year_first_time.map(drop), time_of_day.map(drop)));
+    if let Some((_, (_, _, Some(caller)))) = read(record.head.layer, preceded((opt(entity), time), origin)) {
+        fields.add_part("caller", caller);
+    }
+}
+
+/// `12 Feb 2024 09:14:05Z  juju-unit  `, then the status and its message.
+fn status_header(input: &[u8]) -> Step<'_, (Stamp, &[u8])> {
+    let kind = alt((
+        tag("juju-unit"),
+        tag("workload"),
+        tag("juju-machine"),
+        tag("machine"),
+        tag("juju-container"),
+        tag("container"),
+    ));
+    (day_first_time, delimited(space1, kind, space1)).parse_complete(input)
+}
+
+/// A row of `juju show-status-log`.
+fn status_log<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (message, (stamp, _)) = read(line.bytes, status_header)?;
+    head.level = Some(match read(message, word)?.1 {
+        b"error" | b"failed" | b"down" | b"lost" => Level::Error,
+        b"blocked" => Level::Warn,
+        _ => Level::Info,
+    });
+    (head.stamp, head.message) = (Some(stamp), message);
+    Some(())
+}
+
+fn status_fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {
+    if let Some((_, ((_, kind), status))) = read(record.head.layer, (status_header, word)) {
+        fields.add_part("type", kind);
+        fields.add_part("status", status);
+    }
 }

@@ -1,27 +1,89 @@
-//! The line syntaxes, one file per program or wrapper, and the table that lists them.
+//! The registry of formats. Each has one file, which says how to know its lines, what continues them, and what their
+//! fields are; `REGISTRY` only puts them in order.
 
 mod access;
 mod apache_error;
+mod apt;
 mod audit;
 mod auditd;
 mod ceph;
 mod cloud_init;
 pub(super) mod container;
+mod dmesg;
 mod etcd;
+mod fluentd;
 mod generic;
 mod haproxy;
+pub(super) mod journal_json;
+pub(super) mod json;
 mod juju;
 mod klog;
+mod logfmt;
 mod mysql;
 mod oslo;
 mod ovs;
-mod prefix;
+pub(super) mod prefix;
 mod rabbitmq;
-pub(super) mod structured;
-mod syslog;
+pub mod section;
+pub(super) mod syslog;
+pub mod user;
 mod uwsgi;
+mod zap;
 
+use std::sync::LazyLock;
+
+use super::Record;
+use super::fields::Fields;
 use super::head::{Head, Line};
+
+/// The first match wins: common syntaxes come first, and loose ones last.
+pub static REGISTRY: &[&Syntax] = &[
+    &oslo::TEXT,
+    &klog::TEXT,
+    &container::CRI,
+    &etcd::CAPNSLOG,
+    &etcd::BORROWED_CAPNSLOG,
+    &etcd::RAFT,
+    &etcd::CONSOLE,
+    &etcd::JSON,
+    &zap::CONSOLE,
+    &audit::JSON,
+    &audit::LEGACY,
+    &container::DOCKER,
+    &journal_json::ENTRY,
+    &journal_json::FRAMED_ENTRY,
+    &fluentd::PAYLOAD,
+    &fluentd::TAG,
+    &oslo::JSON,
+    &klog::JSON,
+    &json::RECORD,
+    &mysql::ERROR_LOG,
+    &mysql::SLOW_LOG,
+    &ceph::LOG,
+    &ovs::LOG,
+    &rabbitmq::LOG,
+    &rabbitmq::REPORT,
+    &cloud_init::LOG,
+    &juju::LOG,
+    &juju::STATUS_LOG,
+    &syslog::LINE,
+    &prefix::PEBBLE,
+    &apache_error::LOG,
+    &prefix::CONTAINER_NAME,
+    &oslo::CHARM,
+    &haproxy::LOG,
+    &access::LOG,
+    &uwsgi::LOG,
+    &auditd::LOG,
+    &logfmt::RECORD,
+    &dmesg::DECODED,
+    &apt::RUN,
+    &section::MARKER,
+    &prefix::STERN,
+    &generic::WITH_LEVEL,
+    &generic::STAMP_ONLY,
+    &generic::TIME_ELSEWHERE,
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -42,6 +104,10 @@ pub enum Bare {
 /// Fills in the head and sets its `message` to what follows the header. On `None` it must have changed nothing.
 type Parse = for<'a> fn(&Line<'a>, &mut Head<'a>) -> Option<()>;
 
+/// Offers a record's fields. Those of its JSON, its `pid` and its `module` are offered for every format.
+type OfferFields = for<'a> fn(&Record<'_, 'a>, &mut Fields<'a, '_>);
+
+/// One spelling of a format.
 pub struct Syntax {
     /// Event's `format`. Spellings of one format share it.
     pub name: &'static str,
@@ -51,61 +117,83 @@ pub struct Syntax {
     pub relays: bool,
     /// Could match text that is no log line, so it is tried only in logs.
     pub loose: bool,
+    /// The bytes that its lines can start with, or none for any.
+    first_bytes: &'static [u8],
     pub(super) parse: Parse,
+    pub(super) fields: OfferFields,
 }
 
-const fn program(name: &'static str, bare: Bare, parse: Parse) -> Syntax {
-    Syntax { name, role: Role::Program, bare, relays: false, loose: false, parse }
+impl Syntax {
+    const fn program(name: &'static str, bare: Bare, parse: Parse) -> Self {
+        Self {
+            name,
+            role: Role::Program,
+            bare,
+            relays: false,
+            loose: false,
+            first_bytes: b"",
+            parse,
+            fields: |_, _| {},
+        }
+    }
+
+    const fn wrapper(name: &'static str, bare: Bare, parse: Parse) -> Self {
+        Self { role: Role::Wrapper, relays: true, ..Self::program(name, bare, parse) }
+    }
+
+    const fn starting_with(self, first_bytes: &'static [u8]) -> Self {
+        Self { first_bytes, ..self }
+    }
+
+    const fn with_fields(self, fields: OfferFields) -> Self {
+        Self { fields, ..self }
+    }
+
+    const fn relaying(self) -> Self {
+        Self { relays: true, ..self }
+    }
+
+    const fn only_in_logs(self) -> Self {
+        Self { loose: true, ..self }
+    }
 }
 
-const fn wrapper(name: &'static str, bare: Bare, parse: Parse) -> Syntax {
-    Syntax { name, role: Role::Wrapper, bare, relays: true, loose: false, parse }
+/// The user's own formats, then the built-in ones.
+pub fn all() -> impl Iterator<Item = &'static Syntax> {
+    user::syntaxes().chain(REGISTRY.iter().copied())
 }
 
-/// The first match wins: common syntaxes come first, and loose ones last.
-pub static TABLE: &[Syntax] = &[
-    program("oslo", Bare::Any, oslo::text),
-    program("klog", Bare::Any, klog::text),
-    wrapper("cri", Bare::Indented, container::cri),
-    program("etcd", Bare::Any, etcd::capnslog),
-    program("etcd", Bare::Any, etcd::raft),
-    program("etcd", Bare::Any, etcd::console),
-    program("etcd", Bare::Indented, etcd::zap),
-    program("k8s-audit", Bare::Nothing, audit::json),
-    program("k8s-audit", Bare::Nothing, audit::legacy),
-    wrapper("docker", Bare::Nothing, container::docker),
-    wrapper("syslog", Bare::Nothing, syslog::journal_json),
-    program("oslo", Bare::Indented, oslo::json),
-    program("klog", Bare::Indented, klog::json),
-    program("json", Bare::Indented, structured::json),
-    program("mysql", Bare::Any, mysql::error_log),
-    program("mysql", Bare::Any, mysql::slow_log),
-    program("ceph", Bare::Any, ceph::parse),
-    program("ovs", Bare::Any, ovs::parse),
-    program("rabbitmq", Bare::Any, rabbitmq::parse),
-    program("rabbitmq", Bare::Any, rabbitmq::report),
-    program("cloud-init", Bare::Any, cloud_init::parse),
-    Syntax { relays: true, ..program("juju", Bare::Any, juju::parse) },
-    wrapper("syslog", Bare::Indented, syslog::parse),
-    wrapper("pebble", Bare::Any, prefix::pebble),
-    wrapper("apache-error", Bare::Any, apache_error::parse),
-    wrapper("text", Bare::Nothing, prefix::container_name),
-    program("oslo", Bare::Any, oslo::charm),
-    program("haproxy", Bare::Nothing, haproxy::parse),
-    program("apache-access", Bare::Nothing, access::parse),
-    program("uwsgi", Bare::Nothing, uwsgi::parse),
-    program("auditd", Bare::Nothing, auditd::parse),
-    program("logfmt", Bare::Any, structured::logfmt),
-    Syntax { loose: true, relays: true, ..program("generic", Bare::Any, generic::with_level) },
-    Syntax { loose: true, ..wrapper("generic", Bare::Any, generic::stamp_only) },
-];
+/// The syntaxes to try on a line, in order.
+#[inline]
+pub(super) fn starting_with(first: u8) -> &'static [&'static Syntax] {
+    static BY_FIRST_BYTE: LazyLock<[Vec<&Syntax>; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|first| {
+            all()
+                .filter(|syntax| syntax.first_bytes.is_empty() || syntax.first_bytes.contains(&(first as u8)))
+                .collect()
+        })
+    });
+    &BY_FIRST_BYTE[usize::from(first)]
+}
 
-/// The imports that every syntax needs.
+/// The imports that most syntaxes need.
 mod prelude {
-    pub(super) use crate::format::cursor::Cursor;
+    pub(super) use nom::Parser as _;
+    pub(super) use nom::branch::alt;
+    pub(super) use nom::bytes::complete::{tag, take_till, take_till1, take_while1};
+    pub(super) use nom::character::complete::{alpha1, digit1, hex_digit1, space1};
+    pub(super) use nom::combinator::{opt, recognize, value, verify};
+    pub(super) use nom::sequence::{delimited, preceded, terminated};
+
+    pub(super) use super::{Bare, Syntax};
+    pub(super) use crate::format::fields::Fields;
+    pub(super) use crate::format::grammar::*;
     pub(super) use crate::format::head::{Head, Line};
-    pub(super) use crate::format::http::{self, Http};
-    pub(super) use crate::format::timestamp;
+    pub(super) use crate::format::http::Http;
+    pub(super) use crate::format::{Record, pairs, timestamp};
     pub(super) use crate::level::Level;
     pub(super) use crate::stamp::{Dial, Stamp};
+
+    /// What a year starts with.
+    pub(super) const YEAR: &[u8] = b"12";
 }

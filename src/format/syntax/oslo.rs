@@ -1,9 +1,14 @@
 //! OpenStack's oslo.log: text with or without a pid, JSON, and the keystone charm's own layout.
 
 use super::prelude::*;
+use crate::format::cursor::Cursor;
+
+pub static TEXT: Syntax = Syntax::program("oslo", Bare::Any, text).starting_with(b"12DIEWCTA").with_fields(fields);
+pub static CHARM: Syntax = Syntax::program("oslo", Bare::Any, charm).starting_with(b"(");
+pub static JSON: Syntax = Syntax::program("oslo", Bare::Indented, json).starting_with(b"{").with_fields(fields);
 
 /// `DATE TIME.f3 PID LEVEL LOGGER [CONTEXT] MESSAGE`. devstack omits the pid, and in the journal the time too.
-pub fn text<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+fn text<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let (stamp, mut cursor) = match line.dated {
         Some(dated) if dated.fraction_digits > 0 && !dated.joined => {
             let mut rest = dated.rest;
@@ -69,8 +74,8 @@ fn describe_request(head: &mut Head) {
     let is_server =
         [&b"wsgi.server"[..], b"wsgi", b"werkzeug", b"requestlog"].iter().any(|name| logger.ends_with(name));
     let request = match head.message.strip_prefix(b"Processed request: ") {
-        Some(rest) => barbican_request(Cursor(rest)),
-        None if is_server => served_request(Cursor(head.message)),
+        Some(rest) => barbican_request(rest),
+        None if is_server => served_request(head.message),
         None => None,
     };
     if let Some(request) = request {
@@ -80,40 +85,47 @@ fn describe_request(head: &mut Head) {
 }
 
 /// `... "GET /path HTTP/1.1" 200 913 0.084`, or `... status: 200 len: 913 time: 0.084`
-fn served_request(mut cursor: Cursor<'_>) -> Option<Http<'_>> {
-    cursor.run(|byte| byte != b'"')?;
-    let request = Http::from_request_line(cursor.quoted()?);
-    cursor.spaces()?;
-    cursor.skip(b"status: ");
-    let status = Some(http::status(&mut cursor)?);
-    let last_word = cursor.rest().trim_ascii_end().rsplit(|&byte| byte == b' ').next()?;
-    let seconds = Cursor(last_word).decimal().filter(|_| last_word.contains(&b'.'));
-    Some(Http { status, seconds, ..request })
+fn served_request(message: &[u8]) -> Option<Http<'_>> {
+    let answer = (take_till1(|byte| byte == b'"'), quoted, space1, opt(tag("status: ")), http_status);
+    let (rest, (_, request, _, _, status)) = read(message, answer)?;
+    // Placement ends the line with its microversion, and gives no duration.
+    let mut last_words = rest.trim_ascii_end().rsplit(|&byte| byte == b' ');
+    let last_word =
+        last_words.next().filter(|word| word.contains(&b'.') && last_words.next() != Some(b"microversion:"));
+    let seconds = last_word.and_then(|word| read(word, decimal)).map(|(_, seconds)| seconds);
+    Some(Http { status: Some(status), seconds, ..Http::from_request_line(request) })
 }
 
 /// `500 Internal Server Error - GET http://host/path`
-fn barbican_request(mut cursor: Cursor<'_>) -> Option<Http<'_>> {
-    let status = Some(http::status(&mut cursor)?);
-    cursor.seek(b" - ")?;
-    let method = cursor.word()?;
-    cursor.seek(b"://")?;
-    cursor.run(|byte| byte != b'/');
-    Some(Http { method, path: cursor.word()?, status, ..Http::default() })
+fn barbican_request(text: &[u8]) -> Option<Http<'_>> {
+    let path = preceded((through("://"), take_till(|byte| byte == b'/')), word);
+    let (_, (status, _, method, path)) = read(text, (http_status, through(" - "), word, path))?;
+    Some(Http { method, path, status: Some(status), ..Http::default() })
+}
+
+/// The bracket holds `(GLOBAL )?REQUEST USER PROJECT ...`.
+fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {
+    let words = || record.head.context.split(|&byte| byte == b' ').filter(|word| !word.is_empty());
+    let is_id = |word: &&[u8]| word.starts_with(b"req-") || *word == b"None";
+    let ids = words().take(2).take_while(is_id).count().max(1);
+    let names = ["global_request_id", "request_id", "user", "project"];
+    for (name, word) in names[2 - ids..].iter().zip(words()).filter(|(_, word)| *word != b"None") {
+        fields.add_part(name, word);
+    }
+    if let Some((_, instance)) = read(record.lines[0], preceded(tag("[instance: "), through("]"))) {
+        fields.add_part("instance", instance);
+    }
 }
 
 /// `(LOGGER): DATE TIME,f3 LEVEL MESSAGE`
-pub fn charm<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let mut cursor = line.cursor();
-    let logger = cursor.enclosed(b'(', b')')?;
-    cursor.eat(b": ")?;
-    let stamp = timestamp::iso(&mut cursor)?;
-    cursor.eat(b" ")?;
-    head.level = Some(level(&mut cursor)?);
-    (head.stamp, head.logger, head.message) = (Some(stamp), logger, cursor.rest());
+fn charm<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let grade = delimited(tag(" "), capital_level, header_end);
+    let (message, (logger, _, stamp, level)) = read(line.bytes, (parenthesised, tag(": "), year_first_time, grade))?;
+    (head.stamp, head.level, head.logger, head.message) = (Some(stamp), Some(level), logger, message);
     Some(())
 }
 
-pub fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let object = line.json?;
     let level = Level::from_word(object.text("levelname")?)?;
     // `asctime` is local and has no fraction.
@@ -127,13 +139,17 @@ pub fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     }
     if let Some(context) = object.object("context") {
         let field = |keys: &[&str], unset: &'static [u8]| context.first_text(keys).unwrap_or(unset);
-        let words =
-            [field(&["global_request_id"], b"None"), field(&["request_id"], b"-"), field(&["user", "user_id"], b"-")];
+        let words = [
+            field(&["global_request_id"], b"None"),
+            field(&["request_id"], b"None"),
+            field(&["user", "user_id"], b"-"),
+            field(&["project", "project_id", "tenant"], b"-"),
+        ];
         head.context = line.arena.alloc_slice_copy(&words.join(&b' '));
     }
     (head.level, head.message, head.unescaped) = (Some(level), line.arena.alloc_slice_copy(&message), true);
     (head.logger, head.pid) = (object.text("name").unwrap_or_default(), object.text("process").unwrap_or_default());
-    head.host = object.text("hostname").unwrap_or(head.host);
+    (head.host, head.json) = (object.text("hostname").unwrap_or(head.host), Some(object));
     describe_request(head);
     Some(())
 }

@@ -2,18 +2,16 @@
 
 use super::prelude::*;
 
+pub static LOG: Syntax = Syntax::program("ovs", Bare::Any, parse).starting_with(b"12o");
+
 /// `TIME|00042|MODULE(THREAD)|WARN|MESSAGE`; under syslog, `ovs` stands in place of the time.
-pub fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let (stamp, mut cursor) = match line.dated {
-        Some(dated) => (dated.stamp, dated.rest),
-        None => (head.stamp?, Cursor(line.bytes.strip_prefix(b"ovs")?)),
+fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (after, stamp) = match line.dated {
+        Some(dated) => (dated.after(), dated.stamp),
+        None => (line.bytes.strip_prefix(b"ovs")?, head.stamp?),
     };
-    cursor.eat(b"|")?;
-    cursor.digits()?;
-    cursor.eat(b"|")?;
-    let module = cursor.until(b'|')?;
-    head.level = Some(Level::from_word(cursor.until(b'|')?)?);
-    (head.stamp, head.logger, head.message) =
-        (Some(stamp), Cursor(module).until(b'(').unwrap_or(module), cursor.rest());
+    let module = terminated(take_till(|byte| matches!(byte, b'(' | b'|')), through("|"));
+    let (message, (_, _, _, module, level, _)) = read(after, (tag("|"), digit1, tag("|"), module, level, tag("|")))?;
+    (head.stamp, head.level, head.logger, head.message) = (Some(stamp), Some(level), module, message);
     Some(())
 }

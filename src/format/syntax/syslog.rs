@@ -1,32 +1,65 @@
-//! Syslog in its three spellings, and journalctl's short and JSON output.
+//! Syslog in its three spellings, and journalctl's short output in all of its.
 
 use bumpalo::Bump;
 
 use super::prelude::*;
-use crate::text;
+use crate::format::cursor::Cursor;
+
+pub static LINE: Syntax = Syntax::wrapper("syslog", Bare::Indented, parse);
 
 /// `(<PRI>1? )?TIME HOST TAG[PID]: MESSAGE`, or RFC 5424's `TIME HOST APP PID MSGID DATA MESSAGE`.
-pub fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let mut cursor = line.cursor();
     let priority = cursor.attempt(|cursor| cursor.eat(b"<").and(cursor.number()).filter(|_| cursor.skip(b">")));
     let versioned = priority.is_some() && cursor.skip(b"1 ");
     let stamp = match cursor.attempt(timestamp::syslog) {
         Some(stamp) => Some(stamp),
         None if versioned && cursor.skip(b"-") => None,
-        None => Some(full_stamp(&mut cursor)?),
+        None if let Some((rest, ())) = read(line.bytes, since_boot) => {
+            cursor = Cursor(rest);
+            None
+        }
+        None => Some(cursor.attempt(timestamp::epoch).or_else(|| full_stamp(&mut cursor))?),
     };
     cursor.spaces()?;
     let yearless = stamp.is_some_and(|stamp| stamp.dial == Dial::Yearless);
     let start = cursor;
     let sender = cursor.attempt(|cursor| if yearless { None } else { rfc5424(cursor) });
-    let sender = sender.or_else(|| cursor.attempt(|cursor| tagged(cursor, yearless || priority.is_some())))?;
+    let sender = sender
+        .or_else(|| cursor.attempt(pacemaker))
+        .or_else(|| cursor.attempt(|cursor| tagged(cursor, yearless || priority.is_some())))?;
+    // A line of the kernel's buffer also starts with the time since boot, and may go on with two words and a colon.
+    (stamp.is_some() || versioned || !head.wrapped && (!sender.pid.is_empty() || sender.program == b"kernel"))
+        .then_some(())?;
     head.writer = cursor.since(start);
     head.writer = &head.writer[..head.writer.len().min(sender.length)];
-    (head.stamp, head.level) = (stamp.or(head.stamp), priority.map(Level::from_syslog_priority));
-    (head.host, head.program, head.pid) = (sender.host, sender.program, sender.pid);
+    (head.stamp, head.level) = (stamp.or(head.stamp), priority.map(Level::from_syslog_priority).or(head.level));
+    (head.program, head.pid) = (sender.program, sender.pid);
+    if !sender.host.is_empty() {
+        head.host = sender.host;
+    }
     head.message = unescape(cursor.rest(), line.arena).inspect(|_| head.unescaped = true).unwrap_or(cursor.rest());
     head.system_text = Some(head.message);
     Some(())
+}
+
+/// `[   12.345678]`, or with `short-delta` `[   12.345678 <    0.000012 >]`: no wall clock at all.
+fn since_boot(input: &[u8]) -> Step<'_, ()> {
+    value((), (tag("["), blanks, digit1, tag("."), digit1, alt((tag("]"), preceded(tag(" <"), through("]"))))))
+        .parse_complete(input)
+}
+
+/// pacemaker.log's `HOST DAEMON [PID] `, or up to 1.1 `[PID] HOST DAEMON: `, both padded with spaces.
+fn pacemaker<'a>(cursor: &mut Cursor<'a>) -> Option<Sender<'a>> {
+    let pid = || delimited(tag("["), digit1, tag("] "));
+    let newer = (word, verify(word, |name: &[u8]| !name.ends_with(b":")), blanks, pid())
+        .map(|(host, program, _, pid)| (host, program, pid));
+    let older = (pid(), word, blanks, word.map_opt(|name: &[u8]| name.strip_suffix(b":")))
+        .map(|(pid, host, _, program)| (host, program, pid));
+    let (rest, (host, program, pid)) = read(cursor.rest(), alt((older, newer)))?;
+    let length = cursor.rest().len() - rest.len();
+    *cursor = Cursor(rest);
+    Some(Sender { host, program, pid, length })
 }
 
 /// RFC 3339, or journalctl's `Sat 2024-06-08 14:03:27 CEST`. Nine digits are a container runtime's.
@@ -113,26 +146,4 @@ fn unescape<'a>(message: &[u8], arena: &'a Bump) -> Option<&'a [u8]> {
         plain.extend_from_slice_copy(&message[copied..]);
         plain.into_bump_slice()
     })
-}
-
-/// `journalctl -o json`
-pub fn journal_json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let object = line.json?;
-    head.stamp = Some(Stamp::from_epoch(object.number("__REALTIME_TIMESTAMP")?)?);
-    let field = |keys: &[&str]| object.first_text(keys).unwrap_or_default();
-    (head.host, head.program) = (field(&["_HOSTNAME"]), field(&["SYSLOG_IDENTIFIER", "_COMM"]));
-    head.pid = field(&["_PID", "SYSLOG_PID"]);
-    head.writer = line.arena.alloc_slice_copy(&[head.host, head.program, head.pid].join(&b' '));
-    // Priority 6 is what every service's standard output gets, so it says nothing.
-    let priority = object.number("PRIORITY").filter(|&priority| priority != 6.0);
-    head.level = priority.map(|priority| Level::from_syslog_priority(priority as u64));
-    // A message with control characters is an array of byte values.
-    let bytes = object
-        .raw("MESSAGE")
-        .filter(|raw| raw.starts_with('['))
-        .and_then(|raw| serde_json::from_str::<Vec<u8>>(raw).ok());
-    head.message =
-        bytes.map_or(field(&["MESSAGE"]), |bytes| line.arena.alloc_slice_copy(&text::without_colour(&bytes)));
-    (head.system_text, head.unescaped) = (Some(head.message), true);
-    Some(())
 }

@@ -2,25 +2,32 @@
 
 use super::prelude::*;
 
-/// `[pid: 41|app: 0|req: 17/203] CLIENT (USER) {...} [TIME] GET /path => generated 913 bytes in 84 msecs (HTTP/1.1 200)`
-pub fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let mut cursor = line.cursor();
-    if cursor.skip(b"{address space usage") {
-        cursor.seek(b"[pid: ")?
-    } else {
-        cursor.eat(b"[pid: ")?
-    }
-    let pid = cursor.digits()?;
-    cursor.seek(b" (")?;
-    let user = cursor.until(b')')?;
-    cursor.seek(b"} [")?;
-    let stamp = timestamp::ctime(&mut cursor)?;
-    cursor.eat(b"] ")?;
-    (head.stamp, head.level, head.pid, head.message) = (Some(stamp), None, pid, cursor.rest());
-    let request = Http::from_request_line(cursor.rest());
-    let amount = cursor.seek(b" bytes in ").and_then(|()| cursor.decimal());
-    let seconds = amount.map(|amount| amount / if cursor.skip(b" micros") { 1e6 } else { 1e3 });
-    let status = cursor.seek(b"(HTTP/").and_then(|()| cursor.word()).and_then(|_| http::status(&mut cursor));
-    Http { user, status, seconds, stamped_at_start: true, ..request }.describe(head);
+pub static LOG: Syntax = Syntax::program("uwsgi", Bare::Nothing, parse).starting_with(b"[{").with_fields(fields);
+
+/// `[pid: 41|app: 0|req: 17/203] CLIENT (USER) {...} [TIME] `, as pid, client and user, and time.
+fn header(input: &[u8]) -> Step<'_, ([&[u8]; 3], Stamp)> {
+    let memory_report = (tag("{address space usage"), through("[pid: ")).map(drop);
+    let pid = delimited(alt((tag("[pid: ").map(drop), memory_report)), digit1, through("] "));
+    (pid, through(" ("), through(")"), delimited(through("} ["), ctime, tag("] ")))
+        .map(|(pid, client, user, stamp)| ([pid, client, user], stamp))
+        .parse_complete(input)
+}
+
+/// `HEADER GET /path => generated 913 bytes in 84 msecs (HTTP/1.1 200)`
+fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let (message, ([pid, _, user], stamp)) = read(line.bytes, header)?;
+    let per_second = alt((value(1e6, tag(" micros")), value(1e3, tag(" "))));
+    let seconds =
+        preceded(through(" bytes in "), (decimal, per_second)).map(|(amount, per_second)| amount / per_second);
+    let (_, (seconds, status)) = read(message, (opt(seconds), opt(preceded((through("(HTTP/"), word), http_status))))?;
+    (head.stamp, head.level, head.pid, head.message) = (Some(stamp), None, pid, message);
+    Http { user, status, seconds, stamped_at_start: true, ..Http::from_request_line(message) }.describe(head);
     Some(())
+}
+
+fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {
+    if let Some((_, ([_, client, user], _))) = read(record.head.layer, header) {
+        fields.add_part("client", client);
+        fields.add_part("user", user);
+    }
 }

@@ -1,0 +1,147 @@
+//! Formats that users describe in rule files.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use chrono::format::{Item, Parsed, StrftimeItems};
+use regex::bytes::{Captures, Regex};
+use serde::Deserialize;
+
+use super::prelude::*;
+use crate::format::words;
+use crate::stamp::{DAY, Micros, SECOND, days};
+use crate::text;
+
+/// Parsers are plain functions with no state, so the formats hold for the whole process.
+static INSTALLED: OnceLock<Vec<Format>> = OnceLock::new();
+
+/// A `[[format]]` table. The fields are described in docs/rules.md.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Description {
+    pub name: String,
+    pattern: String,
+    time: Option<String>,
+    #[serde(default)]
+    levels: BTreeMap<String, Level>,
+    sample: String,
+}
+
+pub struct Format {
+    description: Description,
+    pattern: Regex,
+    time_items: Option<Vec<Item<'static>>>,
+    syntax: Syntax,
+}
+
+impl Description {
+    /// The error says what is wrong with the description, or where its sample does not fit.
+    pub fn compile(self) -> Result<Format, String> {
+        if super::REGISTRY.iter().any(|built_in| built_in.name == self.name)
+            || matches!(&*self.name, "" | "log" | "ticket")
+        {
+            return Err("its name is taken by a built-in format".into());
+        }
+        let pattern = Regex::new(&format!("^(?:{})", self.pattern))
+            .map_err(|error| format!("`pattern` is not valid: {error}"))?;
+        if !pattern.capture_names().any(|name| name == Some("time")) {
+            return Err("`pattern` needs a group named `time`, as in (?<time>\\S+ \\S+)".into());
+        }
+        let time_items = self.time.as_deref().map(|time| StrftimeItems::new(time).parse_to_owned()).transpose();
+        let time_items = time_items.map_err(|_| "`time` has an unknown % code; docs/rules.md lists the usual ones")?;
+        let syntax = Syntax::program(self.name.clone().leak(), Bare::Any, parse).with_fields(fields);
+        let format = Format { description: self, pattern, time_items, syntax };
+        format.check_sample().map(|()| format)
+    }
+}
+
+impl Format {
+    pub fn name(&self) -> &str {
+        self.syntax.name
+    }
+
+    fn check_sample(&self) -> Result<(), String> {
+        let found = self.pattern.captures(self.description.sample.as_bytes());
+        let found = found.ok_or("`pattern` does not match the start of its `sample`")?;
+        let time = group(&found, "time");
+        if self.stamp(time).is_none() {
+            let advice =
+                if self.time_items.is_some() { "does not fit `time`" } else { "is in no known form, so give `time`" };
+            return Err(format!("the sample's time `{}` {advice}", text::decode(time)));
+        }
+        match group(&found, "level") {
+            word if word.is_empty() || self.level(word).is_some() => Ok(()),
+            word => Err(format!("the sample's level `{}` is unknown, so add it to `levels`", text::decode(word))),
+        }
+    }
+
+    fn level(&self, word: &[u8]) -> Option<Level> {
+        let own = self.description.levels.iter().find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(word));
+        own.map(|(_, level)| *level).or_else(|| Level::from_word(word))
+    }
+
+    fn stamp(&self, time: &[u8]) -> Option<Stamp> {
+        let Some(items) = &self.time_items else { return timestamp::leading(time).map(|(stamp, _)| stamp) };
+        let mut parts = Parsed::new();
+        chrono::format::parse(&mut parts, str::from_utf8(time).ok()?, items.iter()).ok()?;
+        let fraction = Micros::from(parts.nanosecond().unwrap_or(0) / 1000);
+        if let Some(seconds) = parts.timestamp() {
+            return Some(Stamp::utc(seconds.checked_mul(SECOND)? + fraction));
+        }
+        let time_of_day =
+            Micros::from(chrono::Timelike::num_seconds_from_midnight(&parts.to_naive_time().ok()?)) * SECOND + fraction;
+        let Ok(date) = parts.to_naive_date() else { return Stamp::yearless(parts.month()?, parts.day()?, time_of_day) };
+        use chrono::Datelike;
+        let wall = days(date.year().try_into().ok()?, date.month(), date.day())? * DAY + time_of_day;
+        Some(parts.offset().map_or(Stamp::local(wall), |offset| Stamp::utc(wall - Micros::from(offset) * SECOND)))
+    }
+}
+
+/// Must come before the first line is parsed. Only the first call counts.
+pub fn install(formats: Vec<Format>) {
+    let _ = INSTALLED.set(formats);
+}
+
+fn installed() -> &'static [Format] {
+    INSTALLED.get().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn syntaxes() -> impl Iterator<Item = &'static Syntax> {
+    installed().iter().map(|format| &format.syntax)
+}
+
+/// Differs whenever the formats do, and with them what an index holds.
+pub fn fingerprint() -> String {
+    installed().iter().map(|format| format!("{:?}", format.description)).collect()
+}
+
+fn format_of(syntax: Option<&Syntax>) -> Option<&'static Format> {
+    installed().iter().find(|format| syntax.is_some_and(|syntax| std::ptr::eq(&format.syntax, syntax)))
+}
+
+fn group<'a>(found: &Captures<'a>, name: &str) -> &'a [u8] {
+    found.name(name).map_or(b"", |part| part.as_bytes().trim_ascii())
+}
+
+fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let format = format_of(line.tried.get())?;
+    let found = format.pattern.captures(line.bytes)?;
+    head.stamp = Some(format.stamp(group(&found, "time"))?);
+    head.message =
+        found.name("message").map_or(line.bytes[found.get_match().end()..].trim_ascii_start(), |part| part.as_bytes());
+    head.level = Some(format.level(group(&found, "level")).unwrap_or_else(|| words::level(head.message)));
+    for (name, part) in
+        [("host", &mut head.host), ("service", &mut head.program), ("pid", &mut head.pid), ("module", &mut head.logger)]
+    {
+        *part = Some(group(&found, name)).filter(|text| !text.is_empty()).unwrap_or(part);
+    }
+    Some(())
+}
+
+fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {
+    let Some(format) = format_of(record.head.syntax) else { return };
+    let Some(found) = format.pattern.captures(record.head.layer) else { return };
+    for name in format.pattern.capture_names().flatten().filter(|name| !matches!(*name, "time" | "message")) {
+        fields.add_part(name, group(&found, name));
+    }
+}
