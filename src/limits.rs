@@ -1,4 +1,7 @@
-//! The size caps, in one place. docs/limits.md explains them to users.
+//! Every cap, sample and budget, in one place. docs/limits.md lists them for users.
+//!
+//! The plain sizes bound what is read, and give a warning that names the file. Each `Cap` bounds an answer, and can
+//! only be applied in a way that leaves a notice.
 
 use crate::model::notice::Cap;
 
@@ -24,9 +27,6 @@ pub const ZSTD_WINDOW_BYTES: u64 = 2 << 30;
 pub const EXPANSION_FREE_BYTES: u64 = 1 << 30;
 pub const EXPANSION_RATIO: u64 = 1_000;
 
-/// Beyond this many signatures, each source may add only `SIGNATURES_PER_SOURCE` more, up to twice the number.
-pub const SIGNATURES: usize = 10_000;
-pub const SIGNATURES_PER_SOURCE: usize = 200;
 /// Records that the merge holds in memory before it moves them to a temporary file.
 pub const MERGE_BYTES: usize = 128 * MIB;
 /// The groups that `stats` holds in memory before it moves them to a temporary file.
@@ -37,3 +37,41 @@ pub const CACHE_BYTES: u64 = 20 << 30;
 pub const SHOWN_GROUPS: Cap = Cap::new(40, "only the largest {most} of {all} groups are listed; --limit N lists more");
 pub const LISTED_GROUPS: Cap =
     Cap::new(100_000, "only the largest {most} of {all} groups are listed; --limit N lists more");
+
+/// For warnings, and again for errors. Beyond it each lane may add `SIGNATURES_PER_LANE`, up to twice the number.
+pub const SIGNATURES: Cap = Cap::new(
+    10_000,
+    "there are over {most} kinds of warning or of error, too many to tell apart; the later ones are counted in one row for each level, and --service or --since brings them out",
+);
+pub const SIGNATURES_PER_LANE: usize = 200;
+pub const SHOWN_SIGNATURES: Cap =
+    Cap::new(30, "only the first {most} of {all} kinds of warning and error are listed; `errors --limit N` lists more");
+pub const MARKS_OF_ONE_KIND: Cap = Cap::new(
+    100_000,
+    "one service starts or exits {all} times, and only the first {most} are counted; --since moves on to the later ones",
+);
+pub const DAMAGE_WARNINGS: Cap =
+    Cap::new(50, "only {most} of {all} damaged or unreadable files are named; `logbraid sources` names them all");
+pub const TRACED_REQUESTS: Cap =
+    Cap::new(300, "only the first {most} linked requests were followed; trace the last of them to go on");
+pub const TRACED_RPC_CALLS: Cap = Cap::new(
+    200,
+    "only the first {most} of {all} RPC calls were followed; grep for a call's msg_id finds its other end",
+);
+pub const RIVAL_LINES: Cap = Cap::new(
+    5,
+    "only {most} of the {all} access lines that fit a request equally well are shown; `events --around` shows them all",
+);
+pub const TRACE_BLOCKS: Cap = Cap::new(
+    400,
+    "the logs are too dense to search all {all} blocks around a request for lines with no ID, so only the nearest {most} were; --source narrows them",
+);
+pub const WHY_OCCURRENCES: Cap = Cap::new(
+    100,
+    "only {most} of {all} occurrences, from all over the logs, were examined; --since and --until choose others",
+);
+pub const WHY_MEBIBYTES: Cap = Cap::new(
+    160,
+    "the full look-back would take {all} MiB of log, over the budget of {most}, so fewer or shorter windows were examined; --service or --host narrows the logs",
+);
+pub const SUSPECTS: Cap = Cap::new(10, "only the strongest {most} of {all} suspects are listed; --limit N lists more");

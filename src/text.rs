@@ -130,3 +130,13 @@ macro_rules! regex {
     }};
 }
 pub(crate) use regex;
+
+/// The same for bytes.
+macro_rules! bytes_regex {
+    ($pattern:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex::bytes::Regex> =
+            std::sync::LazyLock::new(|| regex::bytes::Regex::new($pattern).expect("a built-in pattern is valid"));
+        &*COMPILED
+    }};
+}
+pub(crate) use bytes_regex;

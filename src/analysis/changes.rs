@@ -54,17 +54,17 @@ pub fn fetch(catalog: &Catalog, marks: &[Mark]) -> Result<Vec<Changed>> {
 pub fn silences(digest: &Digest) -> Vec<Silence> {
     let mut silences = Vec::new();
     for lane in &digest.lanes {
-        let (bursts, Some(span)) = (lane.all.bursts(0), lane.all.span()) else { continue };
+        let (bursts, Some(span)) = (lane.activity.bursts(0), lane.activity.span()) else { continue };
         let pauses: Vec<Span> =
             bursts.windows(2).map(|pair| Span { first: pair[0].span.last, last: pair[1].span.first }).collect();
-        let rate = lane.all.count() as f64 / span.length().max(1) as f64;
+        let rate = lane.activity.count() as f64 / span.length().max(1) as f64;
         let is_long = |pause: &&Span| pause.length() >= 8 * SECOND && pause.length() as f64 * rate >= 30.0;
         let long: Vec<&Span> = pauses.iter().filter(is_long).collect();
         // A lane that pauses often is bursty by nature.
         if long.len() <= 4 && long.iter().map(|pause| pause.length()).sum::<Micros>() < span.length() / 3 {
             silences.extend(long.into_iter().map(|&span| Silence {
-                host: lane.host.clone(),
-                service: lane.service.clone(),
+                host: lane.name.host.clone(),
+                service: lane.name.service.clone(),
                 span,
             }));
         }

@@ -1,7 +1,7 @@
 //! Adds up the blocks' summaries: signatures, activity by lane, and marks. Only the blocks whose summary cannot be
 //! taken at its word are parsed again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -12,69 +12,80 @@ use crate::error::Result;
 use crate::extract::change::Change;
 use crate::extract::signature;
 use crate::level::Level;
-use crate::limits::{SIGNATURES, SIGNATURES_PER_SOURCE};
-use crate::query::{BlockRef, Catalog, Filter, Overlaps, Query, RecordRef, Span};
+use crate::limits::{MARKS_OF_ONE_KIND, SIGNATURES, SIGNATURES_PER_LANE};
+use crate::query::{BlockRef, Catalog, Event, Filter, Overlaps, Query, RecordRef, Source, Span};
 use crate::stamp::{Micros, Stamp};
 use crate::store::summary::Summary;
 
-/// The first so many lanes and signatures get fine histograms; the rest, coarse ones.
-const FINE_HISTOGRAMS: usize = 1_000;
-const MOST_LANES: usize = 5_000;
-const OTHER_SERVICES: &str = "other services";
-const MOST_MARKS: usize = 200_000;
+/// The first so many histograms of a kind are fine and the rest coarse, which bounds their memory and loses no count.
+const FINE_HISTOGRAMS: usize = 2_000;
+const FINE_CELLS: usize = 1024;
+const COARSE_CELLS: usize = 32;
+/// So many summaries are loaded at once.
+const BLOCKS_PER_BATCH: usize = 1024;
+/// Past the cap on signatures, one that comes this often in a block is a failure under way and no stray wording.
+const STORM_RECORDS: usize = 10;
 
 fn histogram(number: usize) -> Histogram {
-    Histogram::new(if number < FINE_HISTOGRAMS { 1024 } else { 32 })
+    Histogram::new(if number < FINE_HISTOGRAMS { FINE_CELLS } else { COARSE_CELLS })
 }
 
-/// One service on one host.
-pub struct Lane {
+/// One service on one host, or one container of a pod.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct LaneName {
     pub host: Option<Arc<str>>,
     pub service: Arc<str>,
+    /// `NAMESPACE/NAME`
+    pub pod: Option<Arc<str>>,
+}
+
+pub struct Lane {
+    pub name: LaneName,
     pub sources: BTreeSet<u32>,
-    /// Records of any level.
+    /// The records that pass the filter.
     pub all: Histogram,
     pub warnings: Histogram,
     pub errors: Histogram,
+    /// Records of any level and content, so that no filter can make it look silent.
+    pub activity: Histogram,
 }
 
-impl Lane {
-    fn new(host: Option<Arc<str>>, service: Arc<str>, number: usize) -> Self {
-        let [all, warnings, errors] = [number; 3].map(histogram);
-        Self { host, service, sources: BTreeSet::new(), all, warnings, errors }
-    }
-
-    /// One lane in place of many.
-    pub fn gathering(lanes: &[&Lane]) -> Self {
-        let mut sum = Self::new(None, OTHER_SERVICES.into(), 0);
-        for lane in lanes {
-            sum.sources.extend(&lane.sources);
-            sum.all.absorb(&lane.all);
-            sum.warnings.absorb(&lane.warnings);
-            sum.errors.absorb(&lane.errors);
-        }
-        sum
-    }
-}
-
+/// The records of one signature.
 pub struct Tally {
     pub id: u64,
     pub level: Level,
-    pub times: Histogram,
-    /// The earliest record.
-    pub example: RecordRef,
-    pub lanes: BTreeSet<u32>,
     pub sources: BTreeSet<u32>,
-    /// It gathers all the signatures of its level that came after the limit was reached.
+    /// By lane. Never empty.
+    pub tracks: BTreeMap<u32, Track>,
+    /// It gathers all the signatures of its level that came after the cap was reached.
     pub is_overflow: bool,
 }
 
-#[derive(Clone, Copy)]
+/// The records of one signature in one lane.
+pub struct Track {
+    pub times: Histogram,
+    pub first: RecordRef,
+}
+
+impl Tally {
+    pub fn first(&self) -> Option<RecordRef> {
+        self.tracks.values().map(|track| track.first).min()
+    }
+
+    pub fn times(&self) -> Histogram {
+        let mut times = Histogram::new(FINE_CELLS);
+        self.tracks.values().for_each(|track| times.absorb(&track.times));
+        times
+    }
+}
+
+#[derive(Clone)]
 pub struct Mark {
     pub change: Change,
     pub at: RecordRef,
     pub time: Micros,
     pub lane: u32,
+    pub unit: Option<Arc<str>>,
     pub seconds: f32,
 }
 
@@ -87,9 +98,6 @@ pub struct Digest {
     pub span: Option<Span>,
     /// The same, without a long thin start such as one forgotten log from a year ago gives.
     pub busy: Option<Span>,
-    lane_numbers: HashMap<(Option<Arc<str>>, Arc<str>), u32>,
-    tally_numbers: HashMap<u64, usize>,
-    late_signatures: HashMap<u32, usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,46 +110,80 @@ pub enum Scope {
 
 impl Digest {
     pub fn of(catalog: &Catalog, filter: &Filter, scope: Scope) -> Result<Self> {
-        let span =
-            catalog.span(filter).map(|span| filter.within(span).time.unwrap_or(span)).filter(|span| span.length() >= 0);
-        let mut digest = Self { span, ..Self::default() };
-        let mut blocks: Vec<(Span, BlockRef)> =
-            catalog.blocks(filter).into_iter().filter_map(|at| Some((catalog.block_span(at)?, at))).collect();
+        let mut blocks: Vec<(Span, BlockRef)> = catalog
+            .blocks(&Filter { level: None, ..filter.clone() })
+            .into_iter()
+            .filter_map(|at| Some((catalog.block_span(at)?, at)))
+            .collect();
         blocks.sort_unstable_by_key(|(span, at)| (span.first, *at));
-        digest.busy = span.map(|span| busy_part(catalog, span, &blocks));
-        let overlaps = Overlaps::new(catalog, filter);
-        let mut again = Vec::new();
-        for batch in blocks.chunks(1024) {
+        let (mut adder, overlaps) = (Adder::new(catalog, filter, scope), Overlaps::new(catalog, filter));
+        let mut inexact = Vec::new();
+        for batch in blocks.chunks(BLOCKS_PER_BATCH) {
             let load = |&(span, at): &(Span, BlockRef)| {
                 Ok((at, catalog.summary(at)?, summary_is_exact(catalog, filter, &overlaps, at, span)))
             };
             for (at, summary, is_exact) in batch.par_iter().map(load).collect::<Result<Vec<_>>>()? {
-                digest.add_summary(catalog, filter, at, &summary, is_exact.then_some(scope));
-                again.extend((!is_exact).then_some(at));
+                adder.add_summary(at, &summary, is_exact);
+                inexact.extend((!is_exact).then_some(at));
             }
         }
-        digest.add_problems_of(Query::new(catalog, &filter.at_least(Level::Warn)), &again)?;
-        if scope == Scope::Everything {
-            let counts_levels = filter.level.is_some_and(|level| level > Level::Trace);
-            digest.add_activity_of(
-                Query::new(catalog, filter),
-                if counts_levels { blocks.iter().map(|(_, at)| *at).collect() } else { again },
-            )?;
-        }
-        digest.marks.sort_by_key(|mark| mark.at);
-        Ok(digest)
+        adder.add_records(
+            if adder.counts_from_runs() || scope == Scope::Problems {
+                inexact.clone()
+            } else {
+                blocks.iter().map(|(_, at)| *at).collect()
+            },
+            &inexact,
+        )?;
+        let span =
+            catalog.span(filter).map(|span| filter.within(span).time.unwrap_or(span)).filter(|span| span.length() >= 0);
+        Ok(Self { span, busy: span.map(|span| busy_part(catalog, span, &blocks)), ..adder.finish() })
     }
 
-    /// Takes only the marks from a summary that is not `trusted`.
-    fn add_summary(
-        &mut self,
-        catalog: &Catalog,
-        filter: &Filter,
-        at: BlockRef,
-        summary: &Summary,
-        trusted: Option<Scope>,
-    ) {
-        let (source, block) = (catalog.source(at.source), catalog.block(at));
+    pub fn lane(&self, number: u32) -> &LaneName {
+        &self.lanes[number as usize].name
+    }
+}
+
+struct Adder<'a> {
+    catalog: &'a Catalog,
+    filter: &'a Filter,
+    scope: Scope,
+    digest: Digest,
+    lane_numbers: HashMap<LaneName, u32>,
+    tally_numbers: HashMap<u64, usize>,
+    tracks: usize,
+    /// Warnings and errors are counted apart, so that no flood of the one takes the other's room.
+    signatures: HashMap<bool, usize>,
+    late_signatures: HashMap<(u32, bool), usize>,
+    marks_of_kind: HashMap<(u32, Change, Option<Arc<str>>), usize>,
+}
+
+impl<'a> Adder<'a> {
+    fn new(catalog: &'a Catalog, filter: &'a Filter, scope: Scope) -> Self {
+        let (digest, lane_numbers, tally_numbers, tracks, signatures, late_signatures, marks_of_kind) =
+            Default::default();
+        Self {
+            catalog,
+            filter,
+            scope,
+            digest,
+            lane_numbers,
+            tally_numbers,
+            tracks,
+            signatures,
+            late_signatures,
+            marks_of_kind,
+        }
+    }
+
+    /// A summary's runs count records of all levels.
+    fn counts_from_runs(&self) -> bool {
+        self.filter.level.is_none_or(|level| level == Level::Trace)
+    }
+
+    fn add_summary(&mut self, at: BlockRef, summary: &Summary, is_exact: bool) {
+        let (source, block, filter) = (self.catalog.source(at.source), self.catalog.block(at), self.filter);
         let place = |lane: u32, stamp: Stamp, line: u32| {
             let line = block.first_line + u64::from(line);
             let time = source.time(block, stamp, line, summary.lanes[lane as usize].host.as_bytes());
@@ -149,124 +191,158 @@ impl Digest {
         };
         let admit = |lane: &crate::store::summary::Lane| {
             let (host, program) = (lane.host.as_bytes(), lane.program.as_bytes());
-            let admitted = filter.admits_lane(source, host, program, block.first_line);
-            admitted.then(|| {
-                self.lane(
-                    source.host_of(host).map(Arc::from),
-                    source.service_of(program, block.first_line).into(),
-                    at.source,
-                )
-            })
+            let name = || LaneName {
+                host: source.host_of(host).map(Arc::from),
+                service: source.service_of(program, block.first_line).into(),
+                pod: source.pod.as_ref().and_then(|pod| pod.full_name()).map(Arc::from),
+            };
+            filter.admits_lane(source, host, program, block.first_line).then(|| self.lane(name(), at.source))
         };
         let lanes: Vec<Option<u32>> = summary.lanes.iter().map(admit).collect();
         for (mark, lane) in summary.marks.iter().filter_map(|mark| Some((mark, lanes[mark.lane as usize]?))) {
             let (time, at) = place(mark.lane, mark.stamp, mark.line);
-            if self.marks.len() < MOST_MARKS && filter.admits_time(Some(time)) {
-                self.marks.push(Mark { change: mark.change, at, time, lane, seconds: mark.seconds });
-            }
+            self.add_mark(Mark {
+                change: mark.change,
+                at,
+                time,
+                lane,
+                unit: mark.unit.as_deref().map(Arc::from),
+                seconds: mark.seconds,
+            });
         }
-        let Some(scope) = trusted else { return };
-        for found in summary.signatures.iter().filter(|found| Some(found.level) >= filter.level) {
+        for found in summary.signatures.iter().filter(|found| is_exact && Some(found.level) >= filter.level) {
             if let Some(lane) = lanes[found.lane as usize] {
                 let (first, at) = place(found.lane, found.first, found.first_line);
-                self.add_problems(found.id, found.level, lane, at, found.offsets().map(|offset| first + offset), scope);
+                let tally = self.tally(found.id, found.level, lane, found.count());
+                self.add_problems(tally, lane, at, found.offsets().map(|offset| first + offset));
             }
         }
-        if scope == Scope::Everything && filter.level.is_none_or(|level| level == Level::Trace) {
-            for (number, (stored, lane)) in (0..).zip(summary.lanes.iter().zip(lanes)) {
-                for (run, lane) in stored.runs.iter().zip(lane.into_iter().cycle()) {
-                    let (first, _) = place(number, Stamp { micros: run.first, dial: run.dial }, 0);
-                    self.lanes[lane as usize].all.spread(Span { first, last: first + run.length }, run.records.into());
+        let stored_lanes = (0..).zip(&summary.lanes).zip(lanes).filter(|_| self.scope == Scope::Everything);
+        let is_counted = is_exact && self.counts_from_runs();
+        for ((number, stored), lane) in stored_lanes {
+            let Some(lane) = lane.map(|lane| &mut self.digest.lanes[lane as usize]) else { continue };
+            for run in &stored.runs {
+                let (first, _) = place(number, Stamp { micros: run.first, dial: run.dial }, 0);
+                let span = Span { first, last: first + run.length };
+                lane.activity.spread(span, run.records.into());
+                if is_counted {
+                    lane.all.spread(span, run.records.into());
                 }
             }
         }
     }
 
-    fn add_problems_of(&mut self, query: Query, blocks: &[BlockRef]) -> Result<()> {
-        let blocks =
-            blocks.iter().copied().filter(|&at| query.filter.admits_levels_of(query.catalog.block(at))).collect();
-        let mut template = Vec::new();
-        for event in query.events_in(blocks) {
+    /// Each unit has room of its own, so one that keeps crashing hides no other's exit.
+    fn add_mark(&mut self, mark: Mark) {
+        if self.filter.admits_time(Some(mark.time)) {
+            let count = self.marks_of_kind.entry((mark.lane, mark.change, mark.unit.clone())).or_default();
+            *count += 1;
+            self.digest.marks.extend((*count <= MARKS_OF_ONE_KIND.most()).then_some(mark));
+        }
+    }
+
+    /// Counts the records of `blocks`, and the signatures of the `inexact` ones among them.
+    fn add_records(&mut self, blocks: Vec<BlockRef>, inexact: &[BlockRef]) -> Result<()> {
+        let problems = self.filter.at_least(Level::Warn);
+        let with_problems =
+            inexact.iter().copied().filter(|&at| problems.admits_levels_of(self.catalog.block(at))).collect();
+        let mut events = Query::new(self.catalog, &problems).events_in(with_problems).peekable();
+        while events.peek().is_some() {
+            let batch: Vec<Event> = events.by_ref().take(8 * BLOCKS_PER_BATCH).collect::<Result<_>>()?;
+            let id_of =
+                |template: &mut Vec<u8>, event: &Event| event.with_record(|record| signature::of(record, template));
+            for (event, id) in batch.iter().zip(batch.par_iter().map_init(Vec::new, id_of).collect::<Vec<_>>()) {
+                let lane = self.lane(lane_of(self.catalog.source(event.source), event), event.source);
+                let tally = self.tally(id, event.level.unwrap_or(Level::Warn), lane, 1);
+                self.add_problems(tally, lane, event.at(), event.time.into_iter());
+            }
+        }
+        let counted = if self.scope == Scope::Everything { blocks } else { Vec::new() };
+        for event in Query::new(self.catalog, self.filter).events_in(counted) {
             let event = event?;
-            let id = event.with_record(|record| signature::of(record, &mut template));
-            let lane = self.lane(event.host.clone(), event.service.clone(), event.source);
-            self.add_problems(
-                id,
-                event.level.unwrap_or(Level::Warn),
-                lane,
-                event.at(),
-                event.time.into_iter(),
-                Scope::Everything,
-            );
+            let lane = self.lane(lane_of(self.catalog.source(event.source), &event), event.source);
+            event.time.into_iter().for_each(|time| self.digest.lanes[lane as usize].all.add(time));
         }
         Ok(())
     }
 
-    fn add_activity_of(&mut self, query: Query, blocks: Vec<BlockRef>) -> Result<()> {
-        for event in query.events_in(blocks) {
-            let event = event?;
-            let lane = self.lane(event.host, event.service, event.source);
-            event.time.into_iter().for_each(|time| self.lanes[lane as usize].all.add(time));
-        }
-        Ok(())
-    }
-
-    fn lane(&mut self, host: Option<Arc<str>>, service: Arc<str>, source: u32) -> u32 {
-        let mut key = (host, service);
-        if self.lanes.len() >= MOST_LANES && !self.lane_numbers.contains_key(&key) {
-            key = (None, OTHER_SERVICES.into());
-        }
-        let number = *self.lane_numbers.entry(key).or_insert_with_key(|(host, service)| {
-            self.lanes.push(Lane::new(host.clone(), service.clone(), self.lanes.len()));
-            self.lanes.len() as u32 - 1
+    fn lane(&mut self, name: LaneName, source: u32) -> u32 {
+        let lanes = &mut self.digest.lanes;
+        let number = *self.lane_numbers.entry(name).or_insert_with_key(|name| {
+            let [all, warnings, errors, activity] = [lanes.len(); 4].map(histogram);
+            lanes.push(Lane { name: name.clone(), sources: BTreeSet::new(), all, warnings, errors, activity });
+            lanes.len() as u32 - 1
         });
-        self.lanes[number as usize].sources.insert(source);
+        lanes[number as usize].sources.insert(source);
         number
     }
 
+    /// Past the cap each lane may still add some, so that one noisy service hides no other's rare error.
+    fn has_room(&mut self, level: Level, lane: u32, records: usize) -> bool {
+        let is_error = level >= Level::Error;
+        let known = self.signatures.entry(is_error).or_default();
+        let late = self.late_signatures.entry((lane, is_error)).or_default();
+        let is_late = *known >= SIGNATURES.most();
+        let has_room =
+            !is_late || *known < 2 * SIGNATURES.most() && (*late < SIGNATURES_PER_LANE || records >= STORM_RECORDS);
+        (*known, *late) = (*known + usize::from(has_room), *late + usize::from(is_late));
+        has_room
+    }
+
+    fn tally(&mut self, id: u64, level: Level, lane: u32, records: usize) -> usize {
+        let is_overflow = !self.tally_numbers.contains_key(&id) && !self.has_room(level, lane, records);
+        let (id, tallies) = (if is_overflow { level as u64 } else { id }, &mut self.digest.tallies);
+        *self.tally_numbers.entry(id).or_insert_with(|| {
+            tallies.push(Tally { id, level, sources: BTreeSet::new(), tracks: BTreeMap::new(), is_overflow });
+            tallies.len() - 1
+        })
+    }
+
     /// `at` is the earliest of the records at `times`.
-    fn add_problems(
-        &mut self,
-        mut id: u64,
-        level: Level,
-        lane: u32,
-        at: RecordRef,
-        times: impl Iterator<Item = Micros>,
-        scope: Scope,
-    ) {
-        let mut is_overflow = false;
-        if self.tallies.len() >= SIGNATURES && !self.tally_numbers.contains_key(&id) {
-            // One noisy source must not crowd out the errors of the others.
-            let late = self.late_signatures.entry(at.source).or_default();
-            *late += 1;
-            is_overflow = *late > SIGNATURES_PER_SOURCE || self.tallies.len() >= 2 * SIGNATURES;
-            id = if is_overflow { level as u64 } else { id };
-        }
-        let number = *self.tally_numbers.entry(id).or_insert_with(|| {
-            let (times, lanes, sources) =
-                (histogram(if is_overflow { 0 } else { self.tallies.len() }), BTreeSet::new(), BTreeSet::new());
-            self.tallies.push(Tally { id, level, times, example: at, lanes, sources, is_overflow });
-            self.tallies.len() - 1
-        });
-        let tally = &mut self.tallies[number];
-        tally.example = tally.example.min(at);
-        tally.lanes.insert(lane);
+    fn add_problems(&mut self, tally: usize, lane: u32, at: RecordRef, times: impl Iterator<Item = Micros>) {
+        let tally = &mut self.digest.tallies[tally];
         tally.sources.insert(at.source);
-        let lane = &mut self.lanes[lane as usize];
-        let by_lane = if level == Level::Warn { &mut lane.warnings } else { &mut lane.errors };
+        let track = tally.tracks.entry(lane).or_insert_with(|| {
+            self.tracks += 1;
+            Track { times: histogram(self.tracks), first: at }
+        });
+        track.first = track.first.min(at);
+        let lane = &mut self.digest.lanes[lane as usize];
+        let by_lane = if tally.level == Level::Warn { &mut lane.warnings } else { &mut lane.errors };
         for time in times {
-            tally.times.add(time);
-            if scope == Scope::Everything {
+            track.times.add(time);
+            if self.scope == Scope::Everything {
                 by_lane.add(time);
             }
         }
     }
+
+    fn finish(mut self) -> Digest {
+        let notices = &self.catalog.notices;
+        if self.digest.tallies.iter().any(|tally| tally.is_overflow) {
+            SIGNATURES.check(usize::MAX, notices);
+        }
+        if self.scope == Scope::Everything {
+            MARKS_OF_ONE_KIND.check(self.marks_of_kind.values().copied().max().unwrap_or(0), notices);
+        }
+        self.digest.marks.sort_by_key(|mark| mark.at);
+        self.digest
+    }
+}
+
+pub fn lane_of(source: &Source, event: &Event) -> LaneName {
+    let pod = match &source.pod {
+        _ if source.member.sections.is_empty() => source.pod.as_ref().and_then(|pod| pod.full_name()),
+        _ => source.pod_at(&Default::default(), event.line).full_name(),
+    };
+    LaneName { host: event.host.clone(), service: event.service.clone(), pod: pod.map(Arc::from) }
 }
 
 /// `blocks` are in the order of their first records.
 fn busy_part(catalog: &Catalog, whole: Span, blocks: &[(Span, BlockRef)]) -> Span {
+    const THIN_SHARE: u64 = 20;
     let records = |at: &BlockRef| u64::from(catalog.block(*at).records);
-    let (thin, mut passed) = (blocks.iter().map(|(_, at)| records(at)).sum::<u64>() / 20, 0);
+    let (thin, mut passed) = (blocks.iter().map(|(_, at)| records(at)).sum::<u64>() / THIN_SHARE, 0);
     let start = blocks.iter().find(|(_, at)| {
         passed += records(at);
         passed > thin

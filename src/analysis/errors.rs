@@ -76,13 +76,13 @@ impl Signature<'_> {
 pub fn signatures<'r>(catalog: &Catalog, digest: &mut Digest, rules: &'r Rules) -> Result<Vec<Signature<'r>>> {
     let mut tallies = std::mem::take(&mut digest.tallies);
     // In the order of the files, and in batches, so that each block is read once and few long examples are held.
-    tallies.sort_by_key(|tally| std::cmp::Reverse((tally.example.source, tally.example.line)));
+    tallies.sort_by_cached_key(|tally| std::cmp::Reverse(tally.first().map(|at| (at.source, at.line))));
     let mut signatures = Vec::with_capacity(tallies.len());
     while !tallies.is_empty() {
         let batch = tallies.split_off(tallies.len().saturating_sub(2_000));
-        let examples = catalog.fetch(batch.iter().map(|tally| tally.example))?;
+        let examples = catalog.fetch(batch.iter().filter_map(Tally::first))?;
         let describe = |tally: Tally| {
-            let example = examples.get(&tally.example)?.clone();
+            let example = examples.get(&tally.first()?)?.clone();
             describe(tally, example, digest, rules)
         };
         signatures.par_extend(batch.into_par_iter().filter_map(describe));
@@ -97,8 +97,9 @@ pub fn signatures<'r>(catalog: &Catalog, digest: &mut Digest, rules: &'r Rules) 
 }
 
 fn describe<'r>(tally: Tally, example: Event, digest: &Digest, rules: &'r Rules) -> Option<Signature<'r>> {
-    let (span, count) = (tally.times.span()?, tally.times.count());
-    let lanes = || tally.lanes.iter().map(|&lane| &digest.lanes[lane as usize]);
+    let times = tally.times();
+    let (span, count) = (times.span()?, times.count());
+    let lanes = || tally.tracks.keys().map(|&lane| &digest.lanes[lane as usize]);
     let (has_traceback, is_request) =
         example.with_record(|record| (exception::last(record.lines).is_some(), record.head.http.is_some()));
     let logs = digest.busy?;
@@ -108,13 +109,13 @@ fn describe<'r>(tally: Tally, example: Event, digest: &Digest, rules: &'r Rules)
         level: tally.level,
         count,
         span,
-        hosts: lanes().filter_map(|lane| lane.host.clone()).collect(),
-        services: lanes().map(|lane| lane.service.clone()).collect(),
+        hosts: lanes().filter_map(|lane| lane.name.host.clone()).collect(),
+        services: lanes().map(|lane| lane.name.service.clone()).collect(),
         rule: if tally.is_overflow { None } else { rules.naming(&example) },
         is_ongoing: logs.last - span.last
-            <= (3 * tally.times.usual_pause()).min(logs.length() / 10).max(logs.length() / 200).max(SECOND),
+            <= (3 * times.usual_pause()).min(logs.length() / 10).max(logs.length() / 200).max(SECOND),
         sources: tally.sources,
-        times: tally.times,
+        times,
         is_overflow: tally.is_overflow,
         has_traceback,
         is_request,

@@ -46,7 +46,7 @@ pub fn election(event: &Event) -> Option<(u64, String)> {
 
 fn newest(marks: &[Mark], change: Change) -> Vec<Mark> {
     let mut wanted: Vec<Mark> =
-        marks.iter().rev().filter(|mark| mark.change == change).take(MOST_MARKS).copied().collect();
+        marks.iter().rev().filter(|mark| mark.change == change).take(MOST_MARKS).cloned().collect();
     wanted.reverse();
     wanted
 }

@@ -253,12 +253,13 @@ impl<'r> Finder<'_, 'r> {
         // A signature's hosts and services are those of all its records, also from other times.
         let has_part = |lane: &&Lane| {
             let is_named = all().any(|found| {
-                found.services.contains(&lane.service)
-                    && lane.host.as_ref().is_none_or(|host| found.hosts.contains(host))
+                found.services.contains(&lane.name.service)
+                    && lane.name.host.as_ref().is_none_or(|host| found.hosts.contains(host))
             });
             is_named && lane.errors.count_in(span) + lane.warnings.count_in(span) > 0
         };
-        let lanes = self.digest.lanes.iter().filter(has_part).map(|lane| (lane.host.clone(), lane.service.clone()));
+        let lanes =
+            self.digest.lanes.iter().filter(has_part).map(|lane| (lane.name.host.clone(), lane.name.service.clone()));
         let lanes: Vec<_> =
             lanes.chain([&first_error, &lead].map(|event| (event.host.clone(), event.service.clone()))).collect();
         Ok(Some(Incident {
@@ -323,7 +324,7 @@ impl<'r> Finder<'_, 'r> {
             .iter()
             .take_while(|mark| mark.time <= span.last)
             .filter(|mark| changes::is_change(mark));
-        let mut marks: Vec<Mark> = inside.copied().collect();
+        let mut marks: Vec<Mark> = inside.cloned().collect();
         marks.sort_by_key(|mark| (mark.time - start).abs());
         marks.truncate(3 * CHANGES_PER_INCIDENT);
         marks.sort_by_key(|mark| mark.at);

@@ -9,16 +9,20 @@ use rayon::prelude::*;
 use crate::error::Result;
 use crate::extract::signature;
 use crate::format::Record;
-use crate::limits::MIB;
+use crate::limits::{MIB, WHY_MEBIBYTES, WHY_OCCURRENCES};
+use crate::model::notice::Cap;
 use crate::query::{BlockRef, Catalog, Event, Filter, Matcher, Placed, Query, RecordRef, Span};
 use crate::stamp::{Micros, SECOND};
 
 const LOOKBACKS: [Micros; 8] =
     [SECOND, 2 * SECOND, 5 * SECOND, 10 * SECOND, 20 * SECOND, 30 * SECOND, 60 * SECOND, 120 * SECOND];
-const MOST_OCCURRENCES: usize = 100;
-const MOST_CONTROLS: usize = 400;
-/// How much log is mined. Beyond it, fewer and shorter windows are taken.
-const MINED_BYTES: usize = 160 * MIB;
+/// Enough to tell a rate of one in a hundred from none.
+const CONTROLS: usize = 400;
+/// Over budget, occurrences are given up first down to the larger of these numbers, and last down to the smaller.
+const AMPLE_OCCURRENCES: usize = 25;
+const FEWEST_OCCURRENCES: usize = 8;
+/// The look-backs up to ten seconds, which find most causes.
+const SHORT_LOOKBACKS: usize = 4;
 /// With fewer occurrences than this, statistics say nothing, and what is new around them is shown instead.
 pub const ENOUGH: usize = 3;
 /// A stalled service logs its reason only when it wakes.
@@ -74,7 +78,7 @@ fn evenly<T: Copy>(items: &[T], most: usize) -> Vec<T> {
 }
 
 impl Question<'_> {
-    pub fn answer(&self, most: usize) -> Result<Answer> {
+    pub fn answer(&self, listed: Cap) -> Result<Answer> {
         let (occurrences, moments, sources) = self.occurrences()?;
         if moments.is_empty() {
             return Ok(Answer::default());
@@ -103,7 +107,8 @@ impl Question<'_> {
         let mut scored: Vec<Scored> =
             instances.par_chunk_by(|a, b| a.template == b.template).filter_map(|group| plan.score(group)).collect();
         rank(&mut scored);
-        scored.truncate(most);
+        listed.cut(&mut scored, &self.catalog.notices);
+        WHY_OCCURRENCES.or_chosen(Some(plan.moments.len())).check(occurrences, &self.catalog.notices);
         let events = self.catalog.fetch(scored.iter().map(|found| found.at))?;
         let suspect = |found: &Scored| {
             let Scored { hits, control_rate, lag, lookback, .. } = *found;
@@ -131,7 +136,7 @@ impl Question<'_> {
             let Some(time) = event.time.filter(|&time| time > previous.saturating_add(SECOND)) else { continue };
             moments.extend((count % stride == 0).then_some(time));
             (count, previous) = (count + 1, time);
-            if moments.len() >= 64 * MOST_OCCURRENCES {
+            if moments.len() >= 64 * WHY_OCCURRENCES.most() {
                 (moments, stride) = (moments.into_iter().step_by(2).collect(), stride * 2);
             }
         }
@@ -141,7 +146,8 @@ impl Question<'_> {
     /// The most and longest windows whose blocks can be mined within the budget.
     fn plan(&self, moments: &[Micros], controls: &[Micros], spans: &[(Span, BlockRef)]) -> Plan {
         let mut lookbacks = self.lookback.map_or(LOOKBACKS.to_vec(), |lookback| vec![lookback]);
-        let (mut examined, mut compared) = (MOST_OCCURRENCES, MOST_CONTROLS);
+        let (mut examined, mut compared) = (WHY_OCCURRENCES.most(), CONTROLS);
+        let mut is_first_try = true;
         loop {
             let (moments, controls) = (evenly(moments, examined), evenly(controls, compared));
             let reach = lookbacks.last().copied().unwrap_or(SECOND);
@@ -151,23 +157,24 @@ impl Question<'_> {
             let blocks: Vec<BlockRef> =
                 spans.iter().filter(|(span, _)| overlaps_any(&windows, *span)).map(|(_, at)| *at).collect();
             let bytes: usize = blocks.iter().map(|&at| self.catalog.block(at).place.length()).sum();
-            match () {
-                () if bytes <= MINED_BYTES => {}
-                () if examined > 25 => {
-                    (examined, compared) = (examined / 2, compared / 3);
-                    continue;
-                }
-                () if lookbacks.len() > 4 => {
-                    lookbacks.pop();
-                    continue;
-                }
-                () if examined > 8 => {
-                    (examined, compared) = (examined * 2 / 3, compared * 2 / 3);
-                    continue;
-                }
-                () => {}
+            if std::mem::take(&mut is_first_try) {
+                WHY_MEBIBYTES.check(bytes / MIB, &self.catalog.notices);
             }
-            return Plan { moments, controls, lookbacks, windows, blocks };
+            let is_over = bytes / MIB > WHY_MEBIBYTES.most();
+            if is_over && examined > AMPLE_OCCURRENCES {
+                (examined, compared) = (examined / 2, compared / 3);
+            } else if is_over && lookbacks.len() > SHORT_LOOKBACKS {
+                lookbacks.pop();
+            } else if is_over && examined > FEWEST_OCCURRENCES {
+                (examined, compared) = (examined * 2 / 3, compared * 2 / 3);
+            } else if is_over
+                && let [only] = &mut lookbacks[..]
+                && *only > SECOND
+            {
+                *only /= 2;
+            } else {
+                return Plan { moments, controls, lookbacks, windows, blocks };
+            }
         }
     }
 
@@ -208,7 +215,7 @@ fn overlaps_any(joined: &[Span], span: Span) -> bool {
 /// Moments spread evenly over the time in which the pattern's own logs were being written.
 fn control_moments(active: Vec<Span>) -> Vec<Micros> {
     let active = joined(active);
-    let step = (active.iter().map(|span| span.length()).sum::<Micros>() / MOST_CONTROLS as Micros).max(SECOND / 4);
+    let step = (active.iter().map(|span| span.length()).sum::<Micros>() / CONTROLS as Micros).max(SECOND / 4);
     let (mut moments, mut until_next) = (Vec::new(), step / 2);
     for span in active {
         let mut moment = span.first + until_next;

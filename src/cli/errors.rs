@@ -56,12 +56,13 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
         ));
     }
     let signatures = errors::signatures(session.catalog, &mut digest, &rules)?;
-    let limit = arguments.limit.unwrap_or(if general.json { usize::MAX } else { 30 });
+    let limit = arguments.limit.or(general.json.then_some(usize::MAX));
+    let listed = crate::limits::SHOWN_SIGNATURES.or_chosen(limit).front(&signatures, &session.catalog.notices);
     if general.json {
-        return signatures.iter().take(limit).try_for_each(|signature| terminal.json(&view.signature_json(signature)));
+        return listed.iter().try_for_each(|signature| terminal.json(&view.signature_json(signature)));
     }
     let (mut text, mut explained) = (terminal.text(), HashSet::default());
-    for signature in signatures.iter().take(limit) {
+    for signature in listed {
         print_signature(&view, signature, digest.busy.unwrap_or(signature.span), terminal.width, &mut text);
         if let Some(rule) = signature.rule {
             print_rule(rule, explained.insert(&rule.id), &mut text);
@@ -73,9 +74,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     let records = counted(signatures.iter().map(|signature| signature.count).sum(), "record");
     terminal.note(&match signatures.len() {
         0 => "there are no warnings or errors with a time to show".to_owned(),
-        all if all > limit => {
-            format!("these are the first {limit} of {all} signatures in {records}; --limit shows more")
-        }
+
         all => format!("{} in {records}", counted(all as u64, "signature")),
     });
     Ok(())

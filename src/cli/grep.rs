@@ -132,7 +132,7 @@ fn limited(query: Query, most: Option<usize>, print: &mut dyn FnMut(Event, ()) -
 fn print_record(view: &View, pattern: &Pattern, event: &Event, text: &mut Text) {
     let time = event.time.map_or_else(|| format!("{:24}", "(no time)"), |time| view.zone.millis(time));
     text.put(DIM, time).plain(" ").put(PLACE, view.place(event)).plain(if event.is_context { "- " } else { ": " });
-    let shown = view.safe(&event.text);
+    let shown = view.text(event);
     let shown = text::printable(&shown);
     let mut printed = 0;
     let matches =

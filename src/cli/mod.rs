@@ -81,6 +81,8 @@ enum Command {
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    // Each bundle keeps its index open, and macOS allows only 256 files unless asked for more.
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
     crate::cleanup::enable();
     crate::bundle::plain::exit_on_truncation();
     let mut terminal = Terminal::new(&cli.general);

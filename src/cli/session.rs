@@ -18,8 +18,6 @@ use crate::stamp::{MINUTE, Micros};
 use crate::text;
 use crate::view::View;
 
-const MOST_WARNINGS: usize = 50;
-
 /// Whether a search found anything.
 pub enum Found {
     Yes,
@@ -54,13 +52,7 @@ impl Session {
         let catalog = &*Box::leak(Box::new(Catalog::open(paths, &reader.settings(general)?, &flags, sieve)?));
         terminal.notices = Some(&catalog.notices);
         let damage = catalog.damage();
-        damage.iter().take(MOST_WARNINGS).for_each(|line| terminal.warn(line));
-        if damage.len() > MOST_WARNINGS {
-            terminal.warn(&format!(
-                "{} more files are damaged or unreadable; `logbraid sources` names them all",
-                damage.len() - MOST_WARNINGS
-            ));
-        }
+        crate::limits::DAMAGE_WARNINGS.front(&damage, &catalog.notices).iter().for_each(|line| terminal.warn(line));
         terminal.failed_strictly |= reader.strict && !damage.is_empty();
         refuse_unreadable(catalog)?;
         for trouble in catalog.bundles.iter().filter_map(|bundle| bundle.cache_trouble.as_ref()) {

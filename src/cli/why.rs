@@ -48,7 +48,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
         arguments.at.iter().map(|when| Ok(when.resolve(catalog, filter)?.first)).collect::<Result<Vec<Micros>>>()?;
     let pattern = pattern.as_ref().map(|pattern| pattern as &dyn Matcher);
     let answer = Question { catalog, filter, pattern, moments, lookback: arguments.lookback.map(Micros::abs) }
-        .answer(arguments.limit)?;
+        .answer(crate::limits::SUSPECTS.or_chosen(Some(arguments.limit)))?;
     if answer.occurrences == 0 {
         return session.miss(&typed.unwrap_or_default(), terminal);
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Deserialize, Serialize};
 
-use crate::format::Record;
+use crate::format::{Record, grammar};
 use crate::level::Level;
 use crate::text::front;
 
@@ -105,4 +105,12 @@ pub fn of(record: &Record) -> Option<Change> {
 pub fn etcd_latency(record: &Record) -> Option<f64> {
     (record.level == Some(Level::Warn) && record.format() == "etcd").then_some(())?;
     record.field("took")?.number()
+}
+
+/// The unit in one of systemd's own lines, `UNIT: what happened`.
+pub fn unit_of<'a>(record: &Record<'_, 'a>) -> Option<&'a [u8]> {
+    const KINDS: [&[u8]; 6] = [b".service", b".socket", b".mount", b".timer", b".scope", b".swap"];
+    let (_, unit) = grammar::read(record.lines[0], grammar::through(": "))
+        .filter(|_| record.head.program.starts_with(b"systemd"))?;
+    (!unit.contains(&b' ') && KINDS.iter().any(|kind| unit.ends_with(kind))).then_some(unit)
 }

@@ -9,7 +9,7 @@ use crate::text::{contains, front};
 const RPC_ID_LENGTH: usize = 32;
 
 /// How a record shows that its request caused another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Evidence {
     UsedRequestId,
     ResponseHeader,
@@ -58,12 +58,13 @@ impl<'a> Links<'a> {
         }
         // A request carries the caller's own ID, and a body may quote a failure of long ago.
         if !first_line.starts_with(b"REQ: ") && !first_line.starts_with(b"RESP BODY") {
-            record.lines.iter().for_each(|line| links.read_mentions(line));
+            let mut known = foldhash::HashSet::default();
+            record.lines.iter().for_each(|line| links.read_mentions(line, &mut known));
         }
         links
     }
 
-    fn read_mentions(&mut self, line: &[u8]) {
+    fn read_mentions(&mut self, line: &[u8], known: &mut foldhash::HashSet<Id>) {
         for (at, id) in Id::all_in(line) {
             let before = &line[at.saturating_sub(48)..at - if id.is_request { 4 } else { 0 }];
             let label: Vec<u8> =
@@ -83,9 +84,7 @@ impl<'a> Links<'a> {
                 _ if before.ends_with(b"Request-ID: ") || label.ends_with(b"returnsrequestids") => Evidence::Exception,
                 _ => continue,
             };
-            let known =
-                self.own == Some(id) || self.global == Some(id) || self.callees.iter().any(|(seen, _)| *seen == id);
-            if !known {
+            if self.own != Some(id) && self.global != Some(id) && known.insert(id) {
                 self.callees.push((id, evidence));
             }
         }

@@ -293,7 +293,9 @@ impl<'a> Open<'a> {
                 is_same_write && !self.stands_alone(head, next.message)
             }
             // pacemaker aligns its levels to the right, which is no indentation.
-Some(own) => own.bare != Bare::Nothing && crash::is_indented(next.message) && stated::level(next.message).is_none(),
+            Some(own) => {
+                own.bare != Bare::Nothing && crash::is_indented(next.message) && stated::level(next.message).is_none()
+            }
             None => false,
         }
     }

@@ -164,10 +164,10 @@ fn repair(lines: &[PastedLine], parser: Parser) -> Option<(usize, Vec<(usize, St
             }
         }
         if crash::opening(next.text.as_bytes()).is_some() && introduces_crash(&text, parser) {
-    let (taken, crash) = traceback(&lines[starts.len()..]);
-    return Some((starts.len() + taken, vec![(0, format!("{text}\n{crash}"))]));
-}
-let Some(joint) = joint(&text, previous, next, emphasised, parser) else { break };
+            let (taken, crash) = traceback(&lines[starts.len()..]);
+            return Some((starts.len() + taken, vec![(0, format!("{text}\n{crash}"))]));
+        }
+        let Some(joint) = joint(&text, previous, next, emphasised, parser) else { break };
         text.push_str(joint);
         starts.push(text.len());
         text.push_str(if joint == "\n" { &next.text } else { next.text.trim_start() });
@@ -181,7 +181,8 @@ let Some(joint) = joint(&text, previous, next, emphasised, parser) else { break 
 fn introduces_crash(record: &str, parser: Parser) -> bool {
     let arena = bumpalo::Bump::new();
     let mut head = Head::default();
-    Parser { reading: super::Reading { kind: Kind::Log, ..parser.reading }, arena: &arena }.parse(record.as_bytes(), &mut head);
+    Parser { reading: super::Reading { kind: Kind::Log, ..parser.reading }, arena: &arena }
+        .parse(record.as_bytes(), &mut head);
     head.level >= Some(crate::level::Level::Warn) && klog_headers().find_iter(record).count() <= 1
 }
 

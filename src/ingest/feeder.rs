@@ -101,7 +101,8 @@ impl<'a, 'scope> Feeder<'a, 'scope> {
             let bytes = input.split_off(length);
             input.fill(1);
             let is_edge = offset == 0 || input.bytes().is_empty();
-            self.send(bytes, Piece { member: key, reading, offset, length, forced, is_edge });
+            let is_whole = offset == 0 && input.bytes().is_empty();
+            self.send(bytes, Piece { member: key, reading, offset, length, forced, is_edge, is_whole });
             offset += length as u64;
         }
         self.pipeline.set_size(key, if skipped || is_journal { stored_size } else { input.total });
@@ -127,7 +128,7 @@ impl<'a, 'scope> Feeder<'a, 'scope> {
             });
             outcome?;
             let Cut { length, forced } = cut.map_or(Cut::whole((file.size - offset) as usize), |cut| cut.after(span));
-            let piece = Piece { member: key, reading, offset, length, forced, is_edge: false };
+            let piece = Piece { member: key, reading, offset, length, forced, is_edge: false, is_whole: false };
             let (pipeline, file) = (self.pipeline, file.clone());
             pipeline.share(self.scope, 0, move |_| pipeline.take_span(&file, piece));
             offset += length as u64;
@@ -163,8 +164,15 @@ impl Sink for Feeder<'_, '_> {
         if skipped {
             self.progress().inc(file.size - start);
         } else if start + sample.len() as u64 == file.size {
-            let piece =
-                Piece { member: key, reading, offset: start, length: sample.len(), forced: false, is_edge: true };
+            let piece = Piece {
+                member: key,
+                reading,
+                offset: start,
+                length: sample.len(),
+                forced: false,
+                is_edge: true,
+                is_whole: true,
+            };
             self.pipeline.take_blocks(&sample, piece, file.size);
         } else {
             self.cut_spans(key, reading, start, &file)?;

@@ -1,13 +1,12 @@
 //! Puts a member's blocks in a row: line numbers, New Years and totals, which no block can know by itself.
 
+use foldhash::HashMap;
+
 use super::summarise::{Parsed, steps_back};
 use crate::format::Kind;
 use crate::format::syntax::section::Section;
 use crate::stamp::{self, DAY, Dial, LEAP_YEAR, Micros, Stamp};
 use crate::store::manifest::{LineHost, Member};
-
-/// More names than this in the host field are not hosts.
-pub const MOST_HOSTS: usize = 256;
 
 /// Pairs a year-less stamp with a dated neighbour, unless they are too far apart in the calendar to share a year.
 pub fn anchor(yearless: Micros, dated: Micros) -> Option<(Micros, Micros)> {
@@ -16,9 +15,17 @@ pub fn anchor(yearless: Micros, dated: Micros) -> Option<(Micros, Micros)> {
 }
 
 pub fn complete(member: &mut Member, blocks: impl Iterator<Item = Parsed>) {
-    let mut row = Row { formats: Vec::new(), last_yearless: None, last_dated: None, ends_in_newline: true };
+    let mut row = Row {
+        formats: Vec::new(),
+        host_positions: HashMap::default(),
+        last_yearless: None,
+        last_dated: None,
+        ends_in_newline: true,
+    };
     blocks.for_each(|parsed| row.append(member, parsed));
     member.lines += u64::from(!row.ends_in_newline);
+    member.blocks.shrink_to_fit();
+    member.hosts.shrink_to_fit();
     member.hosts.sort_by_key(|host| std::cmp::Reverse(host.records));
     member.has_etcd_records = row.formats.iter().any(|(name, _)| *name == "etcd");
     let commonest = row.formats.iter().max_by_key(|(_, records)| records);
@@ -32,6 +39,7 @@ pub fn complete(member: &mut Member, blocks: impl Iterator<Item = Parsed>) {
 
 struct Row {
     formats: Vec<(&'static str, u64)>,
+    host_positions: HashMap<String, usize>,
     last_yearless: Option<Micros>,
     last_dated: Option<Micros>,
     ends_in_newline: bool,
@@ -56,10 +64,9 @@ impl Row {
         for host in std::mem::take(&mut parsed.hosts) {
             let host =
                 LineHost { first_line: first_line + host.first_line, last_line: first_line + host.last_line, ..host };
-            let full = member.hosts.len() >= MOST_HOSTS;
-            match member.hosts.iter_mut().find(|known| known.name == host.name) {
+            let position = *self.host_positions.entry(host.name.clone()).or_insert(member.hosts.len());
+            match member.hosts.get_mut(position) {
                 Some(known) => (known.records, known.last_line) = (known.records + host.records, host.last_line),
-                None if full => {}
                 None => member.hosts.push(host),
             }
         }

@@ -45,14 +45,16 @@ pub struct Piece {
     pub forced: bool,
     /// The first or last of its member, which even a sifted index parses, for what they say about the clock.
     pub is_edge: bool,
+    /// It is all of its member, which can then be completed at once.
+    pub is_whole: bool,
 }
 
 #[derive(Default)]
 struct Draft {
     unit: Unit,
     archives: Vec<String>,
-    /// For each member, its blocks with their offsets, in the order in which they were finished.
-    blocks: Vec<Vec<(u64, Parsed)>>,
+    /// The blocks of the members that have several, by member and offset, in the order in which they were finished.
+    blocks: Vec<((usize, u64), Box<Parsed>)>,
 }
 
 pub struct Pipeline<'a> {
@@ -125,9 +127,8 @@ impl<'a> Pipeline<'a> {
 
     pub fn add_member(&self, unit: usize, member: Member) -> MemberKey {
         let mut draft = locked(&self.drafts[unit]);
-        draft.unit.members.push(member);
-        draft.blocks.push(Vec::new());
-        MemberKey { unit, member: draft.blocks.len() - 1 }
+        draft.unit.members.push(Box::new(member));
+        MemberKey { unit, member: draft.unit.members.len() - 1 }
     }
 
     pub fn set_size(&self, key: MemberKey, bytes: u64) {
@@ -173,6 +174,7 @@ impl<'a> Pipeline<'a> {
                 length: cut.length,
                 forced: cut.forced || bytes.is_empty() && span.forced,
                 is_edge,
+                is_whole: span.is_whole && block.len() == span.length,
                 ..span
             };
             self.take(block, piece, self.is_wanted(block, piece).then(|| Place::in_file(offset, block)));
@@ -243,7 +245,12 @@ impl<'a> Pipeline<'a> {
                 ),
             );
         }
-        locked(&self.drafts[piece.member.unit]).blocks[piece.member.member].push((piece.offset, parsed));
+        let mut draft = locked(&self.drafts[piece.member.unit]);
+        if piece.is_whole {
+            member::complete(&mut draft.unit.members[piece.member.member], [parsed].into_iter());
+        } else {
+            draft.blocks.push(((piece.member.member, piece.offset), Box::new(parsed)));
+        }
     }
 
     fn index(&self, block: &[u8], reading: Reading) -> Parsed {
@@ -263,10 +270,12 @@ impl<'a> Pipeline<'a> {
 
 impl Draft {
     fn finish(self, input: &Input) -> Unit {
-        let Draft { mut unit, archives, blocks } = self;
-        for (member, mut blocks) in unit.members.iter_mut().zip(blocks) {
-            blocks.sort_by_key(|(offset, _)| *offset);
-            member::complete(member, blocks.into_iter().map(|(_, parsed)| parsed));
+        let Draft { mut unit, archives, mut blocks } = self;
+        blocks.sort_by_key(|(place, _)| *place);
+        let mut blocks = blocks.into_iter().peekable();
+        while let Some(&((number, _), _)) = blocks.peek() {
+            let own = std::iter::from_fn(|| blocks.next_if(|((member, _), _)| *member == number));
+            member::complete(&mut unit.members[number], own.map(|(_, parsed)| *parsed));
         }
         let (link_paths, targets): (Vec<_>, Vec<_>) =
             unit.links.iter_mut().map(|link| (&mut link.path, link.resolved.as_mut())).unzip();

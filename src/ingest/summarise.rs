@@ -15,8 +15,8 @@ use crate::text;
 /// A longer pause ends a run of activity.
 const RUN_GAP: Micros = 3 * SECOND;
 const RUNS_PER_BLOCK: usize = 96;
-/// A crash loop says the same thing over and over; so many marks of one kind show it well enough.
-const MARKS_PER_KIND: usize = 64;
+/// A clock is put back once a year, so more steps in one block are only records out of order.
+const STEPS_BACK_PER_BLOCK: usize = 64;
 const SLOW_REQUEST_SECONDS: f64 = 1.0;
 
 /// A block as parsed by itself: lines and New Years are counted from its own start.
@@ -30,6 +30,7 @@ pub struct Parsed {
     pub names_programs: bool,
     pub has_access_lines: bool,
     pub hosts: Vec<LineHost>,
+    host_positions: foldhash::HashMap<Box<[u8]>, usize>,
     pub sections: Vec<Section>,
     pub clock: ClockNotes,
     pub yearless: Option<(Micros, Micros)>,
@@ -96,7 +97,7 @@ impl Parsed {
         if stamp.dial != Dial::Utc {
             self.clock.implies_utc |= head.implies_utc;
             let (_, last) = self.clock.wall.get_or_insert((stamp, stamp));
-            if steps_back(std::mem::replace(last, stamp), stamp) && self.clock.steps_back.len() < 64 {
+            if steps_back(std::mem::replace(last, stamp), stamp) && self.clock.steps_back.len() < STEPS_BACK_PER_BLOCK {
                 self.clock.steps_back.push((u64::from(record.line), stamp));
             }
         } else if let Some(wall) = head.written.filter(|wall| wall.dial != Dial::Utc && head.http.is_none()) {
@@ -105,10 +106,12 @@ impl Parsed {
     }
 
     fn note_host(&mut self, name: &[u8], line: u64) {
-        let full = self.hosts.len() >= super::member::MOST_HOSTS;
-        match self.hosts.iter_mut().find(|host| host.name.as_bytes() == name) {
+        let position = match &self.hosts[..] {
+            [only] if only.name.as_bytes() == name => 0,
+            _ => *self.host_positions.entry(name.into()).or_insert(self.hosts.len()),
+        };
+        match self.hosts.get_mut(position) {
             Some(host) => (host.records, host.last_line) = (host.records + 1, line),
-            None if full => {}
             None => self.hosts.push(LineHost {
                 name: text::decode(name).into(),
                 records: 1,
@@ -195,7 +198,8 @@ impl Tally {
     }
 
     fn note_notable(&mut self, record: &Record, stamp: Stamp, lane: u32) {
-        let mark = |change, seconds: f64| Mark { change, lane, line: record.line, stamp, seconds: seconds as f32 };
+        let mark =
+            |change, seconds: f64| Mark { change, lane, line: record.line, stamp, seconds: seconds as f32, unit: None };
         if let Some(level) = record.level.filter(|&level| level >= Level::Warn) {
             let id = signature::of(record, &mut self.scratch);
             self.problems.push(Problem {
@@ -204,10 +208,11 @@ impl Tally {
                 line: record.line,
             });
         }
-        if let Some(change) = change::of(record)
-            && self.summary.marks.iter().filter(|mark| mark.change == change).count() < MARKS_PER_KIND
-        {
-            self.summary.marks.push(mark(change, 0.0));
+        if let Some(change) = change::of(record) {
+            self.summary.marks.push(Mark {
+                unit: change::unit_of(record).map(|unit| text::decode(unit).into()),
+                ..mark(change, 0.0)
+            });
         }
         let (slowest, candidate) = match &record.head.http {
             Some(request) => {
@@ -217,7 +222,10 @@ impl Tally {
             }
             None => (&mut self.slowest[1], change::etcd_latency(record).map(|seconds| mark(Change::SlowEtcd, seconds))),
         };
-        if candidate.is_some_and(|candidate| slowest.is_none_or(|slowest| candidate.seconds > slowest.seconds)) {
+        if candidate
+            .as_ref()
+            .is_some_and(|candidate| slowest.as_ref().is_none_or(|slowest| candidate.seconds > slowest.seconds))
+        {
             *slowest = candidate;
         }
     }

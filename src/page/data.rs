@@ -37,7 +37,7 @@ const MOST_CELLS: usize = 60_000;
 pub struct RecordRow<'a>(Option<Micros>, Option<&'a str>, &'a str, i8, u32, u64, String, Value, Option<String>);
 
 pub fn record<'a>(view: &View, event: &'a Event) -> RecordRow<'a> {
-    let safe = view.safe(&event.text);
+    let safe = view.text(event);
     let mut shown = text::printable(&safe).into_owned();
     if shown.len() > RECORD_CHARACTERS {
         let (head, tail) = (
@@ -105,7 +105,7 @@ fn lanes(contents: &Contents, origin: Micros) -> Vec<Value> {
         .map(|times| times.cells().count())
         .sum();
     let most = if wanted <= MOST_CELLS { usize::MAX } else { (MOST_CELLS / lanes.len().min(MOST_LANES)).max(64) };
-    let others = (lanes.len() > MOST_LANES).then(|| Lane::gathering(&lanes.split_off(MOST_LANES)));
+
     let mut ends = HashMap::default();
     for (source, span) in contents.view.catalog.sources.iter().filter_map(|source| Some((source, source.span()?))) {
         let end = ends.entry((source.bundle, &source.host)).or_insert(span.last);
@@ -127,9 +127,9 @@ fn lanes(contents: &Contents, origin: Micros) -> Vec<Value> {
         covered.sort_unstable();
         covered.truncate(50);
         let [all, warnings, errors] = [&lane.all, &lane.warnings, &lane.errors].map(|times| cells(times, origin, most));
-        json!({"host": lane.host, "service": lane.service, "covered": covered, "all": all, "warnings": warnings, "errors": errors})
+        json!({"host": lane.name.host, "service": lane.name.service, "covered": covered, "all": all, "warnings": warnings, "errors": errors})
     };
-    lanes.into_iter().chain(&others).map(describe).collect()
+    lanes.into_iter().map(describe).collect()
 }
 
 fn marks(contents: &Contents) -> Vec<Value> {
@@ -149,7 +149,7 @@ fn marks(contents: &Contents) -> Vec<Value> {
             &findings.digest.lanes[mark.lane as usize],
             explained.get(&mark.at).map(|change| contents.view.change(change, &findings.etcd)),
         );
-        json!({"time": mark.time, "host": lane.host, "service": lane.service, "kind": mark.change.label(), "what": what})
+        json!({"time": mark.time, "host": lane.name.host, "service": lane.name.service, "kind": mark.change.label(), "what": what})
     };
     kept.map(describe).collect()
 }

@@ -88,7 +88,7 @@ impl<'a> Contents<'a> {
 fn coverage(view: &View, filter: &Filter, findings: &Findings) -> String {
     let logs: Vec<_> =
         view.catalog.selected(filter).map(|(_, source)| source).filter(|source| source.span().is_some()).collect();
-    let hosts: BTreeSet<_> = findings.digest.lanes.iter().filter_map(|lane| lane.host.as_ref()).collect();
+    let hosts: BTreeSet<_> = findings.digest.lanes.iter().filter_map(|lane| lane.name.host.as_ref()).collect();
     let Some(span) = findings.digest.span else { return "No log lines with a time were found.".to_owned() };
     let bytes = HumanBytes(logs.iter().map(|source| source.member.bytes).sum());
     let from = match hosts.len() {

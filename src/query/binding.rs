@@ -1,6 +1,7 @@
 //! Gives each member of a bundle its host, service, zone and year, from the user's flags and the bundle's evidence.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt};
@@ -46,18 +47,23 @@ fn flagged<'a, T>(flags: &'a [Override<T>], path: &str, host: Option<&str>) -> O
 }
 
 impl ClockFlags {
+    fn globs(&self) -> impl Iterator<Item = &GlobMatcher> {
+        let zones = self.zones.iter().map(|flag| &flag.glob);
+        zones.chain(self.years.iter().map(|flag| &flag.glob)).chain(self.skews.iter().map(|flag| &flag.glob)).flatten()
+    }
+
+    fn single_out(&self, host: &str) -> bool {
+        self.globs().any(|glob| super::filter::matches_host(glob, host))
+    }
+
     /// The globs that no source or host matches, which are probably mistyped.
     pub fn unmatched(&self, sources: &[Source]) -> Vec<String> {
-        let zones = self.zones.iter().map(|flag| &flag.glob);
-        let globs =
-            zones.chain(self.years.iter().map(|flag| &flag.glob)).chain(self.skews.iter().map(|flag| &flag.glob));
         let matches = |glob: &GlobMatcher, source: &Source| {
             let mut hosts =
                 source.host.as_deref().into_iter().chain(source.member.hosts.iter().map(|host| host.name.as_str()));
             glob.is_match(&source.path) || hosts.any(|host| super::filter::matches_host(glob, host))
         };
-        globs
-            .flatten()
+        self.globs()
             .filter(|glob| !sources.iter().any(|source| matches(glob, source)))
             .map(|glob| glob.glob().to_string())
             .collect()
@@ -78,21 +84,22 @@ struct Bound<'a> {
 #[derive(Default)]
 struct Year {
     number: i32,
-    from: Option<String>,
+    from: Option<Cow<'static, str>>,
     is_guessed: bool,
 }
 
-/// `members` come with the number of their unit.
+/// Adds a bundle's members, which come with the number of their unit, to `sources`.
 pub fn bind(
     bundle: (usize, Arc<str>),
-    members: Vec<(usize, Member)>,
+    members: Vec<(usize, Box<Member>)>,
     links: &[&Link],
     flags: &ClockFlags,
-) -> Vec<Source> {
+    sources: &mut Vec<Source>,
+) {
     let excerpts = members.iter().filter_map(|(_, member)| Some((&member.entry, member.excerpt.as_deref()?)));
     let mut layout = Layout::new(excerpts, links.iter().copied());
     layout.add_machines(members.iter().map(|(_, member)| member.entry.path.as_str()));
-    let mut bound = hosts(members.iter().map(|(_, member)| member), &layout);
+    let mut bound = hosts(members.iter().map(|(_, member)| &**member), &layout);
     let newest = members
         .iter()
         .filter(|(_, member)| member.reading.kind == Kind::Log)
@@ -104,9 +111,57 @@ pub fn bind(
     let mut zones =
         Zones { layout: &layout, by_modification: offsets_by_modification(&bound), by_files: HashMap::new() };
     let full_names: BTreeSet<String> = bound.iter().filter_map(|bound| bound.host.clone()).collect();
-    let sources: Vec<Source> =
-        bound.into_iter().map(|bound| source(bundle.clone(), bound, &mut zones, flags, &full_names)).collect();
-    sources.into_iter().zip(members).map(|(source, (unit, member))| Source { unit, member, ..source }).collect()
+    let placements: Vec<Placement> =
+        bound.into_iter().map(|bound| place(bundle.0, bound, &mut zones, flags, &full_names)).collect();
+    sources.reserve(placements.len());
+    sources.extend(
+        placements
+            .into_iter()
+            .zip(members)
+            .map(|(placement, (unit, member))| placement.source(bundle.clone(), unit, member)),
+    );
+}
+
+/// All of a `Source` that had to be worked out while its bundle's members were still side by side.
+struct Placement {
+    host: Option<Arc<str>>,
+    machine_folder: Option<Arc<str>>,
+    collects_hosts: bool,
+    mirror: Option<Mirror>,
+    clock: Clock,
+    host_clocks: BTreeMap<Box<[u8]>, Clock>,
+    host_names: BTreeMap<Box<[u8]>, String>,
+    zone: (ZoneBasis, Option<Cow<'static, str>>),
+    year: Year,
+}
+
+impl Placement {
+    fn source(self, (bundle, bundle_label): (usize, Arc<str>), unit: usize, member: Box<Member>) -> Source {
+        let path = member.entry.path.clone();
+        let workload = Workload::of(&path);
+        Source {
+            bundle,
+            bundle_label,
+            unit,
+            member,
+            pod: workload.as_ref().map(pod_of),
+            service: service::of_file(&path, workload.as_ref()).into(),
+            family: xxh3_64_with_seed(paths::without_rotation(&path).as_bytes(), bundle as u64),
+            path,
+            host: self.host,
+            machine_folder: self.machine_folder,
+            collects_hosts: self.collects_hosts,
+            mirror: self.mirror,
+            clock: self.clock,
+            host_clocks: self.host_clocks,
+            host_names: self.host_names,
+            zone_basis: self.zone.0,
+            zone_from: self.zone.1,
+            year_from: self.year.from,
+            year_is_guessed: self.year.is_guessed,
+            spans: OnceLock::new(),
+        }
+    }
 }
 
 /// Container runtimes keep a second copy of a pod's output, and collectors often make a third.
@@ -135,13 +190,13 @@ fn pod_of(workload: &Workload) -> Box<Pod<'static>> {
     })
 }
 
-fn source<'a>(
-    (bundle, bundle_label): (usize, Arc<str>),
+fn place<'a>(
+    bundle: usize,
     bound: Bound<'a>,
     zones: &mut Zones<'a, '_>,
     flags: &ClockFlags,
     full_names: &BTreeSet<String>,
-) -> Source {
+) -> Placement {
     let (member, path) = (bound.member, bound.member.entry.path.as_str());
     let (found_zone, found_basis, found_from) = zones.of(&bound);
     let clock_for = |host: Option<&str>| {
@@ -149,40 +204,26 @@ fn source<'a>(
         let year = flagged(&flags.years, path, host).copied().unwrap_or(bound.year.number);
         Clock::new(zone, year, flagged(&flags.skews, path, host).copied().unwrap_or(0), &member.clock.steps_back)
     };
-    let has_flags = flags.zones.len() + flags.years.len() + flags.skews.len() > 0;
-    let own_hosts = member.hosts.iter().filter(|_| bound.collects_hosts && has_flags);
     let full_name = |short: &str| {
-        full_names.iter().find(|full| full.strip_prefix(short).is_some_and(|domain| domain.starts_with('.')))
+        let with_dot = format!("{short}.");
+        full_names.range(with_dot.clone()..).next().filter(|full| full.starts_with(&with_dot))
     };
-    let host_names = member
-        .hosts
-        .iter()
-        .filter(|_| bound.collects_hosts)
-        .filter_map(|host| Some((host.name.clone(), full_name(&host.name)?.clone())));
+    let line_hosts =
+        || member.hosts.iter().filter(|_| bound.collects_hosts).map(|host| (&*host.name, full_name(&host.name)));
+    let singled_out = line_hosts()
+        .map(|(short, full)| (short, full.map_or(short, String::as_str)))
+        .filter(|(_, host)| flags.single_out(host));
     let is_flagged = found_basis != ZoneBasis::Unneeded && flagged(&flags.zones, path, bound.host.as_deref()).is_some();
-    Source {
-        bundle,
-        bundle_label,
-        machine_folder: bound.root.map(Into::into),
-        pod: bound.workload.as_ref().map(pod_of),
-        unit: 0,
-        path: path.to_owned(),
-        member: Member::default(),
-        service: service::of_file(path, bound.workload.as_ref()).into(),
-        family: xxh3_64_with_seed(paths::without_rotation(path).as_bytes(), bundle as u64),
+    Placement {
         mirror: mirror(&bound, bundle),
         clock: clock_for(bound.host.as_deref()),
-        host_clocks: own_hosts
-            .map(|host| (host.name.clone(), clock_for(Some(full_name(&host.name).unwrap_or(&host.name)))))
-            .collect(),
-        host_names: host_names.collect(),
-        zone_basis: if is_flagged { ZoneBasis::Flag } else { found_basis },
-        zone_from: if is_flagged { Some("the --tz flag".to_owned()) } else { found_from },
-        year_from: bound.year.from,
-        year_is_guessed: bound.year.is_guessed,
-        host: bound.host.map(Into::into),
+        host_clocks: singled_out.map(|(short, host)| (short.as_bytes().into(), clock_for(Some(host)))).collect(),
+        host_names: line_hosts().filter_map(|(short, full)| Some((short.as_bytes().into(), full?.clone()))).collect(),
+        zone: if is_flagged { (ZoneBasis::Flag, Some("the --tz flag".into())) } else { (found_basis, found_from) },
+        machine_folder: bound.root.map(Into::into),
         collects_hosts: bound.collects_hosts,
-        spans: OnceLock::new(),
+        host: bound.host.map(Into::into),
+        year: bound.year,
     }
 }
 
@@ -248,7 +289,7 @@ fn newest_dated(member: &Member) -> Option<Micros> {
 
 fn year(bound: &Bound, layout: &Layout, newest: Option<Micros>, flags: &ClockFlags) -> Option<Year> {
     let (member, path) = (bound.member, bound.member.entry.path.as_str());
-    let found = |number, from: &str| Some(Year { number, from: Some(from.to_owned()), is_guessed: false });
+    let found = |number, from: &'static str| Some(Year { number, from: Some(from.into()), is_guessed: false });
     let Some(last) = last_on(member, |dial| dial == Dial::Yearless) else {
         return newest_dated(member).and(match member.clock.day_basis {
             None => found(1970, "its records"),
@@ -267,10 +308,12 @@ fn year(bound: &Bound, layout: &Layout, newest: Option<Micros>, flags: &ClockFla
     if let Some((date, source)) =
         dates.filter_map(|date| Some((evidence::wall_clock(&text::decode(date.content))?, date.path))).next()
     {
-        return found(
-            evidence::latest_year_before(last, date + COLLECTION_SLACK),
-            &format!("the collection date in {source}"),
-        );
+        let from = Some(format!("the collection date in {source}").into());
+        return Some(Year {
+            number: evidence::latest_year_before(last, date + COLLECTION_SLACK),
+            from,
+            is_guessed: false,
+        });
     }
     let first = member.clock.wall.map(|(first, _)| first).filter(|first| first.dial == Dial::Yearless);
     if let Some(date) = member.clock.mentioned_date {
@@ -327,15 +370,11 @@ struct Zones<'a, 'l> {
 
 impl<'a> Zones<'a, '_> {
     /// The zone without regard to flags, and why.
-    fn of(&mut self, bound: &Bound<'a>) -> (Zone, ZoneBasis, Option<String>) {
+    fn of(&mut self, bound: &Bound<'a>) -> (Zone, ZoneBasis, Option<Cow<'static, str>>) {
         let member = bound.member;
-        let shown = |zone, from: &str| (zone, ZoneBasis::Evidence, Some(from.to_owned()));
+        let shown = |zone, from: &str| (zone, ZoneBasis::Evidence, Some(from.to_owned().into()));
         if member.clock.wall.is_none() {
-            return (
-                Zone::UTC,
-                ZoneBasis::Unneeded,
-                newest_dated(member).map(|_| "its records' own offsets".to_owned()),
-            );
+            return (Zone::UTC, ZoneBasis::Unneeded, newest_dated(member).map(|_| "its records' own offsets".into()));
         }
         if member.clock.implies_utc || layout::is_written_in_utc(&member.entry.path) {
             return shown(Zone::UTC, "its format, which is always UTC");
@@ -353,7 +392,7 @@ impl<'a> Zones<'a, '_> {
                 Zone::Fixed(offset),
                 &format!("the modification times of {}", text::counted(files as u64, "file")),
             ),
-            None => (Zone::UTC, ZoneBasis::Assumed, Some("assumed: the bundle holds no evidence".to_owned())),
+            None => (Zone::UTC, ZoneBasis::Assumed, Some("assumed: the bundle holds no evidence".into())),
         }
     }
 }

@@ -223,6 +223,21 @@ impl Catalog {
         Some(BlockRef { source, block: after.checked_sub(1)? as u32 })
     }
 
+    /// A line with up to `reach` lines of its block on each side, and where the line lies in that text.
+    pub fn lines_around(&self, at: RecordRef, reach: u64) -> Result<Option<(String, Range<usize>)>> {
+        let Some(block) = self.block_of_line(at.source, at.line) else { return Ok(None) };
+        let (bytes, own) = (self.read(block)?, at.line - self.block(block).first_line);
+        let start_of = |line: u64| match line.checked_sub(1) {
+            None => 0,
+            Some(newlines) => {
+                memchr::memchr_iter(b'\n', &bytes).nth(newlines as usize).map_or(bytes.len(), |at| at + 1)
+            }
+        };
+        let [first, start, end, last] = [own.saturating_sub(reach), own, own + 1, own + 1 + reach].map(start_of);
+        let [before, line, after] = [first..start, start..end, end..last].map(|part| crate::text::decode(&bytes[part]));
+        Ok(Some(([&*before, &line, &after].concat(), before.len()..before.len() + line.len())))
+    }
+
     /// Reads the records that the index pointed at.
     pub fn fetch(&self, wanted: impl IntoIterator<Item = RecordRef>) -> Result<HashMap<RecordRef, Event>> {
         let wanted: foldhash::HashSet<RecordRef> = wanted.into_iter().collect();

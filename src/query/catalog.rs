@@ -61,7 +61,7 @@ impl Catalog {
     fn add(&mut self, mut indexed: Indexed, flags: &ClockFlags) {
         let bundle = self.bundles.len();
         let units = indexed.units.iter_mut().enumerate();
-        let mut members: Vec<(usize, Member)> = units
+        let mut members: Vec<(usize, Box<Member>)> = units
             .flat_map(|(number, unit)| {
                 std::mem::take(&mut unit.members).into_iter().map(move |member| (number, member))
             })
@@ -76,7 +76,7 @@ impl Catalog {
             path: link.path.clone(),
             reason: why_unread(link, &members, &link_paths),
         }));
-        self.sources.extend(binding::bind((bundle, indexed.label.as_str().into()), members, &links, flags));
+        binding::bind((bundle, indexed.label.as_str().into()), members, &links, flags, &mut self.sources);
         self.bundles.push(indexed);
     }
 
@@ -124,12 +124,12 @@ impl Catalog {
 }
 
 /// sos keeps the end of a long file as `NAME.tailed`, and leaves a link with its true name. Returns those links.
-fn name_tails_after_their_links<'a>(members: &mut [(usize, Member)], links: &[&'a Link]) -> HashSet<&'a str> {
+fn name_tails_after_their_links<'a>(members: &mut [(usize, Box<Member>)], links: &[&'a Link]) -> HashSet<&'a str> {
     let tails = links.iter().filter_map(|link| {
         Some((link.resolved.as_deref().filter(|target| target.ends_with(".tailed"))?, link.path.as_str()))
     });
     let names: HashMap<&str, &str> = tails.collect();
-    let rename = |(_, member): &mut (usize, Member)| {
+    let rename = |(_, member): &mut (usize, Box<Member>)| {
         let name = *names.get(member.entry.path.as_str())?;
         member.entry.path = name.to_owned();
         Some(name)
@@ -137,7 +137,7 @@ fn name_tails_after_their_links<'a>(members: &mut [(usize, Member)], links: &[&'
     members.iter_mut().filter_map(rename).collect()
 }
 
-fn why_unread(link: &Link, sorted: &[(usize, Member)], links: &HashSet<&str>) -> String {
+fn why_unread(link: &Link, sorted: &[(usize, Box<Member>)], links: &HashSet<&str>) -> String {
     let Some(target) = &link.resolved else { return format!("a link to {}, which is outside the bundle", link.target) };
     let first_from = |path: &str| {
         sorted

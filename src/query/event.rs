@@ -94,6 +94,15 @@ impl Event {
         Placed { source, at: self.at(), ordinal: self.ordinal }
     }
 
+    pub fn with_text(&self, text: String) -> Self {
+        Self { text, host: self.host.clone(), service: self.service.clone(), ..*self }
+    }
+
+    /// It is a line of command output or configuration, and no record of a log.
+    pub fn is_line_of_text(&self) -> bool {
+        matches!(self.reading.kind, Kind::Text | Kind::Opaque) && self.time.is_none()
+    }
+
     /// Time order, ties by source and line, records without a time last.
     pub fn order(&self) -> (Micros, u32, u64, u32) {
         (self.time.unwrap_or(Micros::MAX), self.source, self.line, self.ordinal)

@@ -137,6 +137,12 @@ impl Filter {
         self.admits_span(time.map(Span::at))
     }
 
+    /// This filter, with nothing left that would pick among the records of a lane.
+    pub fn of_whole_files(&self) -> Self {
+        let (namespaces, pods) = Default::default();
+        Self { time: None, level: None, condition: None, namespaces, pods, ..self.clone() }
+    }
+
     /// This filter, narrowed to a stretch of time.
     pub fn within(&self, span: Span) -> Self {
         let time =

@@ -1,6 +1,7 @@
 //! A file of a bundle, with its host, service and clock bound.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use crate::bundle::service;
@@ -72,6 +73,13 @@ pub struct Pod<'a> {
     pub container: Option<Cow<'a, str>>,
 }
 
+impl Pod<'_> {
+    /// `NAMESPACE/NAME`, or the name alone where the namespace is unknown.
+    pub fn full_name(&self) -> Option<String> {
+        Some(crate::bundle::paths::join(self.namespace.as_deref().unwrap_or_default(), self.name.as_deref()?))
+    }
+}
+
 /// A host's name without its domain. An address, and a name that had to be told from its namesakes, stay whole.
 pub fn short_host(host: &str) -> &str {
     let short = host.split('.').next().unwrap_or(host);
@@ -84,24 +92,24 @@ pub struct Source {
     pub bundle_label: Arc<str>,
     pub(super) unit: usize,
     pub path: String,
-    pub member: Member,
+    pub member: Box<Member>,
     pub host: Option<Arc<str>>,
     pub(super) machine_folder: Option<Arc<str>>,
     pub pod: Option<Box<Pod<'static>>>,
     /// Each line's own host counts, because the file gathers those of several machines.
     pub collects_hosts: bool,
     /// Where its lines give a host's short name, the full one that the bundle has.
-    pub(super) host_names: Vec<(String, String)>,
+    pub(super) host_names: BTreeMap<Box<[u8]>, String>,
     pub service: Arc<str>,
     /// The same for all rotations of one log.
     pub family: u64,
     pub mirror: Option<Mirror>,
     pub clock: Clock,
     /// For those of its hosts that a flag singles out.
-    pub(super) host_clocks: Vec<(String, Clock)>,
+    pub(super) host_clocks: BTreeMap<Box<[u8]>, Clock>,
     pub zone_basis: ZoneBasis,
-    pub zone_from: Option<String>,
-    pub year_from: Option<String>,
+    pub zone_from: Option<Cow<'static, str>>,
+    pub year_from: Option<Cow<'static, str>>,
     /// Only the file's modification time speaks for its year.
     pub year_is_guessed: bool,
     pub(super) spans: OnceLock<Vec<Option<Span>>>,
@@ -109,7 +117,7 @@ pub struct Source {
 
 impl Source {
     pub fn clock_of(&self, line_host: &[u8]) -> &Clock {
-        self.host_clocks.iter().find(|(host, _)| host.as_bytes() == line_host).map_or(&self.clock, |(_, clock)| clock)
+        self.host_clocks.get(line_host).unwrap_or(&self.clock)
     }
 
     /// The time of a stamp as its block's parse gives it.
@@ -120,8 +128,7 @@ impl Source {
 
     pub fn host_of<'a>(&'a self, line_host: &'a [u8]) -> Option<Cow<'a, str>> {
         if self.collects_hosts && !line_host.is_empty() {
-            let full_name = self.host_names.iter().find(|(short, _)| short.as_bytes() == line_host);
-            Some(full_name.map_or_else(|| text::decode(line_host), |(_, full)| full.into()))
+            Some(self.host_names.get(line_host).map_or_else(|| text::decode(line_host), Cow::from))
         } else {
             self.host.as_deref().map(Cow::from)
         }
@@ -177,7 +184,7 @@ impl Source {
     }
 
     fn clocks(&self) -> impl Iterator<Item = &Clock> {
-        [&self.clock].into_iter().chain(self.host_clocks.iter().map(|(_, clock)| clock))
+        [&self.clock].into_iter().chain(self.host_clocks.values())
     }
 
     /// No record of the block lies outside this.

@@ -23,7 +23,9 @@ pub struct Unit {
     pub identity: Identity,
     /// The name of the pack that its blocks refer to.
     pub pack: u64,
-    pub members: Vec<Member>,
+    /// Boxed, so that handing them to the catalog copies none.
+    #[allow(clippy::vec_box)]
+    pub members: Vec<Box<Member>>,
     pub links: Vec<Link>,
     pub damage: Vec<Damage>,
 }

@@ -64,6 +64,10 @@ impl Occurrences {
         Self { id, level, lane, first: Stamp { micros, dial }, first_line, length, gaps }
     }
 
+    pub fn count(&self) -> usize {
+        self.gaps.len() + 1
+    }
+
     /// Each record's distance from the first: exact for the last, to the millisecond for the others.
     pub fn offsets(&self) -> impl Iterator<Item = Micros> {
         let inner = self.gaps.iter().take(self.gaps.len().saturating_sub(1)).scan(0, |offset, &gap| {
@@ -75,8 +79,10 @@ impl Occurrences {
 }
 
 /// A record that reports a change, or the slowest of its kind.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Mark {
+    /// The systemd unit that it is about.
+    pub unit: Option<Box<str>>,
     pub change: Change,
     pub lane: u32,
     pub line: u32,

@@ -84,14 +84,14 @@ impl View<'_> {
     }
 
     pub fn event_json<'e>(&'e self, event: &'e Event) -> EventJson<'e> {
-        let (source, mut detail) = (self.catalog.source(event.source), event.detail());
+        let (source, mut detail) = (self.catalog.source(event.source), self.masked_by_context(event).detail());
         let paths = detail.http.iter_mut().flat_map(|request| &mut request.path);
         for field in paths.chain([&mut detail.message]) {
             if let Cow::Owned(masked) = self.safe(field) {
                 *field = masked;
             }
         }
-        let text = self.safe(&event.text);
+        let text = self.text(event);
         // A token can have the shape of a UUID, so the IDs too are those of the masked text.
         let ids = Id::distinct_in(text.as_bytes()).iter().map(ToString::to_string).collect();
         let (pod, fields) = self.pod_and_fields(event, &text);

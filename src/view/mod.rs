@@ -41,8 +41,38 @@ impl View<'_> {
         }
     }
 
+    /// The record as written. A line of a resource file can be a secret by the lines around it, as the `value:` below
+    /// `name: DB_PASSWORD` is.
+    pub fn text<'e>(&self, event: &'e Event) -> Cow<'e, str> {
+        let in_context = (self.redacts && event.is_line_of_text()).then(|| self.masked_in_context(event)).flatten();
+        in_context.map_or_else(|| self.safe(&event.text), Cow::Owned)
+    }
+
+    fn masked_in_context(&self, event: &Event) -> Option<String> {
+        const CONTEXT_LINES: u64 = 200;
+        let (around, own) = self.catalog.lines_around(event.at(), CONTEXT_LINES).ok()??;
+        let own = own.start..(own.start + event.text.len()).min(around.len());
+        match redact::masked(&around, own.start..around.floor_char_boundary(own.end), &redact::find(&around)) {
+            Cow::Owned(masked) => Some(masked),
+            Cow::Borrowed(_) => None,
+        }
+    }
+
+    /// The event with its text masked, from which nothing that is worked out can give a secret away.
+    pub fn masked<'e>(&self, event: &'e Event) -> Cow<'e, Event> {
+        match self.text(event) {
+            Cow::Borrowed(_) => Cow::Borrowed(event),
+            Cow::Owned(text) => Cow::Owned(event.with_text(text)),
+        }
+    }
+
+    /// The same where only the lines around it can show a secret. Any other record keeps the text that it parses from.
+    fn masked_by_context<'e>(&self, event: &'e Event) -> Cow<'e, Event> {
+        if event.is_line_of_text() { self.masked(event) } else { Cow::Borrowed(event) }
+    }
+
     pub fn message(&self, event: &Event) -> String {
-        let message = event.message();
+        let message = self.masked_by_context(event).message();
         match self.safe(&message) {
             Cow::Owned(masked) => masked,
             Cow::Borrowed(_) => message,
@@ -51,7 +81,7 @@ impl View<'_> {
 
     /// The first line of the message, and the exception if the record ends in one.
     pub fn gist(&self, event: &Event, width: usize) -> String {
-        let detail = event.detail();
+        let detail = self.masked_by_context(event).detail();
         if let Some(HttpDetail { method: Some(method), path: Some(path), status: Some(status), .. }) =
             detail.http.filter(|_| detail.format != "k8s-audit")
         {
@@ -75,14 +105,7 @@ impl View<'_> {
 
     /// Masking and shortening could hide a secret's context, so the secret goes first.
     pub fn template(&self, event: &Event) -> String {
-        match self.safe(&event.text) {
-            Cow::Borrowed(_) => self.safe(&errors::template(event)).into_owned(),
-            Cow::Owned(text) => {
-                let mut masked = event.clone();
-                masked.text = text;
-                self.safe(&errors::template(&masked)).into_owned()
-            }
-        }
+        self.safe(&errors::template(&self.masked(event))).into_owned()
     }
 
     pub fn signature(&self, signature: &Signature) -> String {

@@ -7,6 +7,7 @@ use super::seen::Seen;
 use super::walk::Walk;
 use crate::error::Result;
 use crate::format::Record;
+use crate::limits::RIVAL_LINES;
 use crate::query::{Event, Placed, Span};
 use crate::stamp::{Micros, SECOND};
 use crate::text::{self, regex};
@@ -17,7 +18,6 @@ const JITTER: Micros = SECOND / 5;
 const LONGEST: Micros = 130 * SECOND;
 /// The token is usually checked this quickly, before a service logs anything under the request's ID.
 const UNLOGGED_START: Micros = 3 * SECOND;
-const MOST_CANDIDATES: usize = 5;
 
 /// An HTTP request, with the bounds that are known for when it began and ended.
 #[derive(Clone)]
@@ -141,13 +141,10 @@ impl Walk<'_> {
     fn candidates(&self, calls: &[&Call], services_too: bool) -> Result<Vec<Candidate>> {
         let mut blocks = Vec::new();
         for call in calls {
-            let found = self.catalog.blocks(&self.everything.within(call.start.union(call.end).widened(SECOND, 0)));
-            blocks.extend(
-                found
-                    .into_iter()
-                    .filter(|at| services_too || self.catalog.source(at.source).member.has_access_lines)
-                    .take(400),
-            );
+            let span = call.start.union(call.end).widened(SECOND, 0);
+            let mut found = self.catalog.blocks(&self.everything.within(span));
+            found.retain(|at| services_too || self.catalog.source(at.source).member.has_access_lines);
+            blocks.extend(self.nearest(found, span));
         }
         blocks.sort_unstable();
         blocks.dedup();
@@ -238,7 +235,7 @@ impl Walk<'_> {
                     let places = fitting.iter().map(|(event, seen)| {
                         seen.own.map_or_else(|| format!("line {}", event.line), |id| id.to_string())
                     });
-                    let (service, places) = (&lane[0].0.service, text::listed(places, MOST_CANDIDATES));
+                    let (service, places) = (&lane[0].0.service, text::listed(places, RIVAL_LINES.most()));
                     self.trace.note(format!(
                         "{} lines of {service} fit {} {} equally well: {places}",
                         fitting.len(),
@@ -248,7 +245,7 @@ impl Walk<'_> {
                     format!("one of {} lines with the same time, method, path and status", fitting.len())
                 }
             };
-            for found in fitting.into_iter().take(MOST_CANDIDATES) {
+            for found in RIVAL_LINES.front(&fitting, &self.catalog.notices) {
                 self.trace.guesses.push(Guess {
                     hop,
                     reason: reason.clone(),

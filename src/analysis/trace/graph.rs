@@ -13,7 +13,7 @@ use crate::level::Level;
 use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, Wanted};
 
 /// Why a hop is part of the trace.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Tie {
     Asked,
     Callee(Evidence),
@@ -102,8 +102,8 @@ impl Hop {
         let known = self
             .legs
             .iter()
-            .position(|leg| leg.host == event.host && leg.service == event.service && leg.pid == seen.pid);
-        if known.is_none() && self.legs.len() < 64 {
+            .rposition(|leg| leg.host == event.host && leg.service == event.service && leg.pid == seen.pid);
+        if known.is_none() {
             self.legs.push(Leg {
                 host: event.host.clone(),
                 service: event.service.clone(),
@@ -182,7 +182,7 @@ impl Trace {
     }
 
     pub(super) fn note(&mut self, note: String) {
-        if !self.notes.contains(&note) && self.notes.len() < 20 {
+        if !self.notes.contains(&note) {
             self.notes.push(note);
         }
     }

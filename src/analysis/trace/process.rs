@@ -6,7 +6,8 @@ use super::seen::Seen;
 use super::walk::Walk;
 use crate::error::Result;
 use crate::extract::id::Id;
-use crate::query::{Event, RecordRef, Span};
+use crate::limits::TRACE_BLOCKS;
+use crate::query::{BlockRef, Event, RecordRef, Span};
 use crate::stamp::{Micros, SECOND};
 use crate::text;
 
@@ -14,7 +15,6 @@ use crate::text;
 const LONGEST_REQUEST: Micros = 130 * SECOND;
 /// Barbican starts its work right after announcing it, or somewhat later when it is busy.
 const HANDOVERS: [Micros; 2] = [SECOND / 10, 2 * SECOND];
-const MOST_UNLABELLED: usize = 40;
 
 type Lines = Vec<(Event, Seen)>;
 
@@ -42,14 +42,19 @@ impl Walk<'_> {
         Ok(())
     }
 
+    pub(super) fn nearest(&self, mut blocks: Vec<BlockRef>, span: Span) -> Vec<BlockRef> {
+        blocks.sort_by_key(|&at| {
+            self.catalog.block_span(at).map(|own| (own.first + own.last - span.first - span.last).abs())
+        });
+        TRACE_BLOCKS.cut(&mut blocks, &self.catalog.notices);
+        blocks
+    }
+
     fn lines_of_process(&self, family: u64, pid: &str, span: Span) -> Result<Lines> {
         let filter = self.everything.within(span);
         let mut blocks = self.catalog.blocks(&filter);
         blocks.retain(|at| self.catalog.source(at.source).family == family);
-        blocks.sort_by_key(|&at| {
-            self.catalog.block_span(at).map(|own| (own.first + own.last - span.first - span.last).abs())
-        });
-        blocks.truncate(64);
+        let blocks = self.nearest(blocks, span);
         let read = |record: &crate::format::Record, placed: crate::query::Placed| {
             (record.head.pid == pid.as_bytes())
                 .then(|| (Event::new(record, placed), Seen::from_record(record, placed.at.time)))
@@ -99,7 +104,7 @@ impl Walk<'_> {
         }
         // The token is checked before the request has an ID.
         let is_checking_token = |(event, seen): &&(Event, Seen)| seen.own.is_none() && event.text.contains(" keystone");
-        let unlabelled = request.iter().filter(is_checking_token).take(MOST_UNLABELLED);
+        let unlabelled = request.iter().filter(is_checking_token);
         self.trace.guesses.extend(unlabelled.map(|(event, _)| Guess {
             hop: Some(hop),
             reason: reason.clone(),

@@ -37,7 +37,7 @@ impl Outcome {
 
 pub fn follow(catalog: &Catalog, subject: &str) -> Result<Outcome> {
     let subject = subject.trim().trim_matches(['[', ']', '(', ')', ',']);
-    if let Some((path, line)) = subject.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?))) {
+    if let Some((path, line)) = place_in(catalog, subject) {
         return from_record(catalog, record_at(catalog, path, line)?);
     }
     let bare = id::without_prefix(subject.as_bytes());
@@ -48,6 +48,16 @@ pub fn follow(catalog: &Catalog, subject: &str) -> Result<Outcome> {
         None if subject.is_empty() => Err(Error::message("give an ID to trace, or SOURCE:LINE")),
         None => Ok(Resource::named(catalog, subject)?.map_or(Outcome::Missing, Outcome::Resource)),
     }
+}
+
+/// `SOURCE:LINE`. An address with its port has that shape too, so the source must exist or be plainly a path.
+pub fn place_in<'s>(catalog: &Catalog, subject: &'s str) -> Option<(&'s str, u64)> {
+    let (path, line) = subject.rsplit_once(':')?;
+    let is_path = path.contains('/') && !path.contains("://") || path.ends_with(".log");
+    let exists = || {
+        catalog.sources.iter().any(|source| crate::bundle::paths::root_before(&catalog.name(source), path).is_some())
+    };
+    line.parse().ok().filter(|_| is_path || exists()).map(|line| (path, line))
 }
 
 fn from_id(catalog: &Catalog, mut id: Id) -> Result<Outcome> {
@@ -97,7 +107,7 @@ fn completed(catalog: &Catalog, prefix: &[u8]) -> Result<Option<Id>> {
 }
 
 /// The record that a line belongs to. The end of a path is enough if only one source has it.
-fn record_at(catalog: &Catalog, path: &str, line: u64) -> Result<Event> {
+pub fn record_at(catalog: &Catalog, path: &str, line: u64) -> Result<Event> {
     let sources = || (0..).zip(&catalog.sources).filter(|(_, source)| source.member.skipped.is_none());
     let exact: Vec<_> = sources().filter(|(_, source)| catalog.name(source) == path || source.path == path).collect();
     let ends_alike = |a: &str, b: &str| crate::bundle::paths::root_before(a, b).is_some();

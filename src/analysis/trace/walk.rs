@@ -8,11 +8,10 @@ use crate::error::Result;
 use crate::extract::id::{self, Id};
 use crate::extract::links::{self, Evidence, RpcRole};
 use crate::format::Record;
+use crate::limits::{TRACED_REQUESTS, TRACED_RPC_CALLS};
 use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, Wanted};
 use crate::stamp::{HOUR, Micros};
 
-const MOST_HOPS: usize = 300;
-const MOST_RPC_CALLS: usize = 200;
 /// An ID with no user that is in use for longer than this belongs to a background task.
 const LONGEST_ANONYMOUS_REQUEST: Micros = HOUR / 4;
 
@@ -57,8 +56,7 @@ impl<'a> Walk<'a> {
         if self.trace.find(id).is_some() {
             return None;
         }
-        if self.trace.hops.len() >= MOST_HOPS {
-            self.trace.note(format!("only the first {MOST_HOPS} requests were followed"));
+        if !TRACED_REQUESTS.check(self.trace.hops.len() + 1, &self.catalog.notices) {
             return None;
         }
         let (number, is_above) =
@@ -102,6 +100,7 @@ impl<'a> Walk<'a> {
             self.join_rpc()?;
             self.join_access_lines(fresh)?;
         }
+        TRACED_RPC_CALLS.check(self.rpc_explored.len(), &self.catalog.notices);
         Ok(self.trace)
     }
 
@@ -111,14 +110,12 @@ impl<'a> Walk<'a> {
         let hops = std::mem::replace(&mut self.explored, self.trace.hops.len())..self.explored;
         let holds_id = |record: &Record| Id::all_in(record.text).iter().any(|(_, id)| generation.contains_key(id));
         let matcher = Wanted(Some(keys_of(generation.keys().copied())), holds_id);
-        let (mut leads, mut first_callers) = (Vec::new(), HashMap::default());
+        let (mut leads, mut known_leads, mut first_callers) = (Vec::new(), HashSet::default(), HashMap::default());
         for event in Query::new(self.catalog, &self.everything).matching(&matcher).with_timeless().events()? {
             let event = event?;
             let seen = Seen::of(&event);
             let mut lead = |from: usize, id: Id, tie: Tie| {
-                if leads.len() < 4 * MOST_HOPS
-                    && !leads.iter().any(|known: &Lead| known.id == id && known.from == from && known.tie == tie)
-                {
+                if known_leads.insert((id, from, tie.clone())) {
                     leads.push(Lead { from, id, tie, link: event.at(), call: seen.made.clone() });
                 }
             };
@@ -154,9 +151,7 @@ impl<'a> Walk<'a> {
             hop.is_dropped |= hop.link == Some(event.at()) && hop.tie != Tie::Descendant;
             return;
         }
-        if let Some((role, id)) = seen.rpc.clone().filter(|_| hop.rpc.len() < MOST_RPC_CALLS) {
-            hop.rpc.push((role, id));
-        }
+        hop.rpc.extend(seen.rpc.clone());
         if hop.direction != Direction::Up {
             seen.callees.iter().for_each(|&(id, evidence)| lead(number, id, Tie::Callee(evidence)));
         }
@@ -225,14 +220,12 @@ impl<'a> Walk<'a> {
                 if role == RpcRole::Reply { hop.direction != Direction::Down } else { hop.direction != Direction::Up }
             };
             for (role, id) in hop.rpc.iter().filter(|(role, ..)| outward(*role)) {
-                if self.rpc_explored.len() < MOST_RPC_CALLS && self.rpc_explored.insert(id.clone()) {
+                if self.rpc_explored.insert(id.clone()) && self.rpc_explored.len() <= TRACED_RPC_CALLS.most() {
                     calls.insert(id.clone(), (number, *role));
                 }
             }
         }
-        if self.rpc_explored.len() >= MOST_RPC_CALLS {
-            self.trace.note(format!("only the first {MOST_RPC_CALLS} RPC calls were followed"));
-        }
+
         let keys = calls.keys().filter_map(|id| id::key(id.as_bytes())).collect();
         let is_wanted = |record: &Record| {
             links::rpc(record).is_some_and(|(_, id)| str::from_utf8(id).is_ok_and(|id| calls.contains_key(id)))
@@ -241,7 +234,7 @@ impl<'a> Walk<'a> {
         let Some(span) = self.trace.hops.iter().filter_map(Hop::span).reduce(Span::union) else { return Ok(()) };
         // Wide enough for a host whose zone is wrong.
         let nearby = self.everything.within(span.widened(15 * HOUR, 15 * HOUR));
-        for event in Query::new(self.catalog, &nearby).matching(&matcher).events()?.take(8 * MOST_RPC_CALLS) {
+        for event in Query::new(self.catalog, &nearby).matching(&matcher).events()? {
             let event = event?;
             let seen = Seen::of(&event);
             let Some(((role, id), &(hop, own_role))) =

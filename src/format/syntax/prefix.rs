@@ -36,7 +36,8 @@ fn container_name<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
 /// `count` names with a space after each, and what follows them.
 fn names(line: &[u8], count: u8) -> Option<(&[u8], &[u8])> {
     // An access line also starts with three words, and they are an address and two dashes.
-let name = || terminated(verify(kubernetes_name, |name: &[u8]| name.iter().any(u8::is_ascii_alphabetic)), header_end);
+    let name =
+        || terminated(verify(kubernetes_name, |name: &[u8]| name.iter().any(u8::is_ascii_alphabetic)), header_end);
     read(line, recognize((name(), name(), nom::combinator::cond(count == 3, name()))))
 }
 

@@ -1,0 +1,79 @@
+//! Which parts of a text are secrets? docs/redaction.md says what this cannot catch.
+//!
+//! The finders know only plain syntax. Each is run again on the text with one more layer of escaping undone, so that
+//! JSON inside a quoted string inside a URL needs no pattern of its own.
+
+mod commands;
+mod escapes;
+mod keyed;
+mod names;
+mod secret_data;
+mod shapes;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use escapes::Unescaped;
+
+const MASK: &str = "[redacted]";
+/// Each layer doubles the backslashes, so real text has far fewer.
+const DEEPEST_ESCAPING: usize = 8;
+
+type Found = Vec<Range<usize>>;
+
+pub fn secrets(text: &str) -> Cow<'_, str> {
+    masked(text, 0..text.len(), &find(text))
+}
+
+/// The value of a field with this name.
+pub fn field<'v>(name: &str, value: &'v str) -> Cow<'v, str> {
+    let last_part = name.rsplit('.').next().unwrap_or(name);
+    match names::secrecy(last_part.as_bytes()) {
+        Some(secrecy) if value != MASK && value::is_secret(last_part.as_bytes(), secrecy, value.as_bytes()) => {
+            MASK.to_owned().into()
+        }
+        _ => secrets(value),
+    }
+}
+
+/// The secrets of a text, in order and apart.
+pub fn find(text: &str) -> Found {
+    let mut found = Found::new();
+    shapes::find_encoded(text.as_bytes(), &mut found);
+    let mut layer = Unescaped::of(text.as_bytes());
+    for _ in 0..DEEPEST_ESCAPING {
+        let mut in_layer = Found::new();
+        let has_clues = [keyed::find, shapes::find, commands::find, secret_data::find]
+            .map(|finder| finder(&layer.bytes, &mut in_layer));
+        found.extend(in_layer.into_iter().filter(|secret| !secret.is_empty()).map(|secret| layer.in_original(secret)));
+        match has_clues.contains(&true).then(|| layer.deeper()).flatten() {
+            Some(deeper) => layer = deeper,
+            None => break,
+        }
+    }
+    found.sort_by_key(|secret| secret.start);
+    found.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        kept.end = if touches { kept.end.max(next.end) } else { kept.end };
+        touches
+    });
+    found
+}
+
+/// One part of a text, with what lies in it of the text's `secrets` masked.
+pub fn masked<'t>(text: &'t str, part: Range<usize>, secrets: &[Range<usize>]) -> Cow<'t, str> {
+    let first = secrets.partition_point(|secret| secret.end <= part.start);
+    let mut inside = secrets[first..].iter().take_while(|secret| secret.start < part.end).peekable();
+    if inside.peek().is_none() {
+        return text[part].into();
+    }
+    let (mut shown, mut copied) = (String::with_capacity(part.len()), part.start);
+    for secret in inside {
+        shown.extend([&text[copied..text.floor_char_boundary(secret.start).max(copied)], MASK]);
+        copied = text.ceil_char_boundary(secret.end).min(part.end);
+    }
+    (shown + &text[copied..part.end]).into()
+}
