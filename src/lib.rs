@@ -25,6 +25,7 @@ mod error;
 mod export;
 mod extract;
 mod format;
+mod gather;
 mod ingest;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
@@ -37,7 +38,9 @@ mod model;
 mod page;
 mod query;
 mod redact;
+mod report;
 mod stamp;
+mod state;
 mod store;
 #[cfg(test)]
 mod testing;

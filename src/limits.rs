@@ -17,6 +17,9 @@ pub const SAMPLE_BYTES: usize = 256 * KIB;
 /// A larger file is never taken for a pasted ticket, since repair reads it as one block.
 pub const TICKET_BYTES: usize = 4 * MIB;
 
+/// A state file is parsed whole. A larger one gets a warning, and can still be searched.
+pub const STATE_BYTES: usize = 32 * MIB;
+
 pub const ARCHIVE_DEPTH: usize = 8;
 pub const MEMBERS: usize = 1_000_000;
 pub const NAME_BYTES: usize = 4 * KIB;
@@ -50,6 +53,17 @@ pub const MARKS_OF_ONE_KIND: Cap = Cap::new(
     100_000,
     "one service starts or exits {all} times, and only the first {most} are counted; --since moves on to the later ones",
 );
+pub const STATUS_LINES: Cap =
+    Cap::new(8, "status lists only {most} lines under each heading; `status --limit N` lists more, and --json all");
+pub const SIGNATURE_VALUES: Cap = Cap::new(
+    200,
+    "the values behind masks were counted in {most} blocks from all over the logs, not in all {all}; `stats --extract` counts exactly",
+);
+pub const LISTED_REQUESTS: Cap =
+    Cap::new(25, "only {most} of {all} requests are listed, the failed ones first; their records are all there");
+pub const MILESTONES: Cap =
+    Cap::new(60, "only the last {most} of {all} milestones are listed; their records are all there");
+pub const OTHER_NAMES: Cap = Cap::new(500, "only {most} of its {all} other names were followed");
 pub const DAMAGE_WARNINGS: Cap =
     Cap::new(50, "only {most} of {all} damaged or unreadable files are named; `logbraid sources` names them all");
 pub const TRACED_REQUESTS: Cap =

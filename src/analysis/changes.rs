@@ -25,7 +25,11 @@ pub struct Silence {
 }
 
 pub fn is_change(mark: &Mark) -> bool {
-    !matches!(mark.change, Change::Member | Change::SlowEtcd | Change::SlowRequest)
+    use Change::{DefragEnd, DefragStart, Election, Exit, LeaseAcquired, LeaseLost, Recovery, Shutdown, Start};
+    matches!(
+        mark.change,
+        Start | Exit | Recovery | Election | LeaseLost | LeaseAcquired | DefragStart | DefragEnd | Shutdown
+    )
 }
 
 /// Reads the marked records, in time order. What one service says twice within moments is one change, and so is an

@@ -85,7 +85,7 @@ pub struct Mark {
     pub at: RecordRef,
     pub time: Micros,
     pub lane: u32,
-    pub unit: Option<Arc<str>>,
+    pub subject: Option<Arc<str>>,
     pub seconds: f32,
 }
 
@@ -102,7 +102,8 @@ pub struct Digest {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
-    /// Warnings and worse, and marks.
+    Marks,
+    /// Also warnings and worse.
     Problems,
     /// Also how busy each lane was.
     Everything,
@@ -124,11 +125,11 @@ impl Digest {
             };
             for (at, summary, is_exact) in batch.par_iter().map(load).collect::<Result<Vec<_>>>()? {
                 adder.add_summary(at, &summary, is_exact);
-                inexact.extend((!is_exact).then_some(at));
+                inexact.extend((!is_exact && scope != Scope::Marks).then_some(at));
             }
         }
         adder.add_records(
-            if adder.counts_from_runs() || scope == Scope::Problems {
+            if adder.counts_from_runs() || scope != Scope::Everything {
                 inexact.clone()
             } else {
                 blocks.iter().map(|(_, at)| *at).collect()
@@ -206,11 +207,12 @@ impl<'a> Adder<'a> {
                 at,
                 time,
                 lane,
-                unit: mark.unit.as_deref().map(Arc::from),
+                subject: mark.subject.as_deref().map(Arc::from),
                 seconds: mark.seconds,
             });
         }
-        for found in summary.signatures.iter().filter(|found| is_exact && Some(found.level) >= filter.level) {
+        let counts_problems = is_exact && self.scope != Scope::Marks;
+        for found in summary.signatures.iter().filter(|found| counts_problems && Some(found.level) >= filter.level) {
             if let Some(lane) = lanes[found.lane as usize] {
                 let (first, at) = place(found.lane, found.first, found.first_line);
                 let tally = self.tally(found.id, found.level, lane, found.count());
@@ -235,7 +237,7 @@ impl<'a> Adder<'a> {
     /// Each unit has room of its own, so one that keeps crashing hides no other's exit.
     fn add_mark(&mut self, mark: Mark) {
         if self.filter.admits_time(Some(mark.time)) {
-            let count = self.marks_of_kind.entry((mark.lane, mark.change, mark.unit.clone())).or_default();
+            let count = self.marks_of_kind.entry((mark.lane, mark.change, mark.subject.clone())).or_default();
             *count += 1;
             self.digest.marks.extend((*count <= MARKS_OF_ONE_KIND.most()).then_some(mark));
         }
@@ -322,12 +324,27 @@ impl<'a> Adder<'a> {
         if self.digest.tallies.iter().any(|tally| tally.is_overflow) {
             SIGNATURES.check(usize::MAX, notices);
         }
-        if self.scope == Scope::Everything {
+        if self.scope != Scope::Problems {
             MARKS_OF_ONE_KIND.check(self.marks_of_kind.values().copied().max().unwrap_or(0), notices);
         }
         self.digest.marks.sort_by_key(|mark| mark.at);
+        drop_copies(&mut self.digest.marks);
         self.digest
     }
+}
+
+/// syslog, the journal and `journalctl` output each hold a host's marks. A mark stands for one from each other file.
+fn drop_copies(marks: &mut Vec<Mark>) {
+    const COPY_WINDOW: Micros = 2 * crate::stamp::SECOND;
+    let mut recent: HashMap<_, Vec<(Micros, Vec<u32>)>> = HashMap::default();
+    marks.retain(|mark| {
+        let originals = recent.entry((mark.lane, mark.change, mark.subject.clone())).or_default();
+        originals.retain(|(time, _)| mark.time - time <= COPY_WINDOW);
+        let original = originals.iter_mut().find(|(_, sources)| !sources.contains(&mark.at.source));
+        let is_new = original.map(|(_, sources)| sources.push(mark.at.source)).is_none();
+        originals.extend(is_new.then(|| (mark.time, vec![mark.at.source])));
+        is_new
+    });
 }
 
 pub fn lane_of(source: &Source, event: &Event) -> LaneName {

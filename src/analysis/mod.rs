@@ -15,4 +15,5 @@ pub mod sightings;
 pub mod stats;
 pub mod trace;
 pub mod unknown_fields;
+pub mod values;
 pub mod why;

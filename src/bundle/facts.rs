@@ -1,7 +1,6 @@
 //! The small files in which a collector records the host's name, zone and date.
 
 use super::paths;
-use crate::text::{self, regex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fact {
@@ -18,8 +17,6 @@ pub enum Fact {
     /// Some other note of when the bundle was collected.
     Collected,
     JujuStatus,
-    /// A pod's manifest, which names its node.
-    Pod,
 }
 
 /// Where each fact stands below the root of a host or bundle; for one fact, the most trusted place comes first.
@@ -47,50 +44,5 @@ const PLACES: &[(&str, Fact)] = &[
 
 /// The fact that a path holds, the folder that it is true of, and its rank among that fact's places.
 pub fn of(path: &str) -> Option<(Fact, &str, usize)> {
-    let known =
-        PLACES.iter().enumerate().find_map(|(rank, (tail, fact))| Some((*fact, paths::root_before(path, tail)?, rank)));
-    known.or_else(|| {
-        let folder = paths::parent(path);
-        let is_pod = paths::file_name(paths::parent(folder)) == "pods";
-        (is_pod && paths::file_name(path).strip_suffix(".yaml")? == paths::file_name(folder)).then_some((
-            Fact::Pod,
-            folder,
-            0,
-        ))
-    })
-}
-
-/// The part of a file that the index has to keep, so that hosts and clocks can be bound without reading it again.
-pub fn excerpt(path: &str, start: &[u8]) -> Option<Vec<u8>> {
-    match of(path)?.0 {
-        Fact::Pod => {
-            let after = &start[memchr::memmem::find(start, b"\n  nodeName: ")? + 13..];
-            after.split(|&byte| byte == b'\n').next().map(<[u8]>::to_vec)
-        }
-        Fact::JujuStatus => Some(machine_names(&text::decode(start)).into_bytes()),
-        Fact::Localtime => Some(text::front(start, 16 * 1024).to_vec()),
-        _ => Some(text::front(start, 1024).to_vec()),
-    }
-}
-
-/// One `MACHINE HOSTNAME` line for each machine and container; the name may be missing.
-fn machine_names(status: &str) -> String {
-    let mut names = String::new();
-    let section = status
-        .lines()
-        .skip_while(|line| line.trim_end() != "machines:")
-        .skip(1)
-        .take_while(|line| line.starts_with(' '));
-    let mut open: Vec<(usize, String)> = Vec::new();
-    for line in section {
-        let indent = line.len() - line.trim_start().len();
-        open.retain(|(depth, _)| *depth < indent);
-        if let Some(machine) = regex!(r#"^ +["']?([0-9]+(?:/[a-z]+/[0-9]+)*)["']?: *$"#).captures(line.trim_end()) {
-            names.extend([&machine[1], "\n"]);
-            open.push((indent, machine[1].to_owned()));
-        } else if let (Some(name), Some((_, machine))) = (line.trim().strip_prefix("hostname: "), open.last()) {
-            names.extend([machine, " ", name.trim_matches(['"', '\'']), "\n"]);
-        }
-    }
-    names
+    PLACES.iter().enumerate().find_map(|(rank, (tail, fact))| Some((*fact, paths::root_before(path, tail)?, rank)))
 }

@@ -82,9 +82,7 @@ impl<'a> Layout<'a> {
 
     pub fn origin(&self, path: &'a str) -> Origin<'a> {
         for folder in paths::ancestors(paths::parent(path)) {
-            let stated = [Fact::Pod, Fact::Hostname]
-                .iter()
-                .find_map(|&fact| host_name(self.facts.get(&(folder, fact))?.content));
+            let stated = self.facts.get(&(folder, Fact::Hostname)).and_then(|found| host_name(found.content));
             let machine = self.machines.get(folder);
             let has_clock = [Fact::Timedatectl, Fact::Localtime, Fact::Timezone, Fact::Date]
                 .iter()
@@ -155,7 +153,12 @@ pub fn is_named_as_log(path: &str) -> bool {
     let is_note = [".txt", ".md", ".eml", ".yaml", ".yml", ".conf", ".json", ".html", ".xml"]
         .iter()
         .any(|end| name.ends_with(end));
-    [".log", "_log", ".logs", "logs.txt", "syslog", "messages"].iter().any(|end| name.ends_with(end))
+    // People name the output of `kubectl logs` after the command, or put it into a folder of its own.
+    let is_saved_output =
+        text::regex!(r"(?:^|/)(?:[^/]* logs |(?:\d+-)?logs?[_-])[^/]*$|(?:^|/)(?:pod-?)?logs/[^/]+\.txt$")
+            .is_match(path);
+    is_saved_output
+        || [".log", "_log", ".logs", "logs.txt", "syslog", "messages"].iter().any(|end| name.ends_with(end))
         || ["journalctl", "_logs_", ".log."].iter().any(|part| name.contains(part))
         || in_log_folder && !is_note
 }
@@ -167,6 +170,13 @@ pub fn may_be_a_note(path: &str) -> bool {
     let named_so = [".txt", ".md", ".eml", ".mbox"].iter().any(|end| name.ends_with(end))
         || !path.contains('/') && !name.contains('.');
     named_so && !collected.iter().any(|folder| paths::split_around(path, folder).is_some())
+}
+
+/// Files that came with a package or describe an image, and so say nothing of how the system is.
+pub fn is_template(path: &str) -> bool {
+    let is_release = paths::file_name(path).ends_with("-release");
+    ["usr/share", "var/lib/juju", "etc", "proc", "sys"].iter().any(|folder| paths::split_around(path, folder).is_some())
+        && !is_release
 }
 
 /// What the collector logged about its own work, whose errors are not the host's.

@@ -9,6 +9,7 @@ use crate::analysis::digest::{Digest, Scope};
 use crate::analysis::errors::{self, Signature};
 use crate::analysis::rules::{Rule, Rules};
 use crate::analysis::sightings::{self, Mention};
+use crate::analysis::values::{self, Values};
 use crate::error::Result;
 use crate::query::{Catalog, Filter, Span};
 use crate::text::{self, counted, grouped};
@@ -58,12 +59,17 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     let signatures = errors::signatures(session.catalog, &mut digest, &rules)?;
     let limit = arguments.limit.or(general.json.then_some(usize::MAX));
     let listed = crate::limits::SHOWN_SIGNATURES.or_chosen(limit).front(&signatures, &session.catalog.notices);
+    let values = values::of(session.catalog, &session.filter, listed, &|event| view.masked(event))?;
     if general.json {
-        return listed.iter().try_for_each(|signature| terminal.json(&view.signature_json(signature)));
+        return listed
+            .iter()
+            .zip(&values)
+            .try_for_each(|(signature, values)| terminal.json(&view.signature_json(signature, values)));
     }
     let (mut text, mut explained) = (terminal.text(), HashSet::default());
-    for signature in listed {
+    for (signature, values) in listed.iter().zip(&values) {
         print_signature(&view, signature, digest.busy.unwrap_or(signature.span), terminal.width, &mut text);
+        print_values(values, terminal.width, &mut text);
         if let Some(rule) = signature.rule {
             print_rule(rule, explained.insert(&rule.id), &mut text);
         }
@@ -109,6 +115,17 @@ fn print_signature(view: &View, signature: &Signature, logs: Span, width: usize,
         .put(PLACE, view.place(&signature.example))
         .end();
     text.put(DIM, format!("  e.g. {}", view.gist(&signature.example, width - 8))).end();
+}
+
+/// The example shows the values that never change, and one that never repeats tells nothing.
+fn print_values(masks: &[Values], width: usize, text: &mut Text) {
+    let is_telling = |(_, mask): &(usize, &Values)| mask.distinct > 1 && mask.commonest[0].1 > 1;
+    for (number, mask) in (1..).zip(masks).filter(is_telling) {
+        let counted: Vec<String> =
+            mask.commonest.iter().map(|(value, count)| format!("{value} ({}×)", grouped(*count))).collect();
+        let line = format!("  <*> {number}, {} values: {}", grouped(mask.distinct as u64), counted.join(", "));
+        text.put(DIM, text::clip(&line, width)).end();
+    }
 }
 
 pub fn print_rule(rule: &Rule, in_full: bool, text: &mut Text) {

@@ -15,6 +15,7 @@ mod serve;
 mod session;
 mod sources;
 mod stats;
+mod status;
 mod terminal;
 mod trace;
 mod why;
@@ -54,6 +55,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Report(report::Arguments),
+    Status(status::Arguments),
     Grep(grep::Arguments),
     Trace(trace::Arguments),
     Errors(errors::Arguments),
@@ -133,6 +135,7 @@ fn run(Cli { command, general }: &Cli, terminal: &mut Terminal) -> Result<Found>
         Command::Report(arguments) => report::run(arguments, general, terminal),
         Command::Errors(arguments) => errors::run(arguments, general, terminal),
         Command::Incidents(arguments) => incidents::run(arguments, general, terminal),
+        Command::Status(arguments) => status::run(arguments, general, terminal),
         Command::Stats(arguments) => stats::run(arguments, general, terminal),
         Command::Events(arguments) => events::run(arguments, general, terminal),
         Command::Sources(arguments) => sources::run(arguments, general, terminal),

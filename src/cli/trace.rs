@@ -7,22 +7,22 @@ use crate::analysis::trace::resource::Resource;
 use crate::analysis::trace::{self, Outcome, Via};
 use crate::clock::show;
 use crate::error::Result;
+use crate::limits::{LISTED_REQUESTS, MILESTONES};
 use crate::query::Event;
 use crate::text::{self, counted};
 use crate::view::View;
 use crate::view::json::EventJson;
 use crate::view::waterfall::Row;
 
-const LISTED_REQUESTS: usize = 25;
-
-/// Follow one request through every service, also under other IDs
+/// Follow one request through every service, or tell the life of a pod, instance or other thing
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   logbraid trace req-b99bc1eb sosreport.tar.xz
   logbraid trace apache2/barbican_access.log:12 sosreport.tar.xz
-  logbraid trace 036c060d-8a75-4b2e-ae67-0ee295bdc7da sosreport.tar.xz     the requests that touched a cluster")]
+  logbraid trace 036c060d-8a75-4b2e-ae67-0ee295bdc7da sosreport.tar.xz     the life of a cluster or instance
+  logbraid trace web-5d8f7c6b9-x2x4q must-gather.tar.gz                     the life of a pod")]
 pub struct Arguments {
-    /// A request, audit or resource ID, a unique beginning of one, or SOURCE:LINE
+    /// A request or audit ID, a unique beginning of one, a thing's ID or name, or SOURCE:LINE
     id: String,
     #[command(flatten)]
     bundles: Bundles,
@@ -45,9 +45,10 @@ pub fn run(
         }
         Outcome::Resource(resource) => {
             terminal.note(&introduction(resource, lines.members().name(&resource.name)));
-            resource.stacks.iter().for_each(|stack| {
-                terminal.note(&format!("its Heat stack is {stack}; the stack's records are included"))
-            });
+            for alias in &resource.aliases {
+                terminal.note(&format!("{} is {}, and its records are included", alias.name, alias.reason));
+            }
+            print_life(&view, resource, terminal.width, &mut overview);
             print_requests(&view, resource, terminal.width, &mut overview);
         }
     }
@@ -137,7 +138,7 @@ fn print_tree(rows: &[Row], width: usize, text: &mut Text) {
 }
 
 fn introduction(resource: &Resource, member_name: Option<&str>) -> String {
-    let kind = match (member_name, resource.kind) {
+    let kind = match (member_name, resource.kind.as_deref()) {
         (Some(name), _) => format!("the etcd member {name}"),
         (None, Some(kind)) => kind.to_owned(),
         (None, None) => miss::looks_like(&resource.name)
@@ -148,8 +149,43 @@ fn introduction(resource: &Resource, member_name: Option<&str>) -> String {
     format!("{} is {kind}, not a request; it is named in {records} of {requests}", resource.name)
 }
 
+fn print_life(view: &View, resource: &Resource, width: usize, text: &mut Text) {
+    const COLUMNS_BEFORE_MESSAGE: usize = 62;
+    let (all, mut previous) = (&resource.life.milestones, None);
+    MILESTONES.check(all.len(), &view.catalog.notices);
+    for milestone in &all[all.len().saturating_sub(MILESTONES.most())..] {
+        let time = milestone.event.time.unwrap_or(milestone.last);
+        let pause =
+            previous.replace(time).map_or(String::new(), |previous| format!("+{}", show::duration(time - previous)));
+        let again = match milestone.count {
+            1 => String::new(),
+            count => format!("({count}× until {}) ", view.zone.seconds_beside(milestone.last, time)),
+        };
+        let room = width.saturating_sub(COLUMNS_BEFORE_MESSAGE + again.len()).max(20);
+        text.put(DIM, format!("{} {pause:>12}  ", view.zone.seconds(time)))
+            .put(super::terminal::level_style(milestone.event.level).bold(), format!("{:22} ", milestone.label))
+            .put(DIM, again)
+            .plain(view.gist(&milestone.event, room))
+            .end();
+    }
+    for (operation, subject, since) in &resource.life.unfinished {
+        let (work, kind) = (operation.noun(), operation.thing_kind().noun());
+        text.put(
+            ALARM,
+            format!(
+                "The {work} of {kind} {subject} began at {} and never finished in these logs.",
+                view.zone.seconds(*since)
+            ),
+        )
+        .end();
+    }
+    if !all.is_empty() {
+        text.end();
+    }
+}
+
 fn print_requests(view: &View, resource: &Resource, width: usize, text: &mut Text) {
-    for touch in resource.requests.iter().take(LISTED_REQUESTS) {
+    for touch in LISTED_REQUESTS.front(&resource.requests, &view.catalog.notices) {
         let (style, verdict) = if touch.error.is_some() { (ALARM, "failed") } else { (GOOD, "ok    ") };
         let time = touch.span.map_or(String::new(), |span| view.zone.seconds(span.first));
         let services = text::listed(&touch.services, 3);
@@ -158,16 +194,18 @@ fn print_requests(view: &View, resource: &Resource, width: usize, text: &mut Tex
             .put(BOLD, touch.id.to_string())
             .plain(" ")
             .put(NAME, services)
+            .put(
+                DIM,
+                if touch.repeats > 1 { format!(", polled {}", counted(touch.repeats, "time")) } else { String::new() },
+            )
             .end();
         text.plain(format!("       {}", view.gist(touch.error.as_ref().unwrap_or(&touch.summary), width - 8))).end();
     }
-    if resource.requests.len() > LISTED_REQUESTS {
-        let (rest, failed) = (&resource.requests[LISTED_REQUESTS..], |touch: &&_| {
-            matches!(touch, trace::resource::Touch { error: Some(_), .. })
-        });
+    if resource.requests.len() > LISTED_REQUESTS.most() {
+        let failed = resource.requests.iter().filter(|touch| touch.error.is_some()).count();
         text.put(
             DIM,
-            format!("and {} more requests, of which {} failed", rest.len(), rest.iter().filter(failed).count()),
+            format!("{} in all, of which {failed} failed", counted(resource.requests.len() as u64, "request")),
         )
         .end();
     }

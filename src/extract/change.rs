@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Deserialize, Serialize};
 
+use super::operation::Operation;
 use crate::format::{Record, grammar};
 use crate::level::Level;
-use crate::text::front;
+use crate::text::{bytes_regex, contains, decode, front};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -20,6 +21,16 @@ pub enum Change {
     LeaseAcquired,
     DefragStart,
     DefragEnd,
+    /// A unit or host is being stopped on purpose.
+    Stop,
+    Shutdown,
+    UnitFailed,
+    Install,
+    Upgrade,
+    /// A charm ran a hook.
+    Hook,
+    Began(Operation),
+    Ended(Operation),
     /// An etcd member says who it is.
     Member,
     /// The slowest etcd operation in a block.
@@ -39,6 +50,14 @@ impl Change {
             Self::LeaseAcquired => "lease acquired",
             Self::DefragStart => "defrag starts",
             Self::DefragEnd => "defrag ends",
+            Self::Stop => "stop",
+            Self::Shutdown => "shutdown",
+            Self::UnitFailed => "unit failed",
+            Self::Install => "install",
+            Self::Upgrade => "upgrade",
+            Self::Hook => "hook",
+            Self::Began(_) => "work begins",
+            Self::Ended(_) => "work ends",
             Self::Member => "etcd member",
             Self::SlowEtcd | Self::SlowRequest => "slow",
         }
@@ -83,6 +102,23 @@ const PHRASES: &[(&str, Change)] = &[
     ("finished defragmenting directory", Change::DefragEnd),
     ("defragmented", Change::DefragEnd),
     ("failed to defragment", Change::DefragEnd),
+    ("Failed with result", Change::UnitFailed),
+    ("entered failed state", Change::UnitFailed),
+    ("System is rebooting", Change::Shutdown),
+    ("System is powering down", Change::Shutdown),
+    ("Stopped target Multi-User", Change::Shutdown),
+    ("Stopped target multi-user", Change::Shutdown),
+    ("Reached target Shutdown", Change::Shutdown),
+    ("Reached target shutdown", Change::Shutdown),
+    ("Reached target System Shutdown", Change::Shutdown),
+    ("] Attempting claim", Change::Began(Operation::Build)),
+    ("] Claim successful", Change::Began(Operation::Build)),
+    (" seconds to build instance", Change::Ended(Operation::Build)),
+    ("] Instance spawned successfully", Change::Ended(Operation::Build)),
+    ("] Terminating instance", Change::Ended(Operation::Build)),
+    ("] Migration running for", Change::Began(Operation::Migration)),
+    ("] Migration operation has", Change::Ended(Operation::Migration)),
+    ("] Migration operation was cancelled", Change::Ended(Operation::Migration)),
     ("starting member ", Change::Member),
     ("starting local member", Change::Member),
     ("published {Name:", Change::Member),
@@ -94,11 +130,79 @@ static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(phrases).expect("a fixed phrase list compiles")
 });
 
+/// A phrase counts only near the start of a message, and not in what it goes on to quote.
+const PHRASE_BYTES: usize = 112;
+
 #[inline]
 pub fn of(record: &Record) -> Option<Change> {
-    (record.level >= Some(Level::Info) && record.head.http.is_none()).then_some(())?;
-    let found = SEARCHER.find(front(record.lines[0], 112))?;
-    Some(PHRASES[found.pattern().as_usize()].1)
+    let line = record.lines[0];
+    if record.level < Some(Level::Info) {
+        return record.head.logger.ends_with(b"provisioning_blocks").then(|| of_port(line))?;
+    }
+    record.head.http.is_none().then_some(())?;
+    by_first_word(record).or_else(|| Some(PHRASES[SEARCHER.find(front(line, PHRASE_BYTES))?.pattern().as_usize()].1))
+}
+
+#[inline]
+fn by_first_word(record: &Record) -> Option<Change> {
+    let (line, is_bare) = (record.lines[0], !record.head.headed && record.head.program.is_empty());
+    let starts = |words: &[&str]| words.iter().any(|word| line.starts_with(word.as_bytes()));
+    match line.first()? {
+        b'S' if starts(&["Stopping "]) && record.head.program == b"systemd" && record.head.pid == b"1" => {
+            Some(Change::Stop)
+        }
+        b'S' if starts(&["Stack "]) => of_stack(line),
+        b'r' if starts(&["ran \""]) && !starts(&["ran \"update-status"]) => Some(Change::Hook),
+        b'u' | b'i' if is_bare => {
+            package(line).map(|package| if package.old.is_some() { Change::Upgrade } else { Change::Install })
+        }
+        b'U' if starts(&["Upgrade: ", "Updated: "]) => package(line).map(|_| Change::Upgrade),
+        b'I' if starts(&["Installed: "]) => package(line).map(|_| Change::Install),
+        _ => None,
+    }
+}
+
+fn of_port(line: &[u8]) -> Option<Change> {
+    let says = |phrase: &str| contains(line, phrase.as_bytes());
+    if says("until provisioned by entity DHCP") {
+        return Some(Change::Began(Operation::Dhcp));
+    }
+    (says("completed by entity DHCP") || says("Provisioning complete for port"))
+        .then_some(Change::Ended(Operation::Dhcp))
+}
+
+/// `Stack CREATE IN_PROGRESS (name): ...`
+fn of_stack(line: &[u8]) -> Option<Change> {
+    match line.split(|&byte| byte == b' ').nth(2)? {
+        b"IN_PROGRESS" => Some(Change::Began(Operation::Stack)),
+        b"COMPLETE" | b"FAILED" => Some(Change::Ended(Operation::Stack)),
+        _ => None,
+    }
+}
+
+pub struct Package {
+    pub name: String,
+    pub old: Option<String>,
+    pub new: String,
+}
+
+/// From a line of dpkg's, dnf's or yum's history.
+pub fn package(line: &[u8]) -> Option<Package> {
+    let history = bytes_regex!(
+        r"(?-u)^(?:(?:upgrade|install) (?<deb>[a-z0-9][\w.+-]*):\w+ (?:<none>|(?<old>\S+)) (?<new>\d\S*)|\w+: (?:\d+:)?(?<rpm>\S+)-(?<release>[^\s-]+-[^\s-]+)\.\w+)\s*$"
+    );
+    let found = history.captures(line)?;
+    let part = |name| found.name(name).map(|part| decode(part.as_bytes()).into_owned());
+    Some(Package { name: part("deb").or(part("rpm"))?, old: part("old"), new: part("new").or(part("release"))? })
+}
+
+/// The unit, package or piece of work that a change is about.
+pub fn subject(change: Change, record: &Record) -> Option<String> {
+    match change {
+        Change::Began(operation) | Change::Ended(operation) => operation.subject(record),
+        Change::Install | Change::Upgrade => package(record.lines[0]).map(|package| package.name),
+        _ => unit_of(record).map(|unit| decode(unit).into_owned()),
+    }
 }
 
 /// How many seconds the operation took that etcd complains about.
@@ -110,7 +214,8 @@ pub fn etcd_latency(record: &Record) -> Option<f64> {
 /// The unit in one of systemd's own lines, `UNIT: what happened`.
 pub fn unit_of<'a>(record: &Record<'_, 'a>) -> Option<&'a [u8]> {
     const KINDS: [&[u8]; 6] = [b".service", b".socket", b".mount", b".timer", b".scope", b".swap"];
-    let (_, unit) = grammar::read(record.lines[0], grammar::through(": "))
+    let before_failure = nom::sequence::preceded(nom::bytes::complete::tag("Unit "), grammar::word);
+    let (_, unit) = grammar::read(record.lines[0], nom::branch::alt((before_failure, grammar::through(": "))))
         .filter(|_| record.head.program.starts_with(b"systemd"))?;
     (!unit.contains(&b' ') && KINDS.iter().any(|kind| unit.ends_with(kind))).then_some(unit)
 }

@@ -2,7 +2,7 @@
 
 use crate::text::front;
 
-const MASK: &[u8] = b"<*>";
+pub const MASK: &[u8] = b"<*>";
 /// Dumps of whole objects can be long, and say nothing more after this much.
 const READ_BYTES: usize = 2048;
 
@@ -156,7 +156,7 @@ impl<'a> Masker<'a> {
             b"=" => !introduces_cause(previous),
             b"/" => is_collection(previous),
             b" " | b": " | b":" if names_things(previous) => is_name(word, gap != b" ", self.rest),
-            _ => is_calendar_word(word) || word.starts_with(b"tempest-"),
+            _ => is_calendar_word(word),
         }
     }
 
@@ -219,6 +219,12 @@ fn is_term(word: &[u8]) -> bool {
         [b'v', b'1'..=b'9'] | [b'v', b'1'..=b'9', b'.', b'0'..=b'9'] | [b'v', b'1', b'b' | b'a', _, _, _, ..] => true,
         b"k8s" | b"x509" | b"ipv4" | b"ipv6" | b"IPv4" | b"IPv6" | b"http2" | b"sha256" | b"utf-8" | b"l3" | b"L3"
         | b"ml2" => true,
+        b"EXT2-fs" | b"EXT3-fs" | b"EXT4-fs" | b"ext4" | b"JBD2" | b"jbd2" | b"X509" | b"urllib3" | b"apache2"
+        | b"ec2" | b"s3" | b"S3" | b"L2" | b"Layer4" | b"Layer7" | b"ip6tables" | b"qcow2" | b"base64" | b"oauth2" => {
+            true
+        }
+        // Apache numbers its messages.
+        [b'A', b'H', digits @ ..] if digits.len() == 5 => true,
         _ => word.ends_with(b".k8s.io") || word.first().is_some_and(u8::is_ascii_alphabetic) && is_class(),
     }
 }

@@ -5,6 +5,8 @@ pub mod exception;
 pub mod id;
 pub mod links;
 mod mask;
+pub mod operation;
 pub mod pods;
 pub mod scan;
 pub mod signature;
+pub mod values;

@@ -48,8 +48,8 @@ fn describe_message(record: &Record, template: &mut Vec<u8>) {
     let cause = exception::last(record.lines).or(Some(record.head.cause).filter(|cause| !cause.is_empty()));
     let Some(cause) = cause else {
         mask::text(first, 2 * MESSAGE_BYTES, template);
-        // A line that ends in a colon has yet to say what happened.
-        if let Some(second) = filled.next().filter(|_| first.ends_with(b":")) {
+        // A line that ends in a colon, or opens one of klog's long values, has yet to say what happened.
+        if let Some(second) = filled.next().filter(|_| first.ends_with(b":") || first.ends_with(b"=<")) {
             template.push(b' ');
             mask::text(second, MESSAGE_BYTES, template);
         }

@@ -17,6 +17,9 @@ pub fn find(bytes: &[u8], reading: Reading) -> Option<usize> {
     if reading.has_long_entries {
         return super::journal_entries::starts(bytes).next();
     }
+    if let Some(indent) = reading.event_indent {
+        return super::kubernetes_events::next_item(bytes, indent);
+    }
     let start = memchr::memchr(b'\n', bytes)? + 1;
     let whole_lines = &bytes[start..=memchr::memrchr(b'\n', bytes)?];
     let arena = Bump::new();

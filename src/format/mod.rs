@@ -14,6 +14,7 @@ pub mod http;
 pub mod journal;
 mod journal_entries;
 mod json;
+mod kubernetes_events;
 mod lines;
 mod months;
 pub mod pairs;
@@ -23,6 +24,7 @@ mod stated;
 pub mod syntax;
 mod ticket;
 pub mod timestamp;
+pub mod tree;
 mod words;
 
 use serde::{Deserialize, Serialize};
@@ -38,6 +40,8 @@ pub enum Kind {
     Log,
     /// Command output or configuration: they have no time.
     Text,
+    /// A program's output with no times: they have no time, but may have a level.
+    Output,
     /// Prose with pasted log lines, which need repair.
     Ticket,
     /// The user said that nothing in it is a log line.
@@ -52,10 +56,21 @@ pub struct Reading {
     pub only: Option<u8>,
     /// It is journalctl's output in a form with many lines for each entry.
     pub has_long_entries: bool,
+    /// It is a list of Kubernetes Events, whose items are indented so far.
+    pub event_indent: Option<u8>,
+    /// A state reader wants it, and needs it as one block.
+    pub holds_state: bool,
     /// stern put so many names before each line.
     pub stern_names: Option<u8>,
     /// For lines that give only the time of day.
     pub day: Option<day::AssumedDay>,
+}
+
+/// The level of a line of output that stands by itself.
+pub fn level_of_line(line: &str) -> Option<crate::level::Level> {
+    let mut level = None;
+    for_each_record(line.as_bytes(), Reading::default(), |record| level = level.max(record.level));
+    level
 }
 
 impl Reading {

@@ -41,6 +41,10 @@ impl Record<'_, '_> {
         self.head.syntax.map_or("text", |syntax| syntax.name)
     }
 
+    pub fn is_kubernetes_event(&self) -> bool {
+        self.head.syntax.is_some_and(|syntax| std::ptr::eq(syntax, &super::kubernetes_events::EVENT))
+    }
+
     /// A request as a web server or proxy saw it, as opposed to the service that did the work.
     pub fn is_access_line(&self) -> bool {
         self.head.http.is_some() && matches!(self.format(), "apache-access" | "haproxy" | "uwsgi")
@@ -84,6 +88,9 @@ pub fn for_each_surveyed_record(
     let parser = Parser { reading, arena: &arena };
     if reading.has_long_entries {
         return journal_entries::for_each(block, parser, visit);
+    }
+    if let Some(indent) = reading.event_indent {
+        return super::kubernetes_events::for_each(block, indent, parser, visit);
     }
     let mut years = Years::default();
     if reading.kind != Kind::Ticket {
@@ -354,7 +361,7 @@ pub(super) fn level_of(head: &Head, kind: Kind) -> Option<Level> {
     match head.syntax {
         _ if opened_by_crash.is_some() => opened_by_crash.max(head.level),
         Some(_) => stated().or(head.level).or_else(|| Some(words::level(head.message))),
-        None if kind == Kind::Log => {
+        None if matches!(kind, Kind::Log | Kind::Output) => {
             stated().or_else(|| Some(words::level(head.message)).filter(|&level| level >= Level::Warn))
         }
         None => None,

@@ -52,6 +52,9 @@ pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>,
     if forced.is_none() && journal_entries::recognise(sample) {
         return Verdict { reading: Reading { has_long_entries: true, ..Reading::default() }, mentioned_date: None };
     }
+    if let Some(indent) = forced.is_none().then(|| super::kubernetes_events::item_indent(sample)).flatten() {
+        return Verdict { reading: Reading { event_indent: Some(indent), ..Reading::default() }, mentioned_date: None };
+    }
     let stern_names = (expectation != Expectation::Text).then(|| stern_names(sample)).flatten();
     let as_log = Reading { stern_names, day, ..Reading::default() };
     let census = census(sample, expectation, as_log);
@@ -63,6 +66,7 @@ pub fn examine(sample: &[u8], expectation: Expectation, forced: Option<Reading>,
     let kind = match expectation {
         Expectation::Anything if ticket::looks_pasted(sample, census.opens_with_stamp, as_log) => Kind::Ticket,
         _ if is_log => Kind::Log,
+        Expectation::Log => Kind::Output,
         _ => Kind::Text,
     };
     let reading = forced.map_or(Reading { kind, ..as_log }, |forced| Reading { day, ..forced });

@@ -1,12 +1,14 @@
 //! Decides from a member's name and first bytes how to read it.
 
 use super::Settings;
+use crate::bundle::workload::Workload;
 use crate::bundle::{Entry, facts, layout};
 use crate::format::day::AssumedDay;
 use crate::format::sniff::{self, Expectation};
 use crate::format::syntax::section;
 use crate::format::{Kind, Reading, journal};
 use crate::limits::{KIB, SAMPLE_BYTES, TICKET_BYTES};
+use crate::state;
 use crate::store::manifest::Member;
 use crate::text::{contains, front};
 
@@ -26,10 +28,25 @@ pub fn conversion(sample: &[u8]) -> Option<Conversion> {
     (only_returns && !is_binary(start)).then_some(Conversion::CarriageReturns)
 }
 
+/// The part of a file that the index has to keep, so that hosts and clocks can be bound without reading it again.
+fn excerpt(path: &str, start: &[u8]) -> Option<Vec<u8>> {
+    const ZONE_FILE_BYTES: usize = 16 * KIB;
+    Some(match facts::of(path)?.0 {
+        facts::Fact::JujuStatus => {
+            let line = |(machine, name): (String, Option<String>)| {
+                name.map_or(machine.clone(), |name| format!("{machine} {name}")) + "\n"
+            };
+            state::juju_machines(start).into_iter().map(line).collect::<String>().into_bytes()
+        }
+        facts::Fact::Localtime => front(start, ZONE_FILE_BYTES).to_vec(),
+        _ => front(start, KIB).to_vec(),
+    })
+}
+
 /// The member as far as its start shows it. `sample` has no leading NULs.
 pub fn member(entry: Entry, sample: &[u8], is_whole_bundle: bool, settings: &Settings) -> Member {
     let sample = front(sample, SAMPLE_BYTES);
-    let mut member = Member { excerpt: facts::excerpt(&entry.path, sample), ..Member::default() };
+    let mut member = Member { excerpt: excerpt(&entry.path, sample), ..Member::default() };
     // An archive's top folder is still on the path here, and a user's glob will not have it.
     let below_top = entry.path.split_once('/').map_or("", |(_, rest)| rest);
     let forced = settings.formats.iter().rev().find(|(glob, _)| glob.is_match(&entry.path) || glob.is_match(below_top));
@@ -51,16 +68,38 @@ pub fn member(entry: Entry, sample: &[u8], is_whole_bundle: bool, settings: &Set
         let is_note = member.excerpt.is_some() && expectation != Expectation::Log;
         let day =
             (expectation != Expectation::Text).then(|| AssumedDay::of(sample, &entry.path, entry.modified)).flatten();
+        let is_forced = forced.is_some();
         let forced = forced.or(is_note.then(|| Reading { kind: Kind::Text, ..Reading::default() }));
         let verdict = sniff::examine(sample, expectation, forced, day.map(|(day, _)| day));
-        member.clock.day_basis = day.map(|(_, basis)| basis).filter(|_| verdict.reading.kind != Kind::Text);
+        member.clock.day_basis =
+            day.map(|(_, basis)| basis).filter(|_| !matches!(verdict.reading.kind, Kind::Text | Kind::Output));
         (member.reading, member.clock.mentioned_date) = (verdict.reading, verdict.mentioned_date);
         if member.reading.kind == Kind::Ticket && entry.size > TICKET_BYTES as u64 {
             member.reading.kind = Kind::Log;
         }
+        if !is_forced && holds_state(sample, member.reading, &entry.path, expectation) {
+            let kind = if member.reading.kind == Kind::Ticket && !state::is_session(sample) {
+                Kind::Ticket
+            } else {
+                Kind::Text
+            };
+            member.reading = Reading { kind, holds_state: true, ..member.reading };
+        }
         member.opens_with_section = contains(front(sample, KIB), section::OPENING.as_bytes());
     }
     Member { entry, ..member }
+}
+
+/// A program may print anything into its log, so only a pasted session is searched for state there.
+fn holds_state(sample: &[u8], reading: Reading, path: &str, expectation: Expectation) -> bool {
+    let is_found_in = |text| state::is_document(text) || state::has_opening(text);
+    match reading.kind {
+        _ if reading.event_indent.is_some() || layout::is_template(path) => false,
+        Kind::Text if expectation == Expectation::Text => is_found_in(front(sample, state::OPENING_BYTES)),
+        Kind::Text | Kind::Ticket => is_found_in(sample),
+        Kind::Output => Workload::of(path).is_none() && is_found_in(front(sample, KIB)) || state::is_session(sample),
+        Kind::Log | Kind::Opaque => state::is_session(sample) && is_found_in(sample),
+    }
 }
 
 /// A crash can leave another file's blocks at the start of a log. Returns the end of the sample if that is log lines.

@@ -26,7 +26,11 @@ impl Cut {
 
 /// The nominal size of a member's blocks.
 pub fn block_bytes(reading: Reading, usual: usize) -> usize {
-    if reading.kind == Kind::Ticket { TICKET_BYTES } else { usual }
+    match reading.kind {
+        Kind::Ticket => TICKET_BYTES,
+        _ if reading.holds_state => crate::limits::STATE_BYTES,
+        _ => usual,
+    }
 }
 
 /// Finds a cut past a block's nominal end; `None` if the data ends first. `show` is asked for ever more of the bytes

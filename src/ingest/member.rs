@@ -31,7 +31,7 @@ pub fn complete(member: &mut Member, blocks: impl Iterator<Item = Parsed>) {
     let commonest = row.formats.iter().max_by_key(|(_, records)| records);
     member.format = match commonest {
         _ if member.is_journal => "journal",
-        Some((name, _)) if member.reading.kind != Kind::Text => name,
+        Some((name, _)) if !matches!(member.reading.kind, Kind::Text | Kind::Output) => name,
         _ => "text",
     }
     .to_owned();

@@ -20,9 +20,12 @@ use crate::bundle::plain::{PlainFile, ReadAhead};
 use crate::bundle::{Damage, Note, paths, unpack};
 
 use crate::format::{Kind, Reading};
-use crate::limits::{KIB, MIB, RECORD_BYTES};
+use crate::limits::{KIB, MIB, RECORD_BYTES, STATE_BYTES};
 use crate::locked;
-use crate::store::manifest::{Member, Place, Unit};
+use crate::model::object::Object;
+use crate::model::state::State;
+use crate::state;
+use crate::store::manifest::{Member, Place, Placement, Unit};
 use crate::store::pack::PackWriter;
 
 const ZSTD_LEVEL: i32 = 1;
@@ -245,12 +248,37 @@ impl<'a> Pipeline<'a> {
                 ),
             );
         }
+        if piece.reading.holds_state {
+            self.read_state(block, piece);
+        }
         let mut draft = locked(&self.drafts[piece.member.unit]);
         if piece.is_whole {
             member::complete(&mut draft.unit.members[piece.member.member], [parsed].into_iter());
         } else {
             draft.blocks.push(((piece.member.member, piece.offset), Box::new(parsed)));
         }
+    }
+
+    fn read_state(&self, block: &[u8], piece: Piece) {
+        let MemberKey { unit, member } = piece.member;
+        if piece.offset >= STATE_BYTES as u64 {
+            let what = format!("its state is not read past {} MiB; all of it can still be searched", STATE_BYTES / MIB);
+            return self.note_damage(piece.member, what);
+        }
+        // A search needs no state but the nodes of pods, which give their records a host.
+        if self.sieve.is_some() && !crate::text::bytes_regex!("(?-u)nodeName|Node:|NODE").is_match(block) {
+            return;
+        }
+        let (path, mut found) = (locked(&self.drafts[unit]).unit.members[member].entry.path.clone(), State::default());
+        if let Err(cause) = state::read(block, paths::file_name(&path), &mut found) {
+            self.note_damage(piece.member, format!("its state cannot be read ({cause}); it can still be searched"));
+        }
+        let encoded = (!found.is_empty()).then(|| postcard::to_stdvec(&found).map_err(io::Error::other));
+        let extent = encoded.and_then(|encoded| self.or_fail(encoded.and_then(|bytes| self.pack.append(&bytes))));
+        let placement =
+            |pod: Object| Some(Placement { node: pod.node?, namespace: pod.id.namespace, pod: pod.id.name });
+        let member = &mut locked(&self.drafts[unit]).unit.members[member];
+        (member.state, member.placements) = (extent, found.objects.into_iter().filter_map(placement).collect());
     }
 
     fn index(&self, block: &[u8], reading: Reading) -> Parsed {

@@ -173,6 +173,10 @@ impl Tally {
             }
             _ => runs.push(Run { dial: stamp.dial, first: stamp.micros, length: 0, records: 1 }),
         }
+        if let Some(change) = change::of(record) {
+            let subject = change::subject(change, record).map(Into::into);
+            self.summary.marks.push(Mark { subject, change, lane, line: record.line, stamp, seconds: 0.0 });
+        }
         if record.level >= Some(Level::Info) {
             self.note_notable(record, stamp, lane);
         }
@@ -198,20 +202,20 @@ impl Tally {
     }
 
     fn note_notable(&mut self, record: &Record, stamp: Stamp, lane: u32) {
-        let mark =
-            |change, seconds: f64| Mark { change, lane, line: record.line, stamp, seconds: seconds as f32, unit: None };
+        let mark = |change, seconds: f64| Mark {
+            change,
+            lane,
+            line: record.line,
+            stamp,
+            seconds: seconds as f32,
+            subject: None,
+        };
         if let Some(level) = record.level.filter(|&level| level >= Level::Warn) {
             let id = signature::of(record, &mut self.scratch);
             self.problems.push(Problem {
                 group: (id, lane, stamp.dial as u8, level),
                 micros: stamp.micros,
                 line: record.line,
-            });
-        }
-        if let Some(change) = change::of(record) {
-            self.summary.marks.push(Mark {
-                unit: change::unit_of(record).map(|unit| text::decode(unit).into()),
-                ..mark(change, 0.0)
             });
         }
         let (slowest, candidate) = match &record.head.http {

@@ -1,3 +1,7 @@
 //! What can be said about a system, as plain types. Knows nothing of files or the index.
 
+pub mod fact;
 pub mod notice;
+pub mod object;
+pub mod state;
+pub mod thing;

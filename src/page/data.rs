@@ -77,7 +77,7 @@ pub fn trace(view: &View, traced: &Traced) -> Value {
             view.requests_of(resource),
             vec![format!(
                 "This is {}, not a request. These requests touched it, failed ones first.",
-                resource.kind.unwrap_or("some other ID")
+                resource.kind.as_deref().unwrap_or("some other ID")
             )],
         ),
         Outcome::Missing => (Vec::new(), vec!["It is not in the logs.".to_owned()]),

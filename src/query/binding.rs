@@ -9,6 +9,7 @@ use globset::GlobMatcher;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::namesakes::DEFAULT_HOSTS;
+use super::pods::KnownPods;
 use super::source::{Mirror, Pod, Source, ZoneBasis, in_file};
 use crate::bundle::facts::Fact;
 use crate::bundle::layout::{self, Found, Layout};
@@ -124,6 +125,8 @@ pub fn bind(
 
 /// All of a `Source` that had to be worked out while its bundle's members were still side by side.
 struct Placement {
+    pod: Option<Box<Pod<'static>>>,
+    service: Arc<str>,
     host: Option<Arc<str>>,
     machine_folder: Option<Arc<str>>,
     collects_hosts: bool,
@@ -138,14 +141,13 @@ struct Placement {
 impl Placement {
     fn source(self, (bundle, bundle_label): (usize, Arc<str>), unit: usize, member: Box<Member>) -> Source {
         let path = member.entry.path.clone();
-        let workload = Workload::of(&path);
         Source {
             bundle,
             bundle_label,
             unit,
             member,
-            pod: workload.as_ref().map(pod_of),
-            service: service::of_file(&path, workload.as_ref()).into(),
+            pod: self.pod,
+            service: self.service,
             family: xxh3_64_with_seed(paths::without_rotation(&path).as_bytes(), bundle as u64),
             path,
             host: self.host,
@@ -168,6 +170,8 @@ impl Placement {
 fn mirror(bound: &Bound, bundle: usize) -> Option<Mirror> {
     let (member, path) = (bound.member, &bound.member.entry.path);
     match &bound.workload {
+        // Some collectors save each Event twice, once for each version of the API.
+        _ if member.reading.event_indent.is_some() => Some(Mirror::Container(bundle as u64)),
         _ if service::is_kernel_buffer(path) => Some(Mirror::KernelBuffer),
         _ if member.has_system_records && member.reading.kind != Kind::Ticket => Some(Mirror::System),
         Some(Workload { namespace, pod: Some(pod), container, .. }) => {
@@ -215,6 +219,8 @@ fn place<'a>(
         .filter(|(_, host)| flags.single_out(host));
     let is_flagged = found_basis != ZoneBasis::Unneeded && flagged(&flags.zones, path, bound.host.as_deref()).is_some();
     Placement {
+        pod: bound.workload.as_ref().map(pod_of),
+        service: service::of_file(path, bound.workload.as_ref()).into(),
         mirror: mirror(&bound, bundle),
         clock: clock_for(bound.host.as_deref()),
         host_clocks: singled_out.map(|(short, host)| (short.as_bytes().into(), clock_for(Some(host)))).collect(),
@@ -237,10 +243,13 @@ fn hosts<'a>(members: impl Iterator<Item = &'a Member>, layout: &Layout<'a>) -> 
             *best = (*best).max((host.records, &host.name));
         }
     }
-    let nodes: BTreeSet<String> = origins.iter().filter_map(|(_, origin)| origin.host.clone()).collect();
+    let pods = KnownPods::new(origins.iter().map(|(member, _)| *member));
+    let placed = origins.iter().flat_map(|(member, _)| &member.placements).map(|placement| placement.node.clone());
+    let nodes: BTreeSet<String> = origins.iter().filter_map(|(_, origin)| origin.host.clone()).chain(placed).collect();
     let bind = |(member, origin): (&'a Member, layout::Origin<'a>)| {
         let named = origin.host.or_else(|| Some(by_lines.get(origin.root?)?.1.to_owned()));
-        let workload = Workload::of(&member.entry.path);
+        let workload = pods.workload_of(member);
+        let named = workload.as_ref().and_then(|workload| pods.node_of(workload)).map(str::to_owned).or(named);
         let named = named.or_else(|| layout::node_of_static_pod(workload.as_ref()?.pod?, &nodes));
         let collects_hosts = is_relay(member) || named.is_none() && real_hosts(member).count() > 1;
         let own = real_hosts(member)
@@ -269,13 +278,14 @@ fn is_relay(member: &Member) -> bool {
     let short =
         |name: &str| name.split('.').next().filter(|short| short.parse::<u8>().is_err()).unwrap_or(name).to_lowercase();
     let mut hosts = real_hosts(member);
-    hosts.next().is_some_and(|main| {
-        hosts.any(|other| {
-            other.first_line < main.last_line
-                && main.first_line < other.last_line
-                && short(&other.name) != short(&main.name)
+    member.reading.event_indent.is_some()
+        || hosts.next().is_some_and(|main| {
+            hosts.any(|other| {
+                other.first_line < main.last_line
+                    && main.first_line < other.last_line
+                    && short(&other.name) != short(&main.name)
+            })
         })
-    })
 }
 
 fn last_on(member: &Member, wanted: impl Fn(Dial) -> bool) -> Option<Micros> {

@@ -18,6 +18,7 @@ use crate::error::{Cause, Error, Result};
 use crate::extract::id::Key;
 use crate::format::{Record, for_each_record};
 use crate::limits::RECORD_BYTES;
+use crate::model::state::State;
 
 use crate::store::manifest::{self, Block, Place};
 use crate::store::pack::{Extent, Pack};
@@ -134,6 +135,16 @@ impl Catalog {
             .ok_or_else(|| self.damaged(source.bundle))
     }
 
+    /// What the state readers found in a source.
+    pub fn state(&self, number: u32) -> Result<State> {
+        let source = self.source(number);
+        let Some(extent) = source.member.state else { return Ok(State::default()) };
+        let stored = self.read_packed(source, extent).and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        let mut state: State = stored.ok_or_else(|| self.damaged(source.bundle))?;
+        state.places_mut().for_each(|place| place.source = number);
+        Ok(state)
+    }
+
     pub(super) fn read(&self, at: BlockRef) -> Result<Bytes> {
         let source = self.source(at.source);
         match self.block(at).place {
@@ -221,6 +232,15 @@ impl Catalog {
     pub fn block_of_line(&self, source: u32, line: u64) -> Option<BlockRef> {
         let after = self.source(source).member.blocks.partition_point(|block| block.first_line <= line);
         Some(BlockRef { source, block: after.checked_sub(1)? as u32 })
+    }
+
+    /// The records that hold any of these lines of a source, as far as they lie in the first line's block.
+    pub fn records_in(&self, source: u32, lines: Range<u64>) -> Result<Vec<Event>> {
+        let holds_one = |record: &Record, placed: Placed| {
+            let last = || placed.at.line + memchr::memchr_iter(b'\n', record.text).count() as u64;
+            (placed.at.line < lines.end && last() >= lines.start).then(|| Event::new(record, placed))
+        };
+        self.scan(self.block_of_line(source, lines.start).as_slice(), &Filter::default(), |_| true, holds_one)
     }
 
     /// A line with up to `reach` lines of its block on each side, and where the line lies in that text.

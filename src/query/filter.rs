@@ -90,17 +90,18 @@ impl Filter {
 
     /// Whether a wanted pod wrote the record, or is named in it.
     fn concerns_pod(&self, record: &Record, placed: Placed) -> bool {
-        let is_wanted = |namespace: Option<&str>, pod: Option<&str>| {
-            let with_namespace = || Some(format!("{}/{}", namespace?, pod?));
-            self.namespaces.admits(|glob| namespace.is_some_and(|name| glob.is_match(name)))
-                && self.pods.admits(|glob| {
-                    pod.is_some_and(|name| glob.is_match(name))
-                        || with_namespace().is_some_and(|name| glob.glob().glob().contains('/') && glob.is_match(name))
-                })
-        };
         let own = placed.source.pod_at(record.head, placed.at.line);
-        is_wanted(own.namespace.as_deref(), own.name.as_deref())
-            || pods::mentioned(&text::decode(record.text)).any(|(namespace, pod)| is_wanted(namespace, Some(pod)))
+        self.admits_pod(own.namespace.as_deref(), own.name.as_deref())
+            || pods::mentioned(&text::decode(record.text)).any(|(namespace, pod)| self.admits_pod(namespace, Some(pod)))
+    }
+
+    pub fn admits_pod(&self, namespace: Option<&str>, pod: Option<&str>) -> bool {
+        let with_namespace = || Some(format!("{}/{}", namespace?, pod?));
+        self.namespaces.admits(|glob| namespace.is_some_and(|name| glob.is_match(name)))
+            && self.pods.admits(|glob| {
+                pod.is_some_and(|name| glob.is_match(name))
+                    || with_namespace().is_some_and(|name| glob.glob().glob().contains('/') && glob.is_match(name))
+            })
     }
 
     pub fn admits_event(&self, source: &Source, event: &Event) -> bool {
@@ -114,7 +115,7 @@ impl Filter {
             && event.with_record(admits_record)
     }
 
-    fn admits_host(&self, host: Option<&str>) -> bool {
+    pub fn admits_host(&self, host: Option<&str>) -> bool {
         self.hosts.admits(|glob| host.is_some_and(|host| matches_host(glob, host)))
     }
 

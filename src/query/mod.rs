@@ -13,6 +13,7 @@ mod merge;
 mod namesakes;
 pub mod pattern;
 mod place;
+mod pods;
 mod select;
 mod source;
 pub mod when;

@@ -54,10 +54,21 @@ pub struct Member {
     pub names_programs: bool,
     pub has_access_lines: bool,
     pub has_etcd_records: bool,
+    /// What the state readers found in it.
+    pub state: Option<Extent>,
+    /// The node of each pod that it describes.
+    pub placements: Vec<Placement>,
     /// The hosts that its lines name, the most frequent first.
     pub hosts: Vec<LineHost>,
     pub clock: ClockNotes,
     pub blocks: Vec<Block>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Placement {
+    pub namespace: Option<String>,
+    pub pod: String,
+    pub node: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -81,8 +81,8 @@ impl Occurrences {
 /// A record that reports a change, or the slowest of its kind.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Mark {
-    /// The systemd unit that it is about.
-    pub unit: Option<Box<str>>,
+    /// The unit, package or piece of work that it is about.
+    pub subject: Option<Box<str>>,
     pub change: Change,
     pub lane: u32,
     pub line: u32,

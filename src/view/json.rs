@@ -115,8 +115,10 @@ impl View<'_> {
         }
     }
 
-    pub fn signature_json(&self, signature: &Signature) -> Value {
+    pub fn signature_json(&self, signature: &Signature, values: &[crate::analysis::values::Values]) -> Value {
+        let counted = |(value, count): &(String, u64)| json!({"value": value, "count": count});
         json!({
+            "values": values.iter().map(|mask| mask.commonest.iter().map(counted).collect::<Value>()).collect::<Value>(),
             "id": signature_id(signature),
             "level": signature.level,
             "template": self.signature(signature),
@@ -152,6 +154,23 @@ impl View<'_> {
             "rule": incident.root.map(|rule| &rule.id),
             "changes": incident.changes.iter().map(change).collect::<Vec<_>>(),
             "silences": incident.silences.iter().map(silence).collect::<Vec<_>>(),
+        })
+    }
+
+    pub fn fact_json(&self, known: &crate::gather::facts::Known) -> Value {
+        let (fact, source) = (&known.fact, self.catalog.source(known.fact.at.source));
+        json!({
+            "kind": fact.thing.kind,
+            "name": fact.thing.name,
+            "host": known.host,
+            "fact": fact.topic.name(),
+            "value": self.safe(&fact.value),
+            "detail": (!fact.detail.is_empty()).then(|| self.safe(&fact.detail)),
+            "time": known.time.map(rfc3339),
+            "problem": fact.is_problem,
+            "bundle": self.catalog.label(source),
+            "source": source.path,
+            "line": fact.at.line,
         })
     }
 

@@ -135,6 +135,14 @@ impl View<'_> {
         format!("{}:{}", self.source_name(event.source), event.line)
     }
 
+    /// `path:line`, with as many of the path's first folders left out as it takes. `trace` and `explain` take it so.
+    pub fn place_within(&self, at: crate::model::fact::Place, width: usize) -> String {
+        let place = format!("{}:{}", self.source_name(at.source), at.line);
+        let tails =
+            [0].into_iter().chain(place.match_indices('/').map(|(slash, _)| slash + 1)).map(|start| &place[start..]);
+        tails.clone().find(|tail| tail.chars().count() <= width).or(tails.last()).unwrap_or_default().to_owned()
+    }
+
     pub fn change(&self, change: &Changed, etcd: &Etcd) -> String {
         match etcd::election(&change.event).filter(|_| change.change == Change::Election) {
             Some((term, member)) => format!("{} leads etcd from term {term}", etcd.members.annotate(&member)),

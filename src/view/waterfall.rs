@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::View;
-use crate::analysis::trace::resource::{Resource, Touch};
+use crate::analysis::trace::resource::Resource;
+use crate::analysis::trace::touches::Touch;
 use crate::analysis::trace::{Leg, Tie, Trace};
 use crate::query::Span;
 use crate::stamp::Micros;
@@ -80,7 +81,7 @@ impl View<'_> {
                 ..row
             })
         };
-        resource.requests.iter().take(60).filter_map(row).collect()
+        crate::limits::LISTED_REQUESTS.front(&resource.requests, &self.catalog.notices).iter().filter_map(row).collect()
     }
 
     fn leg_row(&self, trace: &Trace, leg: &Leg) -> Row {

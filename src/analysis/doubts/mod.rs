@@ -84,8 +84,12 @@ fn correction(source: &Source, host: Option<&str>, ahead: Micros, time: Micros) 
 
 /// What had to be assumed for lack of evidence. This needs no reading.
 pub fn assumptions(catalog: &Catalog, filter: &Filter) -> Vec<String> {
-    let logs =
-        || catalog.selected(filter).map(|(_, source)| source).filter(|source| source.member.reading.kind != Kind::Text);
+    let logs = || {
+        catalog
+            .selected(filter)
+            .map(|(_, source)| source)
+            .filter(|source| !matches!(source.member.reading.kind, Kind::Text | Kind::Output))
+    };
     let files = |count: usize| text::counted(count as u64, "file");
     let unzoned = logs().filter(|source| source.zone_basis == ZoneBasis::Assumed).count();
     let guessed: Vec<&Source> = logs().filter(|source| source.year_is_guessed).collect();

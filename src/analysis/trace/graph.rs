@@ -83,6 +83,8 @@ pub struct Hop {
     pub(super) link: Option<RecordRef>,
     pub(super) call: Option<Call>,
     pub(super) rpc: Vec<(RpcRole, String)>,
+    /// The instances that it began to build, and where.
+    pub(super) builds: Vec<(Id, RecordRef)>,
     pub(super) has_user: bool,
     pub(super) is_periodic: bool,
     /// It turned out to be no part of the request.
@@ -99,6 +101,8 @@ impl Hop {
         self.has_user |= seen.has_user;
         self.is_periodic |= seen.periodic && !seen.has_user;
         let Some(time) = event.time else { return true };
+        let is_new = |instance: &Id| self.builds.iter().all(|(known, _)| known != instance);
+        self.builds.extend(seen.build.filter(is_new).map(|instance| (instance, event.at())));
         let known = self
             .legs
             .iter()

@@ -2,11 +2,15 @@
 
 mod access;
 mod graph;
+pub mod milestones;
+mod names;
 mod process;
 pub mod resource;
 mod seen;
 mod start;
+pub mod touches;
+mod unlabelled;
 mod walk;
 
 pub use graph::{Leg, Tie, Trace, Via};
-pub use start::{Outcome, follow};
+pub use start::{Outcome, follow, place_in, record_at};

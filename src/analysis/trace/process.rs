@@ -50,7 +50,7 @@ impl Walk<'_> {
         blocks
     }
 
-    fn lines_of_process(&self, family: u64, pid: &str, span: Span) -> Result<Lines> {
+    pub(super) fn lines_of_process(&self, family: u64, pid: &str, span: Span) -> Result<Lines> {
         let filter = self.everything.within(span);
         let mut blocks = self.catalog.blocks(&filter);
         blocks.retain(|at| self.catalog.source(at.source).family == family);

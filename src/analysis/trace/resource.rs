@@ -1,25 +1,21 @@
-//! An ID that is no request's: what it names, and the requests that touched it.
-
-use std::collections::BTreeSet;
-use std::sync::Arc;
+//! A name that is no request's: what it names, that thing's life, and the requests that touched it.
 
 use foldhash::HashMap;
 
-use super::graph::{Via, keys_of};
-use super::seen::Seen;
+use super::graph::Via;
+use super::milestones::Life;
+use super::names::{Alias, Names};
+use super::touches::{Touch, Touches};
 use crate::error::Result;
 use crate::extract::id::{Id, REQUEST_PREFIX};
-use crate::extract::links::Links;
-use crate::format::Record;
-use crate::level::Level;
+use crate::limits::OTHER_NAMES;
+use crate::model::thing::ThingKind;
 use crate::query::pattern::{Options, Pattern};
-use crate::query::{Catalog, Event, Filter, Query, Span, Wanted};
-use crate::stamp::MINUTE;
+use crate::query::{Catalog, Event, Filter, Globs, Query, glob};
 use crate::text::regex;
 
-const MOST_REQUESTS: usize = 5_000;
 /// The kind is judged by the words before so many mentions.
-const JUDGED_RECORDS: u64 = 2_000;
+const JUDGED_RECORDS: usize = 2_000;
 
 const KINDS: &[(&str, &str)] = &[
     ("cluster", "a cluster"),
@@ -44,25 +40,16 @@ const KINDS: &[(&str, &str)] = &[
     ("uid", "a Kubernetes object"),
 ];
 
-pub struct Touch {
-    pub id: Id,
-    pub span: Option<Span>,
-    pub records: u64,
-    pub services: BTreeSet<Arc<str>>,
-    /// The request's first error, also if that record does not name the resource.
-    pub error: Option<Event>,
-    /// Its HTTP line if it has one, else its first record.
-    pub summary: Event,
-}
-
 pub struct Resource {
     pub name: String,
-    pub kind: Option<&'static str>,
+    /// With its article: `a pod`.
+    pub kind: Option<String>,
+    pub aliases: Vec<Alias>,
     pub records: u64,
+    pub life: Life,
     /// Failed ones first, then in time order.
     pub requests: Vec<Touch>,
-    /// The Heat stacks of a Magnum cluster.
-    pub stacks: Vec<Id>,
+    names: Names,
 }
 
 fn pattern(names: &[String]) -> Result<Pattern> {
@@ -71,103 +58,116 @@ fn pattern(names: &[String]) -> Result<Pattern> {
 
 impl Resource {
     pub(super) fn named(catalog: &Catalog, name: &str) -> Result<Option<Self>> {
-        let mut resource =
-            Self { name: name.to_owned(), kind: None, records: 0, requests: Vec::new(), stacks: Vec::new() };
-        let (mut votes, mut numbers): (HashMap<&str, u32>, HashMap<Id, usize>) = Default::default();
-        for event in
-            Query::new(catalog, &Filter::default()).matching(&pattern(&[name.to_owned()])?).with_timeless().events()?
-        {
-            let event = event?;
-            let seen = Seen::of(&event);
-            resource.records += 1;
-            if let Some(kind) = kind_in(&event.text, name).filter(|_| resource.records <= JUDGED_RECORDS) {
-                *votes.entry(kind).or_default() += 1;
-            }
-            if let Some(stack) = stack_in(&event.text, name)
-                .filter(|stack| !resource.stacks.contains(stack) && resource.stacks.len() < 16)
-            {
-                resource.stacks.push(stack);
-            }
-            let Some(id) = seen.own.filter(|id| numbers.len() < MOST_REQUESTS || numbers.contains_key(id)) else {
-                continue;
-            };
-            let number = *numbers.entry(id).or_insert(resource.requests.len());
-            if number == resource.requests.len() {
-                resource.requests.push(Touch {
-                    id,
-                    span: None,
-                    records: 0,
-                    services: BTreeSet::new(),
-                    error: None,
-                    summary: brief(&event),
-                });
-            }
-            let touch = &mut resource.requests[number];
-            touch.span = touch.span.into_iter().chain(event.time.map(Span::at)).reduce(Span::union);
-            touch.records += 1;
-            touch.services.insert(event.service.clone());
-            if seen.served.is_some() {
-                touch.summary = brief(&event);
-            }
-        }
-        resource.kind = votes.into_iter().max_by_key(|&(kind, votes)| (votes, kind)).map(|(kind, _)| kind);
-        if resource.kind != Some("a cluster") {
-            resource.stacks.clear();
-        }
-        resource.find_errors(catalog, &numbers)?;
-        Ok((resource.records > 0).then_some(resource))
+        let systems = crate::gather::state::load(catalog, &Filter::default())?;
+        let (names, (kind, aliases, records, life, requests)) =
+            (Names::of(catalog, &systems, name), Default::default());
+        let mut resource = Self { name: name.to_owned(), kind, aliases, records, life, requests, names };
+        resource.find_kind(catalog)?;
+        resource.find_aliases(catalog)?;
+        let (mut life, mut touches, mut records) = (Life::default(), Touches::default(), 0);
+        resource.for_each(catalog, &Filter::default(), |event, _| {
+            records += 1;
+            life.add(&event);
+            touches.add(&event);
+            Ok(())
+        })?;
+        Ok((records > 0).then_some(Self { records, life, requests: touches.finish(catalog)?, ..resource }))
     }
 
-    fn find_errors(&mut self, catalog: &Catalog, numbers: &HashMap<Id, usize>) -> Result<()> {
-        let own = |record: &Record| numbers.get(&Links::of(record).own?).copied();
-        let matcher = Wanted(Some(keys_of(numbers.keys().copied())), |record: &Record| own(record).is_some());
-        for event in Query::new(catalog, &Filter::default().at_least(Level::Error)).matching(&matcher).events()? {
-            let event = event?;
-            let Some(touch) = event.with_record(own).map(|number| &mut self.requests[number]) else { continue };
-            // A periodic task keeps its ID, and its errors at other times are not about this resource.
-            let is_near =
-                touch.span.zip(event.time).is_some_and(|(span, time)| span.widened(MINUTE, 5 * MINUTE).contains(time));
-            if touch.error.is_none() && is_near {
-                touch.error = Some(brief(&event));
-            }
+    fn find_kind(&mut self, catalog: &Catalog) -> Result<()> {
+        if let Some(noun) = self.names.kind.map(ThingKind::noun) {
+            self.kind = Some(format!("{} {noun}", if noun.starts_with(['a', 'i', 'o']) { "an" } else { "a" }));
+            return Ok(());
         }
-        self.requests.sort_by_key(|touch| touch.error.is_none());
+        let (mut votes, pattern) = (HashMap::<&str, u32>::default(), pattern(std::slice::from_ref(&self.name))?);
+        for event in
+            Query::new(catalog, &Filter::default()).matching(&pattern).with_timeless().events()?.take(JUDGED_RECORDS)
+        {
+            kind_in(&event?.text, &self.name).into_iter().for_each(|kind| *votes.entry(kind).or_default() += 1);
+        }
+        let kind = votes.into_iter().max_by_key(|&(kind, votes)| (votes, kind)).map(|(kind, _)| kind);
+        self.names.kind = (kind == Some("a cluster")).then_some(ThingKind::Cluster);
+        self.kind = kind.map(str::to_owned);
         Ok(())
     }
 
-    /// Streams the records that name it or its stacks, in time order.
+    /// Only OpenStack's things have names that the logs alone give.
+    fn find_aliases(&mut self, catalog: &Catalog) -> Result<()> {
+        let is_openstacks =
+            Id::at_start(self.name.as_bytes()).is_some() || self.names.kind == Some(ThingKind::Instance);
+        let known = [self.name.clone()];
+        if is_openstacks {
+            for event in Query::new(catalog, &Filter::default()).matching(&pattern(&known)?).with_timeless().events()? {
+                self.names.learn_from(catalog, &event?, &known);
+            }
+        }
+        if self.names.kind == Some(ThingKind::Instance) {
+            self.kind = Some("an instance".to_owned());
+        }
+        self.aliases = self.names.aliases.iter().filter(|alias| alias.name != self.name).cloned().collect();
+        OTHER_NAMES.cut(&mut self.aliases, &catalog.notices);
+        Ok(())
+    }
+
+    /// Streams the records that name it, by any name, and those of its own logs, in time order.
     pub fn for_each(
         &self,
         catalog: &Catalog,
         filter: &Filter,
         mut visit: impl FnMut(Event, Via) -> Result<()>,
     ) -> Result<()> {
-        let names: Vec<String> = [self.name.clone()].into_iter().chain(self.stacks.iter().map(Id::to_string)).collect();
-        for event in Query::new(catalog, filter).matching(&pattern(&names)?).with_timeless().events()? {
+        let names: Vec<String> =
+            [&self.name].into_iter().chain(self.aliases.iter().map(|alias| &alias.name)).cloned().collect();
+        let (pattern, mut own) = (pattern(&names)?, self.own_records(catalog, filter).peekable());
+        let is_before = |own: &Result<Event>, event: &Event| {
+            own.as_ref().is_ok_and(|own| own.order() <= event.order()) || own.is_err()
+        };
+        for event in Query::new(catalog, filter).matching(&pattern).with_timeless().events()? {
             let event = event?;
-            let lower_case = event.text.to_ascii_lowercase();
-            let number = names.iter().position(|name| lower_case.contains(&name.to_ascii_lowercase())).unwrap_or(0);
-            let reason = (number > 0).then(|| "the cluster's Heat stack".to_owned());
-            visit(
-                event,
-                Via {
-                    kind: if number == 0 { "id" } else { "link" },
-                    id: Some(names[number].clone()),
-                    reason,
-                    is_leftover: false,
-                },
-            )?;
+            while let Some(earlier) = own.next_if(|own| is_before(own, &event)).transpose()? {
+                if earlier.order() != event.order() {
+                    visit(earlier, self.via_own_log())?;
+                }
+            }
+            let via = self.via_name(&event);
+            visit(event, via)?;
         }
-        Ok(())
+        own.try_for_each(|event| visit(event?, self.via_own_log()))
     }
-}
 
-/// Thousands of these are held, so only the first line is.
-fn brief(event: &Event) -> Event {
-    let mut brief = event.clone();
-    brief.text.truncate(event.text.find('\n').unwrap_or(event.text.len()));
-    brief.text.shrink_to_fit();
-    brief
+    fn own_records<'c>(&self, catalog: &'c Catalog, filter: &Filter) -> impl Iterator<Item = Result<Event>> + 'c {
+        let service = self
+            .names
+            .own_service
+            .as_ref()
+            .and_then(|service| glob(service).ok())
+            .filter(|_| filter.services.0.is_empty());
+        let filter = service
+            .clone()
+            .map_or(filter.clone(), |service| Filter { services: Globs(vec![service]), ..filter.clone() });
+        let mut blocks =
+            if service.is_some() || !self.names.own_logs.is_empty() { catalog.blocks(&filter) } else { Vec::new() };
+        blocks.retain(|at| service.is_some() || self.names.own_logs.contains(&at.source));
+        Query::new(catalog, &filter).with_timeless().events_in(blocks)
+    }
+
+    fn via_own_log(&self) -> Via {
+        Via { kind: "link", id: Some(self.name.clone()), reason: Some("its own log".to_owned()), is_leftover: false }
+    }
+
+    fn via_name(&self, event: &Event) -> Via {
+        let lower_case = event.text.to_ascii_lowercase();
+        let holds = |name: &str| lower_case.contains(&name.to_ascii_lowercase());
+        match self.aliases.iter().find(|alias| holds(&alias.name)).filter(|_| !holds(&self.name)) {
+            Some(alias) => Via {
+                kind: "link",
+                id: Some(alias.name.clone()),
+                reason: Some(alias.reason.to_owned()),
+                is_leftover: false,
+            },
+            None => Via { kind: "id", id: Some(self.name.clone()), ..Via::default() },
+        }
+    }
 }
 
 /// Judges by the last noun in the few words before the name, as in `/clusters/NAME` or `"stack_id": "NAME"`.
@@ -185,10 +185,4 @@ fn kind_in(text: &str, name: &str) -> Option<&'static str> {
         .filter(|word| !matches!(*word, "" | "id" | "uuid" | "u"));
     let noun = words.next()?;
     KINDS.iter().find(|(kind, _)| noun.strip_suffix('s').unwrap_or(noun) == *kind).map(|(_, kind)| *kind)
-}
-
-fn stack_in(text: &str, cluster: &str) -> Option<Id> {
-    let found = regex!(r#"(?:stack |stack_id\\*['"]?[:=] ?u?\\*['"]?|/stacks/(?:[!-.0-~]+/)?)([0-9a-f-]{36})"#)
-        .captures(text)?;
-    Id::at_start(found[1].as_bytes()).filter(|stack| stack.uuid() != cluster)
 }

@@ -25,6 +25,8 @@ pub struct Seen {
     pub made: Option<Call>,
     /// It is the last thing that a worker logs for a request.
     pub ends_request: bool,
+    /// The instance whose build it begins.
+    pub build: Option<Id>,
 }
 
 impl Seen {
@@ -42,6 +44,7 @@ impl Seen {
             served: time.and_then(|time| Call::served(record, time)),
             made: made.and_then(|time| Call::made(record, time)),
             ends_request: record.head.http.is_some() && record.format() == "oslo",
+            build: super::unlabelled::build_begun(record),
             own,
             global,
             announces,

@@ -74,6 +74,7 @@ impl<'a> Walk<'a> {
             link,
             call,
             rpc,
+            builds: Vec::new(),
             has_user,
             is_periodic,
             is_dropped,
@@ -99,6 +100,10 @@ impl<'a> Walk<'a> {
             }
             self.join_rpc()?;
             self.join_access_lines(fresh)?;
+        }
+        for hop in 0..self.trace.hops.len() {
+            self.join_error_before_answer(hop)?;
+            self.join_rest_of_build(hop)?;
         }
         TRACED_RPC_CALLS.check(self.rpc_explored.len(), &self.catalog.notices);
         Ok(self.trace)

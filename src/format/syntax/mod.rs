@@ -124,7 +124,7 @@ pub struct Syntax {
 }
 
 impl Syntax {
-    const fn program(name: &'static str, bare: Bare, parse: Parse) -> Self {
+    pub(super) const fn program(name: &'static str, bare: Bare, parse: Parse) -> Self {
         Self {
             name,
             role: Role::Program,

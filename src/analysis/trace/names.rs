@@ -1,0 +1,127 @@
+//! The other names of a thing, and the logs that are its own.
+
+use std::collections::BTreeSet;
+
+use crate::bundle::{paths, service};
+use crate::model::object::{Object, ObjectKind};
+use crate::model::state::State;
+use crate::model::thing::ThingKind;
+use crate::query::{Catalog, Event, Source};
+use crate::text::regex;
+
+/// Runtimes and the kubelet shorten a container's ID to this.
+const SHORT_CONTAINER_ID: usize = 12;
+/// Linux allows an interface 15 characters, so Neutron keeps so many of a port's ID.
+const TAP_DIGITS: usize = 11;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Alias {
+    pub name: String,
+    /// What it is to the thing: `its UID`.
+    pub reason: &'static str,
+}
+
+#[derive(Default)]
+pub struct Names {
+    pub kind: Option<ThingKind>,
+    pub aliases: BTreeSet<Alias>,
+    /// Files that the thing wrote itself, in which it need not name itself.
+    pub own_logs: BTreeSet<u32>,
+    /// The same for its lines in a host's shared log.
+    pub own_service: Option<String>,
+}
+
+impl Names {
+    /// From the bundles' state and the names of their files.
+    pub fn of(catalog: &Catalog, systems: &[State], asked: &str) -> Self {
+        let mut names = Self::default();
+        for object in systems.iter().flat_map(|system| &system.objects).filter(|object| answers_to(object, asked)) {
+            names.add_object(catalog, object);
+        }
+        names.add_logs(catalog, ThingKind::Pod, |source| is_log_of_pod(source, asked));
+        if let Some(unit) = regex!(r"^([a-z][a-z0-9-]*)/(\d+)$").captures(asked) {
+            let tag = format!("unit-{}-{}", &unit[1], &unit[2]);
+            names.add_logs(catalog, ThingKind::JujuUnit, |source| *source.service == tag);
+            names.add(&tag, "its agent's tag");
+        }
+        if asked.ends_with(".service") {
+            let program = service::of_program(asked).split('@').next().unwrap_or_default();
+            (names.kind, names.own_service) = (Some(ThingKind::Unit), Some(program.to_owned()));
+        }
+        names.add_domain_log(catalog, asked);
+        names
+    }
+
+    fn add(&mut self, name: &str, reason: &'static str) {
+        self.aliases.insert(Alias { name: name.to_owned(), reason });
+    }
+
+    fn add_logs(&mut self, catalog: &Catalog, kind: ThingKind, is_own: impl Fn(&Source) -> bool) {
+        for (number, _) in (0..).zip(&catalog.sources).filter(|(_, source)| is_own(source)) {
+            self.own_logs.insert(number);
+            self.kind = self.kind.or(Some(kind));
+        }
+    }
+
+    fn add_object(&mut self, catalog: &Catalog, object: &Object) {
+        self.kind = self.kind.max(Some(object.id.thing().kind));
+        self.add(&object.id.name, "its name");
+        object.uid.iter().for_each(|uid| self.add(uid, "its UID"));
+        for id in object.containers.iter().filter_map(|container| container.id.as_ref()?.get(..SHORT_CONTAINER_ID)) {
+            self.add(id, "one of its containers");
+        }
+        if object.is(&ObjectKind::Pod) {
+            self.add_logs(catalog, ThingKind::Pod, |source| is_log_of_pod(source, &object.id.thing().name));
+        }
+    }
+
+    /// libvirt keeps a log for each guest, under the guest's name there.
+    fn add_domain_log(&mut self, catalog: &Catalog, domain: &str) {
+        let file = format!("{domain}.log");
+        let is_own = |source: &Source| {
+            domain.starts_with("instance-") && paths::file_name(paths::without_rotation(&source.path)) == file
+        };
+        self.add_logs(catalog, ThingKind::Instance, is_own);
+    }
+
+    /// Takes the names that a record gives to a thing which is known as one of `known`.
+    pub fn learn_from(&mut self, catalog: &Catalog, event: &Event, known: &[String]) {
+        let (text, is_known) = (&event.text, |name: &str| known.iter().any(|known| known.eq_ignore_ascii_case(name)));
+        let captured = |pattern: &regex::Regex, text| {
+            pattern.captures(text).and_then(|found| Some(found.get(1)?.as_str().to_owned()))
+        };
+        let instance = captured(regex!(r"(?:-uuid |\[instance: |<uuid>|uuid=)([0-9a-f-]{36})"), text);
+        let domain = regex!(r"\b(instance-[0-9a-f]{8})\b");
+        let domain = captured(domain, text).or_else(|| captured(domain, &catalog.source(event.source).path));
+        if let Some((instance, domain)) =
+            instance.as_ref().zip(domain).filter(|(instance, domain)| is_known(instance) || is_known(domain))
+        {
+            self.add(instance, "its UUID");
+            self.add(&domain, "its name in libvirt");
+            self.add_domain_log(catalog, &domain);
+        }
+        let port = captured(regex!(r#"(?:network-vif-plugged-|[Pp]ort:? |iface-id="?)([0-9a-f-]{36})"#), text);
+        if let Some(port) = port.filter(|port| is_known(port) || instance.as_deref().is_some_and(is_known)) {
+            self.add(&format!("tap{}", &port[..TAP_DIGITS]), "its port's device");
+            self.add(&port, "its port");
+        }
+        let stack = regex!(r#"(?:stack |stack_id\\*['"]?[:=] ?u?\\*['"]?|/stacks/(?:[!-.0-~]+/)?)([0-9a-f-]{36})"#);
+        if let Some(stack) =
+            captured(stack, text).filter(|_| self.kind == Some(ThingKind::Cluster) && text.contains(&known[0]))
+        {
+            self.add(&stack, "the cluster's Heat stack");
+        }
+    }
+}
+
+fn answers_to(object: &Object, asked: &str) -> bool {
+    let is_container = |id: &String| asked.len() >= SHORT_CONTAINER_ID && id.starts_with(asked);
+    object.id.name == asked
+        || object.id.thing().name == asked
+        || object.uid.as_deref() == Some(asked)
+        || object.containers.iter().filter_map(|container| container.id.as_ref()).any(is_container)
+}
+
+fn is_log_of_pod(source: &Source, name: &str) -> bool {
+    source.pod.as_ref().is_some_and(|pod| pod.name.as_deref() == Some(name) || pod.full_name().as_deref() == Some(name))
+}

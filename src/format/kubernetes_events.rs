@@ -1,0 +1,106 @@
+//! A list of Kubernetes Events in YAML or JSON, read as one record for each Event.
+
+use super::head::{Head, Parser};
+use super::json::Object;
+use super::syntax::{Bare, Syntax};
+use super::tree::{self, Tree};
+use super::{Record, crash};
+use crate::level::Level;
+use crate::stamp::Stamp;
+use crate::text::{self, bytes_regex, front};
+
+pub static EVENT: Syntax = Syntax::program("k8s-event", Bare::Nothing, |_, _| None);
+
+/// Room for a list's head and its first Event, with managed fields.
+const RECOGNISED_BYTES: usize = 16 * 1024;
+
+/// How far the items are indented, if a file that starts so is a list of Events.
+pub fn item_indent(sample: &[u8]) -> Option<u8> {
+    let start = front(sample, RECOGNISED_BYTES);
+    memchr::memmem::find(start, b"involvedObject").or_else(|| memchr::memmem::find(start, b"regarding"))?;
+    let first_item = bytes_regex!(r#"(?m-u)^(?:items:|[ \t]*"items": ?\[)\r?\n([ \t]*)(?:- |\{)"#).captures(start)?;
+    let kind = bytes_regex!(r#"(?m-u)^[ \t-]*"?(?:involvedObject|regarding)"?:"#);
+    kind.is_match(start).then(|| u8::try_from(first_item[1].len()).ok())?
+}
+
+fn indentation(line: &[u8]) -> usize {
+    line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+}
+
+fn opens_item(line: &[u8], indent: u8) -> bool {
+    let content = &line[indentation(line)..];
+    indentation(line) == usize::from(indent) && (content.starts_with(b"- ") || content.starts_with(b"{"))
+}
+
+fn continues_item(line: &[u8], indent: u8) -> bool {
+    let depth = indentation(line);
+    depth > usize::from(indent) || crash::is_blank(line) || depth == usize::from(indent) && line[depth] == b'}'
+}
+
+/// The first line after the first at which an item starts.
+pub fn next_item(bytes: &[u8], indent: u8) -> Option<usize> {
+    memchr::memchr_iter(b'\n', bytes).map(|newline| newline + 1).find(|&start| opens_item(&bytes[start..], indent))
+}
+
+/// Returns the number of newlines in the block.
+pub fn for_each<'a>(block: &'a [u8], indent: u8, parser: Parser<'a>, visit: &mut dyn FnMut(&Record)) -> u32 {
+    let mut lines = block.split_inclusive(|&byte| byte == b'\n').peekable();
+    let (mut start, mut line) = (0, 0);
+    while let Some(first) = lines.next() {
+        let (mut length, mut count, is_item) = (first.len(), 1, opens_item(first, indent));
+        while let Some(next) = lines.next_if(|next| is_item && continues_item(next.trim_ascii_end(), indent)) {
+            (length, count) = (length + next.len(), count + 1);
+        }
+        let text = block[start..start + length].trim_ascii_end();
+        let head =
+            is_item.then(|| describe(text, parser)).flatten().unwrap_or(Head { message: text, ..Head::default() });
+        let said: Vec<&[u8]> = head.message.split(|&byte| byte == b'\n').collect();
+        visit(&Record { head: &head, text, raw: text, line, stamp: head.stamp, level: head.level, lines: &said });
+        (start, line) = (start + length, line + count);
+    }
+    memchr::memchr_iter(b'\n', block).count() as u32
+}
+
+fn describe<'a>(item: &[u8], parser: Parser<'a>) -> Option<Head<'a>> {
+    let text = text::decode(item.strip_suffix(b",").unwrap_or(item));
+    let documents = tree::documents(text.trim_start_matches('\t')).ok()?;
+    let top = documents.first()?;
+    let event = top.children.first().filter(|only| only.key.is_empty()).unwrap_or(top);
+    let about = [event.at("involvedObject"), event.at("regarding")].into_iter().find(|about| about.exists())?;
+    let keep = |text: &str| parser.arena.alloc_str(text).as_bytes();
+    let (kind, name, reason) = (about.string("kind"), about.string("name"), event.string("reason"));
+    let said = event.first_text(&["message", "note"]).unwrap_or_default().trim();
+    let reporter = ["source.component", "deprecatedSource.component", "reportingComponent", "reportingController"];
+    let fields = serde_json::json!({
+        "reason": reason,
+        "kind": kind,
+        "name": name,
+        "uid": about.at("uid").text(),
+        "count": (["series.count", "count", "deprecatedCount"].iter().find_map(|key| event.number(key)).unwrap_or(1)),
+        "first": event.first_text(&["firstTimestamp", "deprecatedFirstTimestamp", "eventTime"]),
+    });
+    Some(Head {
+        syntax: Some(&EVENT),
+        stamp: last_occurrence(event),
+        level: Some(if event.at("type").text() == Some("Warning") { Level::Warn } else { Level::Info }),
+        message: keep(&format!("{reason} {}/{name}: {said}", kind.to_lowercase())),
+        host: keep(event.first_text(&["source.host", "deprecatedSource.host"]).unwrap_or_default()),
+        namespace: keep(about.at("namespace").text().unwrap_or_default()),
+        pod: if kind == "Pod" { keep(&name) } else { b"" },
+        program: keep(event.first_text(&reporter).unwrap_or("kubernetes")),
+        json: Object::parse(keep(&fields.to_string()), parser.arena),
+        headed: true,
+        ..Head::default()
+    })
+}
+
+fn last_occurrence(event: &Tree) -> Option<Stamp> {
+    let keys = [
+        "series.lastObservedTime",
+        "lastTimestamp",
+        "deprecatedLastTimestamp",
+        "eventTime",
+        "metadata.creationTimestamp",
+    ];
+    keys.iter().find_map(|key| event.time(key)).map(Stamp::utc)
+}

@@ -1,0 +1,120 @@
+//! One thing that a bundle says about the system, and where it says so.
+
+use serde::{Deserialize, Serialize};
+
+use super::thing::Thing;
+use crate::stamp::Stamp;
+
+/// A line of a source. Readers give the line, and the source is filled in when their state is loaded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub source: u32,
+    pub line: u64,
+}
+
+impl Place {
+    pub fn line(line: u64) -> Self {
+        Self { source: 0, line }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Topic {
+    Os,
+    Kernel,
+    Memory,
+    Uptime,
+    Boot,
+    Address,
+    TimeSync,
+    /// A log that the host has. It becomes `MissingLog` if the bundle lacks it.
+    ListedLog,
+    MissingLog,
+    Used,
+    InodesUsed,
+    Version,
+    Upgraded,
+    Installed,
+    Failed,
+    State,
+    Status,
+    Hook,
+    Health,
+    Alarm,
+    Phase,
+    Waiting,
+    Restarts,
+    Exit,
+    Replicas,
+    Endpoints,
+    Event,
+    Condition(String),
+}
+
+impl Topic {
+    /// As the `fact` of `status --json`.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Os => "os",
+            Self::Kernel => "kernel",
+            Self::Memory => "memory",
+            Self::Uptime => "uptime",
+            Self::Boot => "boot",
+            Self::Address => "address",
+            Self::TimeSync => "time-sync",
+            Self::ListedLog => "log",
+            Self::MissingLog => "missing-log",
+            Self::Used => "used",
+            Self::InodesUsed => "inodes-used",
+            Self::Version => "version",
+            Self::Upgraded => "upgraded",
+            Self::Installed => "installed",
+            Self::Failed => "failed",
+            Self::State => "state",
+            Self::Status => "status",
+            Self::Hook => "hook",
+            Self::Health => "health",
+            Self::Alarm => "alarm",
+            Self::Phase => "phase",
+            Self::Waiting => "waiting",
+            Self::Restarts => "restarts",
+            Self::Exit => "exit",
+            Self::Replicas => "replicas",
+            Self::Endpoints => "endpoints",
+            Self::Event => "event",
+            Self::Condition(name) => name,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fact {
+    pub thing: Thing,
+    pub topic: Topic,
+    pub value: String,
+    /// The system's own explanation, if it gives one.
+    pub detail: String,
+    /// When, or since when.
+    pub time: Option<Stamp>,
+    /// It needed attention when the bundle was collected.
+    pub is_problem: bool,
+    pub at: Place,
+}
+
+impl Fact {
+    pub fn new(thing: Thing, topic: Topic, value: impl Into<String>, at: Place) -> Self {
+        Self { thing, topic, value: value.into(), detail: String::new(), time: None, is_problem: false, at }
+    }
+
+    pub fn problem_if(self, is_problem: bool) -> Self {
+        Self { is_problem, ..self }
+    }
+
+    pub fn since(self, time: Option<Stamp>) -> Self {
+        Self { time, ..self }
+    }
+
+    pub fn explained(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+}

@@ -1,0 +1,102 @@
+//! What state files say: command output and resource files, as opposed to logs.
+
+use serde::{Deserialize, Serialize};
+
+use super::fact::{Fact, Place};
+use super::object::{Happening, Object, ObjectKind, ObjectName};
+
+/// The output of `kubectl logs` within a pasted session.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PastedLog {
+    /// As the command names it: a pod, or a workload.
+    pub of: String,
+    pub start: Place,
+    pub lines: u64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    pub facts: Vec<Fact>,
+    pub objects: Vec<Object>,
+    pub happenings: Vec<Happening>,
+    pub pasted_logs: Vec<PastedLog>,
+}
+
+impl State {
+    pub fn is_empty(&self) -> bool {
+        self.facts.is_empty() && self.objects.is_empty() && self.happenings.is_empty() && self.pasted_logs.is_empty()
+    }
+
+    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Place> {
+        let facts = self.facts.iter_mut().map(|fact| &mut fact.at);
+        facts
+            .chain(self.objects.iter_mut().flat_map(Object::places_mut))
+            .chain(self.happenings.iter_mut().map(|happening| &mut happening.at))
+            .chain(self.pasted_logs.iter_mut().map(|log| &mut log.start))
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.facts.extend(other.facts);
+        self.objects.extend(other.objects);
+        self.happenings.extend(other.happenings);
+        self.pasted_logs.extend(other.pasted_logs);
+    }
+
+    /// Makes one object of all the accounts of each, and sorts them so that `object` can search.
+    pub fn merge_objects(&mut self) {
+        let mut accounts = std::mem::take(&mut self.objects);
+        accounts.sort_by_cached_key(|object| {
+            let id = object.id.clone();
+            (id.kind, id.name, id.namespace.is_none(), id.namespace, std::cmp::Reverse(object.detail()))
+        });
+        for account in accounts {
+            match self.objects.last_mut().filter(|known| known.id.may_be(&account.id)) {
+                Some(known) => known.complete_from(account),
+                None => self.objects.push(account),
+            }
+        }
+    }
+
+    pub fn object(&self, id: &ObjectName) -> Option<&Object> {
+        let start = self.objects.partition_point(|object| (&object.id.kind, &object.id.name) < (&id.kind, &id.name));
+        let mut namesakes = self.objects[start..].iter().take_while(|object| object.id.name == id.name);
+        namesakes.find(|object| object.id.may_be(id))
+    }
+
+    pub fn all(&self, kind: ObjectKind) -> impl Iterator<Item = &Object> {
+        let start = self.objects.partition_point(|object| object.id.kind < kind);
+        self.objects[start..].iter().take_while(move |object| object.is(&kind))
+    }
+
+    /// The Deployment, StatefulSet or the like that a pod or ReplicaSet belongs to; else the object itself.
+    pub fn workload_of(&self, id: &ObjectName) -> ObjectName {
+        let stated = self.object(id).and_then(|object| object.owner.clone()).filter(|owner| owner.kind.is_workload());
+        let named = |kind, name| ObjectName::new(kind, name, id.namespace.as_deref());
+        let stem = id.name.rsplit_once('-').map_or(id.name.as_str(), |(stem, _)| stem);
+        match (&id.kind, stated) {
+            (ObjectKind::Pod, Some(owner)) => self.workload_of(&owner),
+            (_, Some(owner)) => owner,
+            (ObjectKind::ReplicaSet, None) if ends_in_hash(&id.name) => self.known(named(ObjectKind::Deployment, stem)),
+            (ObjectKind::Pod, None) if ends_in_hash(stem) => self.workload_of(&named(ObjectKind::ReplicaSet, stem)),
+            (ObjectKind::Pod, None) => {
+                let owners = [ObjectKind::StatefulSet, ObjectKind::DaemonSet, ObjectKind::Job];
+                let owner = owners.into_iter().find_map(|kind| self.object(&named(kind, stem)));
+                owner.map_or_else(|| self.known(id.clone()), |owner| owner.id.clone())
+            }
+            _ => self.known(id.clone()),
+        }
+    }
+
+    /// The name with its namespace, if some account gives that.
+    pub fn known(&self, id: ObjectName) -> ObjectName {
+        self.object(&id).filter(|object| object.id.namespace.is_some()).map_or(id, |object| object.id.clone())
+    }
+}
+
+/// A ReplicaSet's name ends in a hash, which Kubernetes writes without vowels.
+fn ends_in_hash(name: &str) -> bool {
+    name.rsplit_once('-').is_some_and(|(_, hash)| {
+        (6..=10).contains(&hash.len())
+            && hash.bytes().all(|byte| byte.is_ascii_alphanumeric() && !b"aeiou".contains(&byte))
+    })
+}

@@ -1,0 +1,99 @@
+//! Something that can fail or be affected.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ThingKind {
+    Host,
+    Cluster,
+    Node,
+    Operator,
+    Service,
+    Unit,
+    JujuUnit,
+    Filesystem,
+    Device,
+    Package,
+    Address,
+    Namespace,
+    Workload,
+    Pod,
+    /// A PersistentVolumeClaim.
+    Claim,
+    Csr,
+    /// Any other Kubernetes object.
+    Resource,
+    Instance,
+    Volume,
+    Port,
+    Network,
+    Router,
+    Stack,
+    Image,
+}
+
+impl ThingKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Host => "host",
+            Self::Cluster => "cluster",
+            Self::Node => "node",
+            Self::Operator => "operator",
+            Self::Service => "service",
+            Self::Unit => "unit",
+            Self::JujuUnit => "juju unit",
+            Self::Filesystem => "filesystem",
+            Self::Device => "device",
+            Self::Package => "package",
+            Self::Address => "address",
+            Self::Namespace => "namespace",
+            Self::Workload => "workload",
+            Self::Pod => "pod",
+            Self::Claim => "volume claim",
+            Self::Csr => "CSR",
+            Self::Resource => "resource",
+            Self::Instance => "instance",
+            Self::Volume => "volume",
+            Self::Port => "port",
+            Self::Network => "network",
+            Self::Router => "router",
+            Self::Stack => "stack",
+            Self::Image => "image",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Thing {
+    pub kind: ThingKind,
+    /// `NAMESPACE/NAME` where it has a namespace.
+    pub name: String,
+}
+
+impl Thing {
+    pub fn new(kind: ThingKind, name: impl Into<String>) -> Self {
+        Self { kind, name: name.into() }
+    }
+
+    /// The machine that a file is from. Its name is filled in once the file's host is known.
+    pub fn this_host() -> Self {
+        Self::new(ThingKind::Host, "")
+    }
+
+    /// Its name without the namespace.
+    pub fn short_name(&self) -> &str {
+        match self.kind {
+            ThingKind::Filesystem | ThingKind::JujuUnit | ThingKind::Device => &self.name,
+            _ => self.name.rsplit('/').next().unwrap_or_default(),
+        }
+    }
+}
+
+impl fmt::Display for Thing {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}{}{}", self.kind.noun(), if self.name.is_empty() { "" } else { " " }, self.name)
+    }
+}

@@ -1,0 +1,211 @@
+//! What is this system, what changed on it, and what was wrong with it when it was collected?
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::gather::facts::Known;
+use crate::model::fact::Topic;
+use crate::model::thing::ThingKind;
+use crate::query::{Catalog, Filter};
+use crate::stamp::{MINUTE, Micros};
+use crate::state::is_main_program;
+use crate::text::{counted, listed};
+
+/// Packages and hooks with shorter pauses between them are one piece of maintenance.
+const ONE_CHANGE: Micros = 10 * MINUTE;
+/// So many names stand in a sentence, before "and N more".
+const NAMED: usize = 4;
+
+/// One host or cluster.
+pub struct Summary<'k> {
+    pub name: String,
+    pub identity: Vec<String>,
+    pub versions: Vec<String>,
+    /// The widest first; facts that differ only in their thing's name are together.
+    pub problems: Vec<Vec<&'k Known>>,
+    /// The latest first.
+    pub changes: Vec<(Option<Micros>, String)>,
+    pub fine: Vec<String>,
+    /// The largest first.
+    pub missing_logs: Vec<&'k Known>,
+}
+
+/// Keeps the facts that the filters on hosts, pods and time let through. The state at collection has no time to filter by.
+pub fn apply_filter(known: &mut Vec<Known>, filter: &Filter) {
+    known.retain(|known| {
+        let thing = &known.fact.thing;
+        let namespace = thing.name.split_once('/').map(|(namespace, _)| namespace).filter(|_| known.is_of_cluster);
+        filter.admits_host(known.host.as_deref())
+            && filter.admits_pod(namespace, (thing.kind == ThingKind::Pod).then(|| thing.short_name()))
+            && (!is_change(known) || filter.admits_time(known.time))
+    });
+}
+
+fn is_change(known: &Known) -> bool {
+    matches!(known.fact.topic, Topic::Boot | Topic::Upgraded | Topic::Installed | Topic::Hook | Topic::Failed)
+}
+
+/// Those with problems first.
+pub fn summaries<'k>(catalog: &Catalog, all: &'k [Known]) -> Vec<Summary<'k>> {
+    let mut by_system: BTreeMap<_, Vec<&Known>> = BTreeMap::new();
+    for known in all {
+        let system = crate::gather::state::system_of(catalog, known.fact.at.source);
+        let name =
+            if known.is_of_cluster { "Kubernetes cluster" } else { known.host.as_deref().unwrap_or("This system") };
+        by_system.entry((!known.is_of_cluster, name, system)).or_default().push(known);
+    }
+    let mut summaries: Vec<Summary> =
+        by_system.into_iter().map(|((_, name, _), facts)| summary(name, &facts)).collect();
+    summaries.sort_by_key(|summary| (summary.problems.is_empty(), summary.identity.is_empty()));
+    summaries
+}
+
+fn summary<'k>(name: &str, facts: &[&'k Known]) -> Summary<'k> {
+    let about = |topic: Topic| facts.iter().copied().filter(move |known| known.fact.topic == topic);
+    let labelled = [(Topic::Os, ""), (Topic::Kernel, "kernel "), (Topic::Memory, "memory "), (Topic::Uptime, "up ")];
+    let of_host =
+        labelled.into_iter().filter_map(|(topic, label)| Some(format!("{label}{}", about(topic).next()?.fact.value)));
+    let versioned = |kind| about(Topic::Version).filter(move |known| known.fact.thing.kind == kind);
+    let named_version = |known: &Known| format!("{} {}", known.fact.thing.name, known.fact.value);
+    let kubelets: BTreeSet<String> =
+        versioned(ThingKind::Node).map(|known| format!("kubelet {}", known.fact.value)).collect();
+    let counts = [ThingKind::Node, ThingKind::Pod].into_iter().filter_map(|kind| {
+        Some(things(facts, kind, |_| true)).filter(|&count| count > 0).map(|count| counted(count, kind.noun()))
+    });
+    let mut missing_logs: Vec<&Known> = about(Topic::MissingLog).collect();
+    missing_logs.sort_by_key(|known| std::cmp::Reverse(bytes(&known.fact.detail)));
+    Summary {
+        name: name.to_owned(),
+        identity: of_host.chain(versioned(ThingKind::Cluster).map(named_version)).chain(counts).collect(),
+        versions: versioned(ThingKind::Package).map(named_version).chain(kubelets).collect(),
+        problems: problems(facts),
+        changes: changes(facts),
+        fine: fine(facts),
+        missing_logs,
+    }
+}
+
+/// From a size as `ls -h` prints it.
+fn bytes(size: &str) -> u64 {
+    let power = size.chars().last().and_then(|unit| "KMGT".find(unit)).map_or(0, |position| position + 1);
+    let amount: f64 = size.trim_end_matches(char::is_alphabetic).parse().unwrap_or(0.0);
+    (amount * 1024_f64.powi(power as i32)) as u64
+}
+
+fn things(facts: &[&Known], kind: ThingKind, counts: impl Fn(&Known) -> bool) -> u64 {
+    let own = facts.iter().filter(|known| known.fact.thing.kind == kind && counts(known));
+    own.map(|known| &known.fact.thing.name).collect::<BTreeSet<_>>().len() as u64
+}
+
+fn problems<'k>(facts: &[&'k Known]) -> Vec<Vec<&'k Known>> {
+    let mut alike: BTreeMap<_, Vec<&Known>> = BTreeMap::new();
+    for &known in facts.iter().filter(|known| known.fact.is_problem) {
+        alike.entry((known.fact.thing.kind, &known.fact.topic, &known.fact.value)).or_default().push(known);
+    }
+    alike.into_values().collect()
+}
+
+/// `is CrashLoopBackOff`, `is 97% full`
+pub fn predicate(known: &Known) -> String {
+    let value = &known.fact.value;
+    match &known.fact.topic {
+        Topic::Condition(name) => format!("{name}={value}"),
+        Topic::Used => format!("{value} full"),
+        Topic::InodesUsed => format!("{value} of inodes used"),
+        Topic::Failed => format!("failed {}", counted(value.parse().unwrap_or(0), "time")),
+        Topic::Endpoints => "no endpoints".to_owned(),
+        Topic::TimeSync => format!("clock {value}"),
+        _ => value.clone(),
+    }
+}
+
+/// `pod shop/web-1: CrashLoopBackOff`, or `3 pods (a, b and 1 more): Pending`.
+pub fn problem_sentence(alike: &[&Known]) -> String {
+    let (first, names) = (alike[0], alike.iter().map(|known| &known.fact.thing.name));
+    match alike.len() {
+        1 => format!("{}: {}", first.fact.thing, predicate(first)),
+        many => format!(
+            "{}: {} ({})",
+            counted(many as u64, first.fact.thing.kind.noun()),
+            predicate(first),
+            listed(names, 2)
+        ),
+    }
+}
+
+fn changes(facts: &[&Known]) -> Vec<(Option<Micros>, String)> {
+    let mut timed: Vec<&Known> =
+        facts.iter().copied().filter(|known| is_change(known) && !known.fact.is_problem).collect();
+    timed.sort_by_key(|known| (known.fact.topic.clone(), known.time));
+    let is_one_change = |a: &&Known, b: &&Known| {
+        a.fact.topic == b.fact.topic
+            && a.fact.topic != Topic::Boot
+            && a.time.zip(b.time).is_some_and(|(a, b)| b - a < ONE_CHANGE)
+    };
+    let mut changes: Vec<_> = timed.chunk_by(is_one_change).map(|run| (run[0].time, change_sentence(run))).collect();
+    let mut restarted: Vec<(u32, &Known)> = facts
+        .iter()
+        .filter(|known| known.fact.topic == Topic::Restarts)
+        .filter_map(|&known| Some((known.fact.value.parse().ok().filter(|&restarts| restarts > 0)?, known)))
+        .collect();
+    restarted.sort_by_key(|(restarts, _)| std::cmp::Reverse(*restarts));
+    if !restarted.is_empty() {
+        let names =
+            restarted.iter().map(|(restarts, known)| format!("{} ({restarts}×)", known.fact.thing.short_name()));
+        changes.push((None, format!("{} restarted: {}", counted(restarted.len() as u64, "pod"), listed(names, NAMED))));
+    }
+    changes.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
+    changes
+}
+
+fn change_sentence(run: &[&Known]) -> String {
+    let mut things: Vec<&str> =
+        run.iter().map(|known| known.fact.thing.name.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
+    things.sort_by_key(|name| !is_main_program(name));
+    let (first, names) = (&run[0].fact, listed(&things, NAMED));
+    match &first.topic {
+        Topic::Boot => "booted".to_owned(),
+        Topic::Hook => {
+            let hooks: BTreeSet<&str> = run.iter().map(|known| known.fact.value.as_str()).collect();
+            format!("{names} ran {}: {}", counted(run.len() as u64, "hook"), listed(hooks, NAMED))
+        }
+        Topic::Failed => {
+            listed(run.iter().map(|known| format!("{} {}", known.fact.thing.name, predicate(known))), NAMED)
+        }
+        topic if run.len() == 1 => format!("{} {names} {}", topic.name(), first.value),
+        topic => format!("{} {}: {names}", topic.name(), counted(things.len() as u64, "package")),
+    }
+}
+
+fn fine(facts: &[&Known]) -> Vec<String> {
+    use ThingKind::{Claim, Csr, Filesystem, JujuUnit, Node, Operator, Pod, Unit, Workload};
+    let is_check = |known: &Known| !is_change(known) && !matches!(known.fact.topic, Topic::Version | Topic::Event);
+    let by_kind =
+        [Node, Operator, Workload, Pod, Claim, Csr, JujuUnit, Unit, Filesystem].into_iter().filter_map(|kind| {
+            let (all, broken) =
+                (things(facts, kind, is_check), things(facts, kind, |known| known.fact.is_problem && is_check(known)));
+            let share = if broken > 0 { format!("{} of ", all - broken) } else { String::new() };
+            (all > broken).then(|| format!("{share}{}", counted(all, kind.noun())))
+        });
+    let verdicts = facts.iter().filter(|known| !known.fact.is_problem).filter_map(|known| match known.fact.topic {
+        Topic::Health => Some(format!("{} {}", known.fact.thing.name, known.fact.value)),
+        Topic::TimeSync => Some(predicate(known)),
+        _ => None,
+    });
+    by_kind.chain(verdicts).collect()
+}
+
+impl Summary<'_> {
+    /// What it is, what is wrong now, and what changed last.
+    pub fn in_three_lines(&self, show_time: impl Fn(Micros) -> String) -> [String; 3] {
+        let wrong = match (self.problems.is_empty(), self.fine.is_empty()) {
+            (true, true) => "the bundle holds no state to check".to_owned(),
+            (true, false) => format!("nothing, of {}", self.fine.join(", ")),
+            (false, _) => listed(self.problems.iter().map(|alike| problem_sentence(alike)), 2),
+        };
+        let changed = self.changes.first().map_or("none recorded".to_owned(), |(time, what)| {
+            time.map_or(what.clone(), |time| format!("{}, {what}", show_time(time)))
+        });
+        let identity = if self.identity.is_empty() { String::new() } else { format!(": {}", self.identity.join("; ")) };
+        [format!("{}{identity}", self.name), format!("Wrong now: {wrong}"), format!("Last change: {changed}")]
+    }
+}
