@@ -21,6 +21,7 @@ mod bundle;
 mod cleanup;
 mod cli;
 mod clock;
+mod diagnose;
 mod error;
 mod export;
 mod extract;

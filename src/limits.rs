@@ -64,6 +64,38 @@ pub const LISTED_REQUESTS: Cap =
 pub const MILESTONES: Cap =
     Cap::new(60, "only the last {most} of {all} milestones are listed; their records are all there");
 pub const OTHER_NAMES: Cap = Cap::new(500, "only {most} of its {all} other names were followed");
+pub const EPISODES: Cap = Cap::new(
+    3_000,
+    "only {most} of {all} episodes of warnings and errors were diagnosed, the errors and the latest first; --since and --until choose others",
+);
+pub const EPISODES_OF_ONE_MESSAGE: Cap = Cap::new(
+    100,
+    "an error came back over {most} times, and only its {most} largest episodes were diagnosed; `errors` counts them all",
+);
+/// The requests and things that link an episode to others are taken from so many of its first records.
+pub const RECORDS_OF_ONE_EPISODE: usize = 20;
+pub const EXITS: Cap = Cap::new(
+    300,
+    "last words were sought for only the latest {most} of {all} exits; --since and --until choose others",
+);
+pub const BELOW_WARN_MEBIBYTES: Cap = Cap::new(
+    256,
+    "known failures that are logged below warn were sought in only the newest {most} of {all} MiB; --since and --until move that stretch",
+);
+pub const SHOWN_INCIDENTS: Cap =
+    Cap::new(12, "only the {most} most harmful of {all} incidents are listed; `incidents --limit N` lists more");
+pub const SUMMARISED_INCIDENTS: Cap = Cap::new(
+    4,
+    "the summary has room for only the {most} most harmful of {all} incidents; the page and `incidents` list the others",
+);
+pub const CHANGES_OF_INCIDENT: Cap = Cap::new(
+    200,
+    "an incident's `changes` hold only the first {most} starts, exits and elections around it; `events --around` shows all",
+);
+pub const SHOWN_CHANGES: Cap =
+    Cap::new(6, "only the first {most} changes around an incident are shown; --json gives more");
+pub const SHOWN_LEADERS: Cap =
+    Cap::new(20, "only the last {most} of {all} etcd elections are listed; `grep 'elected leader'` finds all");
 pub const DAMAGE_WARNINGS: Cap =
     Cap::new(50, "only {most} of {all} damaged or unreadable files are named; `logbraid sources` names them all");
 pub const TRACED_REQUESTS: Cap =

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::digest::{Digest, Tally};
@@ -10,8 +11,9 @@ use super::histogram::Histogram;
 use super::rules::{Rule, Rules};
 use crate::error::Result;
 use crate::extract::{exception, signature};
+use crate::format::Kind;
 use crate::level::Level;
-use crate::query::{Catalog, Event, Span};
+use crate::query::{BlockRef, Catalog, Event, Filter, Span};
 use crate::stamp::SECOND;
 use crate::text;
 
@@ -22,7 +24,8 @@ pub struct Signature<'r> {
     pub id: u64,
     pub level: Level,
     pub count: u64,
-    pub span: Span,
+    /// `None` if all its records are in containers' logs that have no times.
+    pub span: Option<Span>,
     pub times: Histogram,
     pub hosts: BTreeSet<Arc<str>>,
     pub services: BTreeSet<Arc<str>>,
@@ -73,7 +76,12 @@ impl Signature<'_> {
 }
 
 /// Takes the digest's tallies, and returns them as signatures, the most important first.
-pub fn signatures<'r>(catalog: &Catalog, digest: &mut Digest, rules: &'r Rules) -> Result<Vec<Signature<'r>>> {
+pub fn signatures<'r>(
+    catalog: &Catalog,
+    filter: &Filter,
+    digest: &mut Digest,
+    rules: &'r Rules,
+) -> Result<Vec<Signature<'r>>> {
     let mut tallies = std::mem::take(&mut digest.tallies);
     // In the order of the files, and in batches, so that each block is read once and few long examples are held.
     tallies.sort_by_cached_key(|tally| std::cmp::Reverse(tally.first().map(|at| (at.source, at.line))));
@@ -87,13 +95,75 @@ pub fn signatures<'r>(catalog: &Catalog, digest: &mut Digest, rules: &'r Rules) 
         };
         signatures.par_extend(batch.into_par_iter().filter_map(describe));
     }
-    signatures.sort_by(|a, b| b.weight().total_cmp(&a.weight()).then((a.span.first, a.id).cmp(&(b.span.first, b.id))));
+    add_untimed(untimed(catalog, filter)?, rules, &mut signatures);
+    let onset = |signature: &Signature| (signature.span.map(|span| span.first), signature.id);
+    signatures.sort_by(|a, b| b.weight().total_cmp(&a.weight()).then(onset(a).cmp(&onset(b))));
     if signatures.len() > 2_000 {
         signatures[2_000..].iter_mut().for_each(|signature| {
             signature.example.text = text::shorten(&signature.example.text, EXAMPLE_BYTES).into()
         });
     }
     Ok(signatures)
+}
+
+/// For each signature in containers' logs that have no times, its first record and its count in each block.
+pub fn untimed(catalog: &Catalog, filter: &Filter) -> Result<HashMap<u64, Vec<(Event, u64)>>> {
+    let problems = filter.at_least(Level::Warn);
+    let mut blocks = catalog.blocks(&problems);
+    blocks.retain(|at| {
+        catalog.source(at.source).member.reading.kind == Kind::Output && catalog.source(at.source).pod.is_some()
+    });
+    let count = |&at: &BlockRef| {
+        let (mut counts, mut template): (HashMap<u64, (Event, u64)>, _) = Default::default();
+        let visited = catalog.visit(at, &problems, |record, placed| {
+            counts.entry(signature::of(record, &mut template)).or_insert_with(|| (Event::new(record, placed), 0)).1 +=
+                1;
+        });
+        visited.map(|()| counts)
+    };
+    let mut all: HashMap<u64, Vec<_>> = HashMap::default();
+    for (id, found) in blocks.par_iter().map(count).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+        all.entry(id).or_default().push(found);
+    }
+    Ok(all)
+}
+
+fn add_untimed<'r>(untimed: HashMap<u64, Vec<(Event, u64)>>, rules: &'r Rules, signatures: &mut Vec<Signature<'r>>) {
+    let timed: HashMap<u64, usize> =
+        signatures.iter().enumerate().map(|(number, signature)| (signature.id, number)).collect();
+    for (id, found) in untimed {
+        let number = timed.get(&id).copied().unwrap_or(signatures.len());
+        if number == signatures.len() {
+            let example = found[0].0.clone();
+            let (count, span, hosts, services, sources, is_request, is_ongoing, is_overflow) = Default::default();
+            let (level, rule, times) =
+                (example.level.unwrap_or(Level::Warn), rules.naming(&example), Histogram::new(1));
+            let has_traceback = example.with_record(|record| exception::last(record.lines).is_some());
+            signatures.push(Signature {
+                id,
+                level,
+                count,
+                span,
+                times,
+                hosts,
+                services,
+                sources,
+                example,
+                rule,
+                has_traceback,
+                is_request,
+                is_ongoing,
+                is_overflow,
+            });
+        }
+        for (event, count) in found {
+            let signature = &mut signatures[number];
+            signature.count += count;
+            signature.hosts.extend(event.host);
+            signature.services.insert(event.service);
+            signature.sources.insert(event.source);
+        }
+    }
 }
 
 fn describe<'r>(tally: Tally, example: Event, digest: &Digest, rules: &'r Rules) -> Option<Signature<'r>> {
@@ -108,7 +178,7 @@ fn describe<'r>(tally: Tally, example: Event, digest: &Digest, rules: &'r Rules)
         id: tally.id,
         level: tally.level,
         count,
-        span,
+        span: Some(span),
         hosts: lanes().filter_map(|lane| lane.name.host.clone()).collect(),
         services: lanes().map(|lane| lane.name.service.clone()).collect(),
         rule: if tally.is_overflow { None } else { rules.naming(&example) },

@@ -34,7 +34,7 @@ impl Histogram {
         self.add_cell(Cell { span: Span::at(time), count: 1 });
     }
 
-    fn add_cell(&mut self, cell: Cell) {
+    pub fn add_cell(&mut self, cell: Cell) {
         self.cells.entry(cell.span.first.div_euclid(self.width)).and_modify(|known| known.absorb(cell)).or_insert(cell);
         while self.cells.len() > self.most_cells {
             self.widen();
@@ -86,10 +86,6 @@ impl Histogram {
 
     pub fn count(&self) -> u64 {
         self.cells().map(|cell| cell.count).sum()
-    }
-
-    pub fn count_in(&self, span: Span) -> u64 {
-        self.cells().filter(|cell| cell.span.overlaps(span)).map(|cell| cell.count).sum()
     }
 
     pub fn span(&self) -> Option<Span> {

@@ -6,12 +6,10 @@ pub mod doubts;
 pub mod endpoints;
 pub mod errors;
 pub mod etcd;
-pub mod findings;
 pub mod histogram;
-pub mod incidents;
 pub mod miss;
 pub mod rules;
-pub mod sightings;
+
 pub mod stats;
 pub mod trace;
 pub mod unknown_fields;

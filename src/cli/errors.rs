@@ -8,7 +8,7 @@ use super::terminal::{BOLD, DIM, GOOD, NAME, PLACE, Terminal, Text, WARN, level_
 use crate::analysis::digest::{Digest, Scope};
 use crate::analysis::errors::{self, Signature};
 use crate::analysis::rules::{Rule, Rules};
-use crate::analysis::sightings::{self, Mention};
+
 use crate::analysis::values::{self, Values};
 use crate::error::Result;
 use crate::query::{Catalog, Filter, Span};
@@ -39,15 +39,17 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     let session = Session::open(paths, reader, general, terminal)?;
     let (view, rules) = (session.view(reader.redacts(false)), Rules::load(&reader.rules)?);
     let mut digest = Digest::of(session.catalog, &session.filter, Scope::Problems)?;
+    let mut known = HashSet::default();
     if !arguments.baseline.is_empty() {
         let healthy = Catalog::open(&arguments.baseline, &reader.settings(general)?, &reader.clock_flags(), None)?;
         let damage = healthy.damage();
         damage.iter().for_each(|line| terminal.warn(line));
         terminal.failed_strictly |= reader.strict && !damage.is_empty();
         // Filters say what to look at in the broken bundle; a healthy one has other hosts and times.
-        let known =
-            Digest::of(&healthy, &Filter { keeps_duplicates: true, ..Filter::default() }, Scope::Problems)?.tallies;
-        let known: HashSet<u64> = known.iter().filter(|tally| !tally.is_overflow).map(|tally| tally.id).collect();
+        let everything = Filter { keeps_duplicates: true, ..Filter::default() };
+        let tallies = Digest::of(&healthy, &everything, Scope::Problems)?.tallies;
+        known.extend(tallies.iter().filter(|tally| !tally.is_overflow).map(|tally| tally.id));
+        known.extend(errors::untimed(&healthy, &everything)?.into_keys());
         let all = digest.tallies.len();
         digest.tallies.retain(|tally| !known.contains(&tally.id));
         terminal.note(&format!(
@@ -56,7 +58,8 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
             counted(all as u64, "signature")
         ));
     }
-    let signatures = errors::signatures(session.catalog, &mut digest, &rules)?;
+    let mut signatures = errors::signatures(session.catalog, &session.filter, &mut digest, &rules)?;
+    signatures.retain(|signature| !known.contains(&signature.id));
     let limit = arguments.limit.or(general.json.then_some(usize::MAX));
     let listed = crate::limits::SHOWN_SIGNATURES.or_chosen(limit).front(&signatures, &session.catalog.notices);
     let values = values::of(session.catalog, &session.filter, listed, &|event| view.masked(event))?;
@@ -68,45 +71,43 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     }
     let (mut text, mut explained) = (terminal.text(), HashSet::default());
     for (signature, values) in listed.iter().zip(&values) {
-        print_signature(&view, signature, digest.busy.unwrap_or(signature.span), terminal.width, &mut text);
+        print_signature(&view, signature, digest.busy, terminal.width, &mut text);
         print_values(values, terminal.width, &mut text);
         if let Some(rule) = signature.rule {
             print_rule(rule, explained.insert(&rule.id), &mut text);
         }
         text.end();
     }
-    print_mentions(&view, &sightings::in_tickets(session.catalog, &session.filter, &rules)?, terminal.width, &mut text);
+
     terminal.print(&text)?;
     let records = counted(signatures.iter().map(|signature| signature.count).sum(), "record");
     terminal.note(&match signatures.len() {
-        0 => "there are no warnings or errors with a time to show".to_owned(),
+        0 => "there are no warnings or errors to show".to_owned(),
 
         all => format!("{} in {records}", counted(all as u64, "signature")),
     });
     Ok(())
 }
 
-pub fn sparkline(signature: &Signature, logs: Span) -> String {
-    let bins = signature.times.bins(logs, SPARKLINE_WIDTH);
+fn sparkline(signature: &Signature, logs: Option<Span>) -> String {
+    let bins = logs.map_or(vec![0; SPARKLINE_WIDTH], |logs| signature.times.bins(logs, SPARKLINE_WIDTH));
     let most = bins.iter().copied().max().unwrap_or(0).max(1);
     bins.iter()
         .map(|&count| ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(count * 8).div_ceil(most) as usize])
         .collect()
 }
 
-fn print_signature(view: &View, signature: &Signature, logs: Span, width: usize, text: &mut Text) {
+fn print_signature(view: &View, signature: &Signature, logs: Option<Span>, width: usize, text: &mut Text) {
     let style = if signature.is_harmless() { DIM } else { level_style(Some(signature.level)) };
     text.put(style, format!("{:5} {:>7}× ", signature.level, grouped(signature.count)));
     text.put(if signature.is_harmless() { DIM } else { BOLD }, text::clip(&view.signature(signature), 2 * width - 16))
         .end();
-    text.plain("  ")
-        .put(style, sparkline(signature, logs))
-        .plain(format!("  {}", view.zone.span(signature.span.first, signature.span.last)));
-    text.put(
-        if signature.is_ongoing { WARN } else { DIM },
-        if signature.is_ongoing { ", still going on" } else { ", then stopped" },
-    )
-    .end();
+    text.plain("  ").put(style, sparkline(signature, logs)).plain("  ");
+    match signature.span.map(|span| view.zone.span(span.first, span.last)) {
+        Some(span) if signature.is_ongoing => text.plain(span).put(WARN, ", still going on").end(),
+        Some(span) => text.plain(span).put(DIM, ", then stopped").end(),
+        None => text.put(DIM, "in a log without times").end(),
+    }
     let hosts =
         if signature.hosts.is_empty() { String::new() } else { format!(" on {}", text::listed(&signature.hosts, 3)) };
     text.plain("  ")
@@ -128,7 +129,7 @@ fn print_values(masks: &[Values], width: usize, text: &mut Text) {
     }
 }
 
-pub fn print_rule(rule: &Rule, in_full: bool, text: &mut Text) {
+fn print_rule(rule: &Rule, in_full: bool, text: &mut Text) {
     text.plain("  ")
         .put(GOOD, format!("{} [{}{}]", rule.title, rule.id, if rule.harmless { ", harmless" } else { "" }));
     if in_full {
@@ -137,17 +138,5 @@ pub fn print_rule(rule: &Rule, in_full: bool, text: &mut Text) {
     text.end();
     if in_full && !rule.next.is_empty() {
         text.plain(format!("  next: {}", rule.next)).end();
-    }
-}
-
-pub fn print_mentions(view: &View, mentions: &[Mention], width: usize, text: &mut Text) {
-    if !mentions.is_empty() {
-        text.put(BOLD, "Also in the text, without a time").end();
-    }
-    for mention in mentions {
-        text.put(PLACE, format!("  line {}", mention.example.line))
-            .put(DIM, format!(" ({}×) {}", mention.count, view.gist(&mention.example, width - 24)))
-            .end();
-        print_rule(mention.rule, true, text);
     }
 }

@@ -1,116 +1,154 @@
-use super::errors::{print_mentions, print_rule};
+use anstyle::Style;
+
 use super::options::{Bundles, General};
 use super::session::Session;
-use super::terminal::{ALARM, BOLD, DIM, NAME, PLACE, Terminal, Text, WARN};
+use super::terminal::{ALARM, BOLD, DIM, NAME, PLACE, PLAIN, Terminal, Text, WARN};
 use crate::analysis::etcd::Etcd;
-use crate::analysis::findings::Findings;
-use crate::analysis::incidents::Incident;
 use crate::analysis::rules::Rules;
 use crate::clock::show;
+use crate::diagnose::Verdict;
 use crate::error::Result;
-use crate::text::{self, counted};
+use crate::limits::{SHOWN_CHANGES, SHOWN_LEADERS};
+use crate::model::fact::Place;
+use crate::query::Event;
+use crate::report::incident::{Incident, Incidents, Step};
+use crate::report::inquiry::Inquiry;
+use crate::text::{self, grouped};
 use crate::view::View;
 
-/// Say when things went wrong, where first, and what else happened then
+/// The indentation and the longest label.
+const LABEL_WIDTH: usize = 19;
+
+/// Say what failed, when, why, and who was hit
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   logbraid incidents sosreport.tar.xz
-  logbraid incidents --since 2026-12-25 --limit 50 must-gather.tar.gz")]
+  logbraid incidents --all --since 2026-12-25 --limit 50 must-gather.tar.gz")]
 pub struct Arguments {
-    /// Show the N weightiest
-    #[arg(long, value_name = "N", default_value_t = 12)]
-    limit: usize,
+    /// Show the N most harmful [default: 12]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Add the minor ones, and those that are expected of a boot, install or restart
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     bundles: Bundles,
 }
 
-pub fn run(
-    Arguments { limit, bundles: Bundles { paths, reader } }: &Arguments,
-    general: &General,
-    terminal: &mut Terminal,
-) -> Result<()> {
+pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) -> Result<()> {
+    let Bundles { paths, reader } = &arguments.bundles;
     let session = Session::open(paths, reader, general, terminal)?;
     let (view, rules) = (session.view(reader.redacts(false)), Rules::load(&reader.rules)?);
     session.warn_of_clocks(terminal)?;
-    let findings = Findings::of(session.catalog, &session.filter, &rules, *limit)?;
-    let mut text = terminal.text();
-    for (number, incident) in (1..).zip(&findings.incidents) {
-        match general.json {
-            true => text.json(&view.incident_json(incident, &findings.signatures)),
-            false => print_incident(&view, number, incident, &findings, terminal.width, &mut text),
+    let inquiry = Inquiry::open(session.catalog, &session.filter, &rules)?;
+    let (incidents, mut text) = (Incidents::of(&inquiry, arguments.all, arguments.limit)?, terminal.text());
+    if general.json {
+        incidents.in_time_order().into_iter().for_each(|incident| text.json(&view.incident_json(incident)));
+    } else {
+        let mut block = Block { text: &mut text, width: terminal.width };
+        for incident in &incidents.listed {
+            print_headline(&view, incident, &mut block);
+            print_details(&view, incident, &inquiry.etcd, &mut block);
         }
-    }
-    if !general.json {
-        print_etcd(&view, &findings.etcd, &mut text);
-        print_mentions(&view, &findings.mentions, terminal.width, &mut text);
+        print_etcd(&view, &inquiry.etcd, &mut text);
     }
     terminal.print(&text)?;
-    if findings.incident_count == 0 {
-        terminal.note("no errors begin together in these logs; `logbraid errors` lists any steady ones");
-    } else if findings.incident_count > *limit {
-        terminal.note(&format!(
-            "these are the {limit} weightiest of {} incidents; --limit shows more",
-            findings.incident_count
-        ));
+    if incidents.failures == 0 {
+        terminal.note(&format!("no failure was found. {}", inquiry.checked()));
     }
-    if !findings.searched_everything {
-        terminal.note("known failures that are logged below warn were sought in the newest logs only; --since and --until move that stretch");
+    if let Some(lesser) = incidents.lesser().filter(|_| !arguments.all) {
+        terminal.note(&format!("{lesser} incidents are left out; --all adds them"));
     }
     Ok(())
 }
 
-fn print_incident(view: &View, number: usize, incident: &Incident, findings: &Findings, width: usize, text: &mut Text) {
-    let span = incident.span;
-    text.put(ALARM, format!("{number}. {}", view.title(incident))).end();
-    text.plain(format!(
-        "  {} ({}), {} in ",
-        view.zone.span(span.first, span.last),
-        show::duration(span.length()),
-        counted(incident.records, "record")
-    ));
-    text.put(NAME, text::listed(&incident.services, 5));
-    if incident.hosts.len() > 1 {
-        text.plain(" on ").put(NAME, text::listed(&incident.hosts, 4));
-    }
-    text.end();
-    let first = &incident.first_error;
-    text.put(DIM, "  first    ")
-        .put(NAME, first.lane())
-        .plain(format!(": {}", view.gist(first, width.saturating_sub(first.lane().len() + 14).max(60))))
-        .end();
-    text.put(DIM, "           ").put(PLACE, view.place(first)).end();
-    let exception =
-        incident.deepest_exception.as_ref().map(|exception| text::clip(&view.safe(exception), width - 12).into_owned());
-    let effects =
-        (!incident.effects.is_empty()).then(|| text::listed(incident.effects.iter().map(|rule| &rule.title), 5));
-    let request = findings.request_of(view.catalog, incident);
-    for (label, value) in [("deepest", exception), ("with it", effects), ("trace", request)] {
-        value.into_iter().for_each(|value| text.put(DIM, format!("  {label:9}")).plain(value).end());
-    }
-    if let Some(root) = incident.root {
-        text.put(DIM, "  likeliest root, a lead rather than proof:").end();
-        print_rule(root, true, text);
-    }
-    for (time, kind, what) in view.surroundings(incident, &findings.etcd) {
-        text.put(DIM, format!("    {} ", view.zone.seconds_beside(time, span.first)))
-            .put(WARN, format!("{kind:15}"))
-            .plain(text::clip(&what, width - 30))
+/// Lines with a label, cut or wrapped to the terminal's width.
+pub struct Block<'t> {
+    pub text: &'t mut Text,
+    pub width: usize,
+}
+
+impl Block<'_> {
+    pub fn line(&mut self, label: &str, style: Style, said: &str) {
+        self.text
+            .put(DIM, format!("   {label:0$}", LABEL_WIDTH - 3))
+            .put(style, text::clip(said, self.width - LABEL_WIDTH))
             .end();
     }
-    text.end();
+
+    pub fn paragraph(&mut self, label: &str, said: &str) {
+        for (index, line) in textwrap::wrap(said, self.width - LABEL_WIDTH).iter().enumerate() {
+            self.line(if index == 0 { label } else { "" }, PLAIN, line);
+        }
+    }
+
+    pub fn place(&mut self, view: &View, event: &Event) {
+        self.line(
+            "",
+            PLACE,
+            &view.place_within(Place { source: event.source, line: event.line }, self.width - LABEL_WIDTH),
+        );
+    }
+}
+
+pub fn print_headline(view: &View, incident: &Incident, block: &mut Block) {
+    let style = if incident.diagnosed.verdict == Verdict::Failure { ALARM } else { BOLD };
+    let title = format!("{}. {}", incident.rank, incident.diagnosed.title);
+    for line in textwrap::wrap(&title, textwrap::Options::new(block.width).subsequent_indent("   ")) {
+        block.text.put(style, line).end();
+    }
+    let course = format!("   {}", view.when_and_course(incident));
+    block.text.put(if incident.diagnosed.is_recovered { DIM } else { WARN }, text::clip(&course, block.width)).end();
+}
+
+pub fn print_step(view: &View, label: &str, step: &Step, in_full: bool, block: &mut Block) {
+    let quoted = view.gist(&step.event, 3 * (block.width - LABEL_WIDTH));
+    let said = step.remark.clone().unwrap_or_else(|| format!("{}: {quoted}", step.event.service));
+    if !in_full {
+        return block.line(label, PLAIN, &said);
+    }
+    block.paragraph(label, &said);
+    let parts = [
+        step.event.time.map(|time| view.zone.millis(time)),
+        step.event.host.as_ref().map(|host| format!("on {host}")),
+        (step.count > 1).then(|| format!("{}×", grouped(step.count))),
+        step.because.clone(),
+    ];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    if !parts.is_empty() {
+        block.line("", DIM, &parts.join(", "));
+    }
+    block.place(view, &step.event);
+}
+
+fn print_details(view: &View, incident: &Incident, etcd: &Etcd, block: &mut Block) {
+    for (index, step) in incident.chain.iter().enumerate() {
+        print_step(view, if index == 0 { incident.cause_label() } else { "Then" }, step, true, block);
+    }
+    incident
+        .code
+        .first()
+        .into_iter()
+        .for_each(|frame| block.line("Code", NAME, &format!("{} in {}:{}", frame.function, frame.file, frame.line)));
+    incident.impact().into_iter().for_each(|impact| block.paragraph("Hit", &impact));
+    incident.request.iter().for_each(|request| block.line("One to trace", NAME, request));
+    let beside = view.surroundings(incident, etcd);
+    for (index, (time, kind, what)) in SHOWN_CHANGES.front(&beside, &view.catalog.notices).iter().enumerate() {
+        let when = view.zone.seconds_beside(*time, incident.diagnosed.span.map_or(*time, |span| span.first));
+        block.line(if index == 0 { "Around then" } else { "" }, PLAIN, &format!("{when} {kind}: {what}"));
+    }
+    incident.rule.into_iter().for_each(|rule| block.paragraph("Meaning", &rule.meaning));
+    block.paragraph("Next", &incident.next);
+    block.text.end();
 }
 
 fn print_etcd(view: &View, etcd: &Etcd, text: &mut Text) {
-    const SHOWN_LEADERS: usize = 20;
     if etcd.leaders.is_empty() && etcd.slowest.is_none() {
         return;
     }
     text.put(BOLD, "etcd").end();
-    let earlier = etcd.leaders.len().saturating_sub(SHOWN_LEADERS);
-    if earlier > 0 {
-        text.put(DIM, format!("  {} before these", counted(earlier as u64, "election"))).end();
-    }
-    for leader in &etcd.leaders[earlier..] {
+    SHOWN_LEADERS.check(etcd.leaders.len(), &view.catalog.notices);
+    for leader in &etcd.leaders[etcd.leaders.len().saturating_sub(SHOWN_LEADERS.most())..] {
         text.put(DIM, format!("  {} ", view.zone.seconds(leader.since)))
             .plain(format!("term {}: {} leads", leader.term, etcd.members.annotate(&leader.member)))
             .end();

@@ -3,6 +3,7 @@
 mod cache;
 mod errors;
 mod events;
+mod explain;
 mod export;
 mod grep;
 mod incidents;
@@ -34,7 +35,7 @@ use terminal::Terminal;
 /// Correlates the logs of a sosreport, juju-crashdump or must-gather, offline.
 ///
 /// BUNDLE is an archive, a folder, a single log, a pasted ticket, or - for standard input. Several bundles form one
-/// timeline. Exit status: 0 on success, 1 when grep, trace or why finds no match, 2 on an error.
+/// timeline. Exit status: 0 on success, 1 when grep, trace, explain or why finds no match, 2 on an error.
 #[derive(Parser)]
 #[command(
     name = "logbraid",
@@ -56,6 +57,7 @@ struct Cli {
 enum Command {
     Report(report::Arguments),
     Status(status::Arguments),
+    Explain(explain::Arguments),
     Grep(grep::Arguments),
     Trace(trace::Arguments),
     Errors(errors::Arguments),
@@ -131,6 +133,7 @@ fn run(Cli { command, general }: &Cli, terminal: &mut Terminal) -> Result<Found>
     match command {
         Command::Grep(arguments) => return grep::run(arguments, general, terminal),
         Command::Trace(arguments) => return trace::run(arguments, general, terminal),
+        Command::Explain(arguments) => return explain::run(arguments, general, terminal),
         Command::Why(arguments) => return why::run(arguments, general, terminal),
         Command::Report(arguments) => report::run(arguments, general, terminal),
         Command::Errors(arguments) => errors::run(arguments, general, terminal),

@@ -41,7 +41,9 @@ pub fn check(path: &Path, bundles: &[PathBuf]) -> Result<()> {
 fn is_own_page(path: &Path) -> bool {
     let mut start = Vec::new();
     File::open(path).and_then(|file| file.take(400).read_to_end(&mut start)).is_ok()
-        && crate::text::contains(&start, crate::page::GENERATOR.as_bytes())
+        && [crate::page::GENERATOR, crate::view::note::HEADING]
+            .iter()
+            .any(|mark| crate::text::contains(&start, mark.as_bytes()))
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -2,11 +2,15 @@
 
 pub mod change;
 pub mod exception;
+pub mod frames;
 pub mod id;
 pub mod links;
-mod mask;
+pub mod mask;
+pub mod meaning;
 pub mod operation;
 pub mod pods;
+pub mod program;
 pub mod scan;
 pub mod signature;
+pub mod things;
 pub mod values;

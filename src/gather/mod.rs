@@ -1,4 +1,14 @@
 //! Collects what is known of a system from the index. Knows nothing of what causes what.
 
+mod below_warn;
+pub mod clue;
+mod episodes;
+pub mod evidence;
 pub mod facts;
+mod last_words;
+mod logged;
+mod members;
+mod phases;
+mod stalled;
 pub mod state;
+mod troubles;

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use crate::error::Result;
+use crate::model::evidence::Clue;
 use crate::model::fact::Place;
 use crate::model::state::State;
 use crate::query::{Catalog, Event, Filter};
@@ -31,7 +32,17 @@ pub fn system_of(catalog: &Catalog, source: u32) -> usize {
     if has_neighbour(source.checked_sub(1)) || has_neighbour(Some(source + 1)) { bundle } else { catalog.bundles.len() }
 }
 
-/// The record that a line of a state file belongs to.
-pub fn record_at(catalog: &Catalog, at: Place) -> Result<Option<Event>> {
-    Ok(catalog.records_in(at.source, at.line..at.line + 1)?.pop())
+/// Each clue with the record that its place lies in.
+pub fn with_records(catalog: &Catalog, mut clues: Vec<Clue>) -> Result<Vec<(Clue, Event)>> {
+    let block = |clue: &Clue| catalog.block_of_line(clue.at.source, clue.at.line);
+    clues.sort_by_key(|clue| clue.at);
+    let mut shown = Vec::new();
+    for alike in clues.chunk_by(|a, b| block(a) == block(b)) {
+        let Place { source, line } = alike[0].at;
+        let records =
+            catalog.records_in(source, line, |lines| alike.iter().any(|clue| lines.contains(&clue.at.line)))?;
+        let record = |clue: &Clue| records.iter().rfind(|record| record.line <= clue.at.line).cloned();
+        shown.extend(alike.iter().filter_map(|clue| Some((clue.clone(), record(clue)?))));
+    }
+    Ok(shown)
 }

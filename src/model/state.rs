@@ -14,6 +14,12 @@ pub struct PastedLog {
     pub lines: u64,
 }
 
+impl PastedLog {
+    pub fn holds(&self, at: Place) -> bool {
+        at.source == self.start.source && (self.start.line..self.start.line + self.lines).contains(&at.line)
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct State {
     pub facts: Vec<Fact>,

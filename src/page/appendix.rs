@@ -18,7 +18,7 @@ const SHOWN_SOURCES: usize = 500;
 
 impl Markup<'_> {
     fn sparkline(&self, signature: &Signature) -> Html {
-        let bins = signature.times.bins(self.0.findings.digest.busy.unwrap_or(signature.span), 40);
+        let bins = self.0.findings.digest.busy.map_or(Vec::new(), |logs| signature.times.bins(logs, 40));
         let most = bins.iter().copied().max().unwrap_or(0).max(1);
         let bars = bins
             .iter()
@@ -45,16 +45,16 @@ impl Markup<'_> {
             rule,
             text::listed(&signature.services, 3),
             format!("{:016x}", signature.id),
-            signature.span.first,
-            signature.span.last,
+            signature.span.map_or(0, |span| span.first),
+            signature.span.map_or(0, |span| span.last),
             self.0.view.signature(signature),
-            self.span(signature.span),
+            signature.span.map_or_else(|| html!("{}", "no time"), |span| self.span(span)),
             when(signature.is_ongoing, html!("<br><span class=\"tag\">still going on</span>")),
         )
     }
 
     pub fn signatures(&self) -> Html {
-        let problems = self.0.findings.problems();
+        let problems = self.0.findings.signatures.iter();
         let (all, records) = (problems.clone().count(), problems.clone().map(|found| found.count).sum());
         let rows = |skipped, most| {
             problems.clone().skip(skipped).take(most).map(|found| self.signature(found)).collect::<Html>()

@@ -136,6 +136,7 @@ fn marks(contents: &Contents) -> Vec<Value> {
     let findings = &contents.findings;
     let explained: HashMap<_, _> = findings
         .incidents
+        .listed
         .iter()
         .flat_map(|incident| &incident.changes)
         .map(|change| (change.event.at(), change))
@@ -180,9 +181,10 @@ pub fn encoded(contents: &Contents, chosen: &Selection, live: bool) -> String {
     events.sort_by_key(|event| event.order());
     let records =
         || events.par_iter().filter_map(|event| serde_json::value::to_raw_value(&record(view, event)).ok()).collect();
-    let incident = |(_, incident): (usize, &crate::analysis::incidents::Incident)| {
-        let first = &incident.first_error;
-        json!({"title": view.title(incident), "first": incident.span.first, "last": incident.span.last, "error": (first.source, first.line)})
+    let incident = |incident: &crate::report::incident::Incident| {
+        let (cause, span) = (incident.cause(), incident.diagnosed.span.unwrap_or(Span::at(span.last)));
+        let note = view.incident_note(incident);
+        json!({"title": incident.diagnosed.title, "first": span.first, "last": span.last, "error": (cause.source, cause.line), "note": note})
     };
     let rest = || {
         json!({
@@ -194,8 +196,8 @@ pub fn encoded(contents: &Contents, chosen: &Selection, live: bool) -> String {
             "zones": zones(contents, span.last),
             "lanes": lanes(contents, span.first),
             "marks": marks(contents),
-            "incidents": findings.top_incidents(super::markup::SHOWN_INCIDENTS).into_iter().map(incident).collect::<Vec<_>>(),
-            "top": findings.top_incidents(super::markup::SHOWN_INCIDENTS).iter().position(|(number, _)| findings.top_incidents(1)[0].0 == *number).unwrap_or(0),
+            "incidents": findings.incidents.listed.iter().map(incident).collect::<Vec<_>>(),
+            "top": 0,
             "sources": source_names(view, events.iter().copied()),
             "traces": chosen.traces.iter().map(|traced| trace(view, traced)).collect::<Vec<_>>(),
         })

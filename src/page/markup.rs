@@ -4,15 +4,19 @@ use super::Contents;
 use super::html::{Embed, Html, html, when};
 use super::selection::Selection;
 use crate::analysis::doubts;
-use crate::analysis::incidents::Incident;
 use crate::bundle::paths;
 use crate::clock::show;
 use crate::query::Span;
+use crate::report::incident::{Incident, Step};
+use crate::report::status;
 use crate::stamp::{Micros, SECOND};
-use crate::text::{self, counted, grouped};
+use crate::text::counted;
 
-pub const SHOWN_INCIDENTS: usize = 7;
-const SHOWN_WARNINGS: usize = 40;
+/// The incidents after so many are folded.
+pub const OPEN_INCIDENTS: usize = 5;
+/// The same for warnings.
+const OPEN_WARNINGS: usize = 3;
+const QUOTED_CHARACTERS: usize = 300;
 
 /// The markup before the timeline, and after it.
 pub fn body(contents: &Contents, chosen: &Selection, live: bool) -> (String, String) {
@@ -20,9 +24,9 @@ pub fn body(contents: &Contents, chosen: &Selection, live: bool) -> (String, Str
     let before = html!(
         "{}\n<section id=\"findings\">{}{}{}</section>",
         page.header(),
-        page.warnings(),
+        page.system(),
         page.incidents(),
-        page.mentions()
+        page.warnings()
     );
     let after = html!(
         "{}{}{}{}{}",
@@ -76,131 +80,144 @@ impl Markup<'_> {
         )
     }
 
+    fn system(&self) -> Html {
+        let (view, systems) = (self.0.view, status::summaries(self.0.view.catalog, &self.0.findings.facts));
+        let describe = |system: &status::Summary| {
+            let [identity, wrong, changed] = system.in_three_lines(|time| view.zone.seconds(time));
+            let class = if system.problems.is_empty() { "" } else { "wrong" };
+            html!(
+                "<p class=\"system\"><b>{}.</b> <span class=\"{}\">{}.</span> {}.</p>",
+                view.safe(&identity),
+                class,
+                view.safe(&wrong),
+                view.safe(&changed)
+            )
+        };
+        let others: Html = systems.iter().skip(1).map(describe).collect();
+        let folded = html!("<details><summary>{} more</summary>{}</details>", systems.len().saturating_sub(1), others);
+        html!("{}{}", systems.iter().take(1).map(describe).collect::<Html>(), when(systems.len() > 1, folded))
+    }
+
     fn warnings(&self) -> Html {
-        let (damage, assumed) = (self.0.view.catalog.damage(), doubts::assumptions(self.0.view.catalog, self.0.filter));
-        let more = (damage.len() > SHOWN_WARNINGS)
-            .then(|| format!("{} more files are damaged.", damage.len() - SHOWN_WARNINGS));
-        let incomplete = damage
-            .into_iter()
-            .take(SHOWN_WARNINGS)
-            .chain(more)
-            .map(|line| html!("<li><b>Incomplete:</b> {}</li>", line));
-        let clocks = self
-            .0
-            .clock_doubts
-            .iter()
-            .chain(&assumed)
-            .take(SHOWN_WARNINGS)
-            .map(|line| html!("<li><b>Clocks:</b> {}</li>", line));
-        let items: Html = incomplete.chain(clocks).collect();
-        when(!items.0.is_empty(), html!("<ul class=\"warnings\">{}</ul>", items))
+        let catalog = self.0.view.catalog;
+        let labelled = |label: &'static str, lines: Vec<String>| {
+            lines.into_iter().map(move |line| html!("<li><b>{}:</b> {}</li>", label, line))
+        };
+        let clocks = [self.0.clock_doubts.clone(), doubts::assumptions(catalog, self.0.filter)].concat();
+        let mut items: Vec<Html> = labelled("Incomplete", catalog.damage())
+            .chain(labelled("Clocks", clocks))
+            .chain(labelled("Partial", catalog.notices.all()))
+            .collect();
+        let rest = items.split_off(items.len().min(OPEN_WARNINGS));
+        let (is_long, has_any) = (!rest.is_empty(), !items.is_empty());
+        let folded = html!(
+            "<li><details><summary>{} more</summary><ul>{}</ul></details></li>",
+            rest.len(),
+            rest.into_iter().collect::<Html>()
+        );
+        when(
+            has_any,
+            html!("<ul class=\"warnings\">{}{}</ul>", items.into_iter().collect::<Html>(), when(is_long, folded)),
+        )
     }
 
     fn incidents(&self) -> Html {
-        let findings = &self.0.findings;
-        let top = findings.top_incidents(SHOWN_INCIDENTS);
-        let heading = match findings.incident_count {
-            0 if findings.problems().any(|found| !found.is_harmless()) => {
-                "No incidents: nothing begins to fail in these logs. The steady errors are listed below.".to_owned()
-            }
-            0 => "No incidents".to_owned(),
-            all if all > top.len() => format!("The {} weightiest of {} incidents", top.len(), grouped(all as u64)),
-            all => counted(all as u64, "incident"),
+        let incidents = &self.0.findings.incidents;
+        let heading = match incidents.failures {
+            0 => html!("<h2>No failure was found</h2> <small>{}</small>", self.0.findings.checked),
+            all => html!("<h2>{}, the most harmful first</h2>", counted(all as u64, "incident")),
         };
-        let items: Html =
-            top.iter().enumerate().map(|(number, (_, incident))| self.incident(number, incident)).collect();
-        html!(
-            "<div class=\"heading\"><h2>{}</h2><button id=\"copy-findings\" class=\"scripted\">Copy as text</button></div><ol class=\"incidents\">{}</ol>",
-            heading,
-            items
-        )
-    }
-
-    fn incident(&self, number: usize, incident: &Incident) -> Html {
-        let (view, findings) = (self.0.view, &self.0.findings);
-        let fact = |label: &str, value: Html| when(!value.0.is_empty(), html!("<dt>{}</dt><dd>{}</dd>", label, value));
-        let first = &incident.first_error;
-        let beside = view.surroundings(incident, &findings.etcd);
-        let beside = beside.iter().map(|(time, kind, what)| {
-            html!("<li>{} <b>{}</b> {}</li>", self.time_beside(*time, incident.span.first), kind, what)
-        });
-        let facts = [
-            fact("Meaning", incident.root.iter().map(|rule| html!("{}", rule.meaning)).collect()),
-            fact("Next check", incident.root.iter().map(|rule| html!("{}", rule.next)).collect()),
-            fact(
-                "First error",
-                html!("{}: <code>{}</code> <small>{}</small>", first.lane(), view.gist(first, 300), view.place(first)),
-            ),
-            fact(
-                "Deepest exception",
-                incident
-                    .deepest_exception
-                    .iter()
-                    .map(|exception| html!("<code>{}</code>", text::clip(&view.safe(exception), 300)))
-                    .collect(),
-            ),
-            fact("Services", html!("{}", text::listed(&incident.services, 20))),
-            fact("Also failing", html!("{}", text::listed(incident.effects.iter().map(|rule| &rule.title), 6))),
-            fact(
-                "Around then",
-                Some(beside.collect::<Html>())
-                    .filter(|items| !items.0.is_empty())
-                    .map(|items| html!("<ul>{}</ul>", items))
-                    .unwrap_or_default(),
-            ),
-        ];
-        html!(
-            "<li class=\"{}\" data-incident=\"{}\"><span class=\"number\">{}</span>\
-             <div class=\"when\">{}<br><small>{}</small></div>\
-             <div class=\"what\"><h3>{}</h3> <small>{} in {}</small><code class=\"lead\">{}</code>\
-             <details><summary>What it means, and what else happened</summary><dl>{}</dl></details></div>\
-             <div class=\"act\"><button class=\"scripted\" data-show=\"{}\">Show on timeline</button>{}</div></li>\n",
-            if findings.incidents.iter().any(|other| other.records >= 10 * incident.records) && incident.records < 5 {
-                "minor"
-            } else {
-                ""
-            },
-            number,
-            number + 1,
-            self.time(incident.span.first),
-            if incident.span.length() < SECOND {
-                "briefly".to_owned()
-            } else {
-                format!("for {}", show::duration(incident.span.length()))
-            },
-            view.title(incident),
-            counted(incident.records, "record"),
-            if incident.services.len() > 3 {
-                counted(incident.services.len() as u64, "service")
-            } else {
-                text::listed(&incident.services, 3)
-            },
-            view.gist(&incident.lead, 260),
-            facts.into_iter().collect::<Html>(),
-            number,
-            trace_button(findings.request_of(view.catalog, incident)),
-        )
-    }
-
-    fn mentions(&self) -> Html {
-        let item = |mention: &crate::analysis::sightings::Mention| {
-            let (rule, example) = (mention.rule, &mention.example);
+        let lesser: Html = incidents
+            .lesser()
+            .iter()
+            .map(|lesser| html!(" <small><code>logbraid incidents --all</code> adds {}.</small>", lesser))
+            .collect();
+        let (open, folded) = incidents.listed.split_at(incidents.listed.len().min(OPEN_INCIDENTS));
+        let list = |incidents: &[Incident]| {
             html!(
-                "<li><b>{}.</b> {} {}<br><small>line {}:</small> <code>{}</code></li>",
-                rule.title,
-                rule.meaning,
-                rule.next,
-                example.line,
-                self.0.view.gist(example, 200)
+                "<ol class=\"incidents\">{}</ol>",
+                incidents.iter().map(|incident| self.incident(incident)).collect::<Html>()
             )
         };
-        let mentions = &self.0.findings.mentions;
-        when(
-            !mentions.is_empty(),
-            html!(
-                "<h2>Also in the text, without a time</h2><ul class=\"mentions\">{}</ul>",
-                mentions.iter().take(40).map(item).collect::<Html>()
+        html!(
+            "<div class=\"heading\"><div>{}{}</div><button id=\"copy-findings\" class=\"scripted\">Copy as text</button></div>{}{}",
+            heading,
+            lesser,
+            list(open),
+            when(
+                !folded.is_empty(),
+                html!("<details><summary>{} more</summary>{}</details>", folded.len(), list(folded))
+            )
+        )
+    }
+
+    fn step(&self, step: &Step) -> Html {
+        let view = self.0.view;
+        let because: Html = step.because.iter().map(|because| html!(" ({})", because)).collect();
+        let who = step.remark.clone().unwrap_or_else(|| step.event.lane());
+        html!(
+            "{}{}: <code>{}</code> <small>{}</small>",
+            who,
+            because,
+            view.gist(&step.event, QUOTED_CHARACTERS),
+            view.place(&step.event)
+        )
+    }
+
+    fn facts(&self, incident: &Incident) -> Html {
+        let fact = |label: &str, value: Html| when(!value.0.is_empty(), html!("<dt>{}</dt><dd>{}</dd>", label, value));
+        let start = incident.diagnosed.span.map_or(0, |span| span.first);
+        let beside = self.0.view.surroundings(incident, &self.0.findings.etcd);
+        let beside: Html = beside
+            .iter()
+            .map(|(time, kind, what)| html!("<li>{} <b>{}</b> {}</li>", self.time_beside(*time, start), kind, what))
+            .collect();
+        let chain = incident
+            .chain
+            .iter()
+            .enumerate()
+            .map(|(index, step)| fact(if index == 0 { incident.cause_label() } else { "Then" }, self.step(step)));
+        let others = [
+            fact(
+                "Code",
+                incident
+                    .code
+                    .first()
+                    .iter()
+                    .map(|frame| html!("<code>{} in {}:{}</code>", frame.function, frame.file, frame.line))
+                    .collect(),
             ),
+            fact("Meaning", incident.rule.iter().map(|rule| html!("{}", rule.meaning)).collect()),
+            fact("Next", html!("{}", incident.next)),
+            fact("Around then", when(!beside.0.is_empty(), html!("<ul>{}</ul>", beside))),
+        ];
+        chain.chain(others).collect()
+    }
+
+    fn incident(&self, incident: &Incident) -> Html {
+        let (number, span) = (incident.rank - 1, incident.diagnosed.span);
+        let lasted =
+            span.filter(|span| span.length() >= SECOND).map(|span| format!("for {}", show::duration(span.length())));
+        let summary: Vec<String> = [Some(incident.course()), incident.impact()].into_iter().flatten().collect();
+        html!(
+            "<li data-incident=\"{}\"><span class=\"number\">{}</span>\
+             <div class=\"when\">{}<br><small>{}</small></div>\
+             <div class=\"what\"><h3>{}</h3><code class=\"lead\">{}: {}</code>\
+             <details><summary>{}</summary><dl>{}</dl></details></div>\
+             <div class=\"act\"><button class=\"scripted\" data-show=\"{}\">Show on timeline</button>\
+             <button class=\"scripted\" data-copy-incident=\"{}\">Copy as a note</button>{}</div></li>\n",
+            number,
+            incident.rank,
+            span.map_or_else(|| html!("{}", "at collection"), |span| self.time(span.first)),
+            lasted.unwrap_or_default(),
+            incident.diagnosed.title,
+            incident.cause_label(),
+            self.0.view.gist(incident.cause(), QUOTED_CHARACTERS),
+            summary.join("; "),
+            self.facts(incident),
+            number,
+            number,
+            trace_button(incident.request.clone()),
         )
     }
 }

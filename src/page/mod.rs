@@ -13,18 +13,16 @@ use std::collections::BTreeSet;
 use indicatif::HumanBytes;
 
 use crate::analysis::doubts;
-use crate::analysis::findings::Findings;
 use crate::analysis::rules::Rules;
 use crate::error::Result;
 use crate::limits::PAGE_BYTES;
 use crate::query::Filter;
 use crate::query::pattern::Pattern;
+use crate::report::findings::Findings;
 use crate::text::{self, counted};
 use crate::view::View;
 
 pub use document::GENERATOR;
-
-const MOST_INCIDENTS: usize = 12;
 
 /// What the user wants in the page in full.
 #[derive(Default)]
@@ -51,10 +49,8 @@ pub struct Contents<'a> {
 
 impl<'a> Contents<'a> {
     pub fn gather(view: &'a View<'a>, filter: &'a Filter, rules: &'a Rules) -> Result<Self> {
-        let (findings, clock_doubts) = rayon::join(
-            || Findings::of(view.catalog, filter, rules, MOST_INCIDENTS),
-            || doubts::about_clocks(view.catalog, filter),
-        );
+        let (findings, clock_doubts) =
+            rayon::join(|| Findings::of(view.catalog, filter, rules), || doubts::about_clocks(view.catalog, filter));
         let findings = findings?;
         Ok(Self { view, filter, coverage: coverage(view, filter, &findings), findings, clock_doubts: clock_doubts? })
     }

@@ -89,14 +89,15 @@ pub fn choose(contents: &Contents, pins: &Pins) -> Result<Selection> {
 
     findings
         .incidents
+        .listed
         .iter()
-        .flat_map(|incident| [&incident.first_error, &incident.lead])
+        .flat_map(|incident| incident.chain.iter().map(|step| &step.event))
         .for_each(|event| chosen.add(event.clone()));
     add_pins(view, filter, pins, &mut chosen)?;
     findings.signatures.iter().take(EXAMPLES).for_each(|signature| chosen.add(signature.example.clone()));
-    findings.mentions.iter().for_each(|mention| chosen.add(mention.example.clone()));
     findings
         .incidents
+        .listed
         .iter()
         .flat_map(|incident| &incident.changes)
         .for_each(|change| chosen.add(change.event.clone()));
@@ -107,9 +108,11 @@ pub fn choose(contents: &Contents, pins: &Pins) -> Result<Selection> {
     };
     let surroundings = || {
         findings
-            .top_incidents(super::markup::SHOWN_INCIDENTS)
-            .into_par_iter()
-            .map(|(_, incident)| around(view, filter, &incident.first_error))
+            .incidents
+            .listed
+            .par_iter()
+            .take(super::markup::OPEN_INCIDENTS)
+            .map(|incident| around(view, filter, incident.cause()))
             .collect::<Result<Vec<_>>>()
     };
     let problems = |level| {
@@ -177,12 +180,10 @@ pub fn traced(view: &View, filter: &Filter, subject: &str, most: usize) -> Resul
 /// What to trace: a request of each incident, then of each failing endpoint, then of each error.
 fn failing_requests(contents: &Contents, most: usize) -> Vec<String> {
     let (catalog, findings) = (contents.view.catalog, &contents.findings);
-    let of_incidents = findings
-        .top_incidents(super::markup::SHOWN_INCIDENTS)
-        .into_iter()
-        .filter_map(|(_, incident)| findings.request_of(catalog, incident));
+    let of_incidents = findings.incidents.listed.iter().filter_map(|incident| incident.request.clone());
     let errors = findings
-        .problems()
+        .signatures
+        .iter()
         .filter(|found| found.level >= Level::Error && !found.is_harmless())
         .map(|found| &found.example);
     let others = findings.endpoints.iter().map(|endpoint| &endpoint.example).chain(errors).take(4 * most);
@@ -211,7 +212,7 @@ fn around(view: &View, filter: &Filter, error: &Event) -> Result<Vec<Event>> {
 }
 
 fn nearest_to_incidents(contents: &Contents, mut blocks: Vec<BlockRef>, most: usize) -> Vec<BlockRef> {
-    let starts: Vec<i64> = contents.findings.incidents.iter().map(|incident| incident.span.first).collect();
+    let starts: Vec<i64> = contents.findings.timed_incidents().map(|(_, span)| span.first).collect();
     let distance = |span: Span| {
         starts.iter().map(|&start| (span.first - start).max(start - span.last).max(0)).min().unwrap_or(-span.last)
     };

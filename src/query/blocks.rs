@@ -234,13 +234,18 @@ impl Catalog {
         Some(BlockRef { source, block: after.checked_sub(1)? as u32 })
     }
 
-    /// The records that hold any of these lines of a source, as far as they lie in the first line's block.
-    pub fn records_in(&self, source: u32, lines: Range<u64>) -> Result<Vec<Event>> {
+    /// The records of the block that holds `line`, whose first and last lines are wanted.
+    pub fn records_in(
+        &self,
+        source: u32,
+        line: u64,
+        is_wanted: impl Fn(std::ops::RangeInclusive<u64>) -> bool + Sync,
+    ) -> Result<Vec<Event>> {
         let holds_one = |record: &Record, placed: Placed| {
-            let last = || placed.at.line + memchr::memchr_iter(b'\n', record.text).count() as u64;
-            (placed.at.line < lines.end && last() >= lines.start).then(|| Event::new(record, placed))
+            let last = placed.at.line + memchr::memchr_iter(b'\n', record.text).count() as u64;
+            is_wanted(placed.at.line..=last).then(|| Event::new(record, placed))
         };
-        self.scan(self.block_of_line(source, lines.start).as_slice(), &Filter::default(), |_| true, holds_one)
+        self.scan(self.block_of_line(source, line).as_slice(), &Filter::default(), |_| true, holds_one)
     }
 
     /// A line with up to `reach` lines of its block on each side, and where the line lies in that text.

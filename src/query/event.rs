@@ -98,6 +98,11 @@ impl Event {
         Self { text, host: self.host.clone(), service: self.service.clone(), ..*self }
     }
 
+    /// For a line whose file gives it no level, though its words do.
+    pub fn at_level(&self, level: Option<Level>) -> Self {
+        Self { level, ..self.clone() }
+    }
+
     /// It is a line of command output or configuration, and no record of a log.
     pub fn is_line_of_text(&self) -> bool {
         matches!(self.reading.kind, Kind::Text | Kind::Opaque) && self.time.is_none()

@@ -26,4 +26,4 @@ pub use filter::{Filter, Globs, glob};
 pub use place::{BlockRef, Placed, RecordRef};
 
 pub use select::{Matcher, Query, Wanted};
-pub use source::{Pod, Source, Span, ZoneBasis, short_host};
+pub use source::{Pod, Source, Span, ZoneBasis};

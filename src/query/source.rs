@@ -8,42 +8,10 @@ use crate::bundle::service;
 use crate::clock::Clock;
 use crate::format::Head;
 use crate::format::syntax::section::Section;
+pub use crate::stamp::Span;
 use crate::stamp::{Dial, LEAP_YEAR, Micros, Stamp};
 use crate::store::manifest::{Block, Member};
 use crate::text;
-
-/// From the first instant to the last, both included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
-    pub first: Micros,
-    pub last: Micros,
-}
-
-impl Span {
-    pub fn at(time: Micros) -> Self {
-        Self { first: time, last: time }
-    }
-
-    pub fn union(self, other: Self) -> Self {
-        Self { first: self.first.min(other.first), last: self.last.max(other.last) }
-    }
-
-    pub fn widened(self, before: Micros, after: Micros) -> Self {
-        Self { first: self.first.saturating_sub(before), last: self.last.saturating_add(after) }
-    }
-
-    pub fn contains(self, time: Micros) -> bool {
-        (self.first..=self.last).contains(&time)
-    }
-
-    pub fn overlaps(self, other: Self) -> bool {
-        self.first <= other.last && other.first <= self.last
-    }
-
-    pub fn length(self) -> Micros {
-        self.last - self.first
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ZoneBasis {

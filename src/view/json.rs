@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::View;
 use crate::analysis::errors::Signature;
-use crate::analysis::incidents::Incident;
 use crate::analysis::trace::Via;
 use crate::analysis::why::Suspect;
 use crate::clock::show::rfc3339;
 use crate::extract::id::Id;
 use crate::level::Level;
 use crate::query::{Event, HttpDetail, Pod, Source, Unread, ZoneBasis};
+use crate::report::incident::{Incident, Step};
 
 #[derive(Serialize)]
 pub struct EventJson<'a> {
@@ -119,12 +119,12 @@ impl View<'_> {
         let counted = |(value, count): &(String, u64)| json!({"value": value, "count": count});
         json!({
             "values": values.iter().map(|mask| mask.commonest.iter().map(counted).collect::<Value>()).collect::<Value>(),
-            "id": signature_id(signature),
+            "id": signature_id(signature.id),
             "level": signature.level,
             "template": self.signature(signature),
             "count": signature.count,
-            "first": rfc3339(signature.span.first),
-            "last": rfc3339(signature.span.last),
+            "first": signature.span.map(|span| rfc3339(span.first)),
+            "last": signature.span.map(|span| rfc3339(span.last)),
             "ongoing": signature.is_ongoing,
             "hosts": signature.hosts,
             "services": signature.services,
@@ -135,7 +135,14 @@ impl View<'_> {
         })
     }
 
-    pub fn incident_json(&self, incident: &Incident, signatures: &[Signature]) -> Value {
+    pub fn step_json(&self, step: &Step, role: &str) -> Value {
+        let mut event = json!(self.event_json(&step.event));
+        (event["role"], event["because"], event["remark"]) = (json!(role), json!(step.because), json!(step.remark));
+        event
+    }
+
+    pub fn incident_json(&self, incident: &Incident) -> Value {
+        let diagnosed = &incident.diagnosed;
         let change = |changed: &crate::analysis::changes::Changed| {
             let mut event = json!(self.event_json(&changed.event));
             event["change"] = json!(changed.change);
@@ -143,15 +150,26 @@ impl View<'_> {
         };
         let silence = |silence: &crate::analysis::changes::Silence| json!({"host": silence.host, "service": silence.service, "start": rfc3339(silence.span.first), "end": rfc3339(silence.span.last)});
         json!({
-            "start": rfc3339(incident.span.first),
-            "end": rfc3339(incident.span.last),
-            "title": self.title(incident),
+            "start": diagnosed.span.map(|span| rfc3339(span.first)),
+            "end": diagnosed.span.map(|span| rfc3339(span.last)),
+            "title": diagnosed.title,
+            "kind": diagnosed.verdict.name(),
+            "rank": incident.rank,
+            "subject": diagnosed.subject,
+            "cause": self.event_json(incident.cause()),
+            "confidence": diagnosed.confidence,
+            "code": incident.code,
+            "effects": incident.effects.iter().map(|event| self.event_json(event)).collect::<Vec<_>>(),
+            "impact": {"failed_requests": diagnosed.failed_requests, "things": diagnosed.affected},
+            "occurrences": diagnosed.occurrences,
+            "recovered": diagnosed.is_recovered,
+            "next": incident.next,
             "hosts": incident.hosts,
             "services": incident.services,
-            "signatures": incident.signatures.iter().map(|&number| signature_id(&signatures[number])).collect::<Vec<_>>(),
+            "signatures": incident.signatures.iter().copied().map(signature_id).collect::<Vec<_>>(),
             "first_error": self.event_json(&incident.first_error),
             "deepest_exception": incident.deepest_exception.as_deref().map(|exception| self.safe(exception)),
-            "rule": incident.root.map(|rule| &rule.id),
+            "rule": incident.rule.map(|rule| &rule.id),
             "changes": incident.changes.iter().map(change).collect::<Vec<_>>(),
             "silences": incident.silences.iter().map(silence).collect::<Vec<_>>(),
         })
@@ -240,6 +258,6 @@ pub struct SourceJson<'a> {
     pod: PodJson,
 }
 
-fn signature_id(signature: &Signature) -> String {
-    format!("{:016x}", signature.id)
+fn signature_id(id: u64) -> String {
+    format!("{id:016x}")
 }

@@ -1,6 +1,7 @@
 //! What the terminal, the page and the exports share: the zone of printed times, redaction, and common wording.
 
 pub mod json;
+pub mod note;
 pub mod waterfall;
 
 use std::borrow::Cow;
@@ -8,10 +9,10 @@ use std::borrow::Cow;
 use crate::analysis::changes::{Changed, Silence};
 use crate::analysis::errors::{self, Signature};
 use crate::analysis::etcd::{self, Etcd};
-use crate::analysis::incidents::Incident;
 use crate::clock::{Zone, show};
 use crate::extract::change::Change;
 use crate::query::{Catalog, Event, HttpDetail, Source, ZoneBasis};
+use crate::report::incident::Incident;
 use crate::{redact, text};
 
 /// All log text reaches the user through one of these methods, so that redaction cannot be forgotten.
@@ -115,13 +116,14 @@ impl View<'_> {
         }
     }
 
-    pub fn title(&self, incident: &Incident) -> String {
-        let unnamed = || {
-            let template = self.template(&incident.lead);
-            text::shorten(template.rsplit(crate::extract::signature::ARROW).next().unwrap_or(&template), 90)
-                .into_owned()
+    /// `2024-06-08 14:03:27Z to 14:09:02Z; not recovered`
+    pub fn when_and_course(&self, incident: &Incident) -> String {
+        let when = match incident.diagnosed.span {
+            Some(span) if span.length() < crate::stamp::SECOND => self.zone.seconds(span.first),
+            Some(span) => self.zone.span(span.first, span.last),
+            None => "when the bundle was collected".to_owned(),
         };
-        incident.root.map_or_else(unnamed, |rule| rule.title.clone())
+        format!("{when}; {}", incident.course())
     }
 
     /// The folder that must-gather names after its image is long, and left out.

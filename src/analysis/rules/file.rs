@@ -12,6 +12,9 @@ use crate::format::syntax::user::{Description, Format};
 
 /// Files of this version must load in every later release.
 const VERSION: u32 = 1;
+/// Rules that an earlier release had, and that users' files may therefore still name.
+const RETIRED: [&str; 6] =
+    ["nova-race", "nova-remark", "neutron-race", "rollout-stuck", "csr-pileup", "heal-no-replace"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,8 +41,11 @@ pub fn load(built_in: &[(&str, &str)], folders: &[PathBuf]) -> Result<(Vec<Rule>
         rules.extend(own);
     }
     for (place, rule) in &rules {
-        if let Some(unknown) =
-            rule.causes.iter().chain(&rule.overrides).find(|id| !rules.iter().any(|(_, other)| other.id == **id))
+        if let Some(unknown) = rule
+            .causes
+            .iter()
+            .chain(&rule.overrides)
+            .find(|id| !RETIRED.contains(&id.as_str()) && !rules.iter().any(|(_, other)| other.id == **id))
         {
             return Err(Error::message(format!(
                 "{place}: rule `{}` refers to `{unknown}`, and no rule has that id",
@@ -87,6 +93,8 @@ fn parse(name: &str, text: &str, formats: &mut Vec<Format>) -> Result<Vec<Locate
         let compiled = if is_taken { Err("its name is used twice".to_owned()) } else { description.compile() };
         formats.push(compiled.map_err(|problem| fault(start, &format!("format `{name}`: {problem}")))?);
     }
+    // Compiling the built-in patterns would cost every command time, so a test checks those.
+    let is_users = !super::BUILT_IN.iter().any(|(_, built_in)| std::ptr::eq(*built_in, text));
     let mut rules: Vec<Located> = Vec::new();
     for spanned in file.rule {
         let (start, mut rule) = (spanned.span().start, spanned.into_inner());
@@ -98,6 +106,12 @@ fn parse(name: &str, text: &str, formats: &mut Vec<Format>) -> Result<Vec<Locate
             }
             () if rule.find(&rule.sample.to_ascii_lowercase().into_bytes()).is_none() => {
                 "`match` does not match its `sample`"
+            }
+            () if is_users
+                && rule.capture.is_some()
+                && rule.capture_pattern().is_none_or(|pattern| !pattern.is_match(&rule.sample)) =>
+            {
+                "`capture` is no valid pattern, or does not match its `sample`"
             }
             () => {
                 rules.push((place(start), rule));

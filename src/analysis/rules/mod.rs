@@ -42,6 +42,17 @@ pub struct Rule {
     services: Vec<String>,
     #[serde(default)]
     pub harmless: bool,
+    /// It says only that something else failed.
+    #[serde(default)]
+    pub symptom: bool,
+    /// It brings other things down, and is a failure even where nothing else complains.
+    #[serde(default)]
+    pub grave: bool,
+    /// A pattern whose named groups fill `headline`.
+    capture: Option<String>,
+    headline: Option<String>,
+    #[serde(skip)]
+    compiled_capture: OnceLock<Option<regex::Regex>>,
     up_to: Option<Level>,
     pub meaning: String,
     #[serde(default)]
@@ -74,6 +85,25 @@ impl Rule {
     /// The longest fixed part of each fragment.
     fn keywords(&self) -> impl Iterator<Item = &str> {
         self.fragments.iter().filter_map(|fragment| fragment.split(GAP).max_by_key(|part| part.len()))
+    }
+
+    fn capture_pattern(&self) -> Option<&regex::Regex> {
+        self.compiled_capture.get_or_init(|| regex::Regex::new(self.capture.as_ref()?).ok()).as_ref()
+    }
+
+    pub fn captured(&self, group: &str, message: &str) -> Option<String> {
+        Some(self.capture_pattern()?.captures(message)?.name(group)?.as_str().to_owned())
+    }
+
+    /// Its headline with the message's values in it, or its title where the message lacks one of them.
+    pub fn headline_for(&self, message: &str) -> String {
+        let filled = |headline: &String| {
+            let mut groups = crate::text::regex!(r"\{(\w+)\}").captures_iter(headline);
+            groups.try_fold(headline.clone(), |text, group| {
+                Some(text.replace(&group[0], &self.captured(&group[1], message)?))
+            })
+        };
+        self.headline.as_ref().and_then(filled).unwrap_or_else(|| self.title.clone())
     }
 
     pub fn is_sought_below_warn(&self) -> bool {
@@ -143,20 +173,25 @@ impl Rules {
         standing.max_by_key(|(rule, end)| (!rule.harmless, !is_explained(rule), *end)).map(|(rule, _)| *rule)
     }
 
-    /// Whether cause links, over any number of steps, lead from `cause` to `effect`.
-    pub fn leads_to(&self, cause: &Rule, effect: &Rule) -> bool {
-        let mut reached: Vec<&String> = effect.causes.iter().collect();
-        let mut next = 0;
-        while let Some(&id) = reached.get(next) {
-            if *id == cause.id {
-                return cause.id != effect.id;
-            }
-            let further: Vec<&String> =
-                self.get(id).into_iter().flat_map(|rule| &rule.causes).filter(|id| !reached.contains(id)).collect();
+    fn leads_to(&self, cause: &Rule, effect: &Rule) -> bool {
+        cause.id != effect.id && self.causes_of(effect).contains(&cause.id)
+    }
+
+    /// The rules that its `causes` lead to, over any number of steps.
+    pub fn causes_of(&self, effect: &Rule) -> Vec<String> {
+        let (mut reached, mut next) = (effect.causes.clone(), 0);
+        while let Some(id) = reached.get(next) {
+            let further: Vec<String> = self
+                .get(id)
+                .into_iter()
+                .flat_map(|rule| &rule.causes)
+                .filter(|id| !reached.contains(id))
+                .cloned()
+                .collect();
             reached.extend(further);
             next += 1;
         }
-        false
+        reached
     }
 
     /// Matches the records below warn that may be a known failure.

@@ -25,17 +25,8 @@ function showTimes() {
 
 /** @returns {string} */
 export function findingsAsText() {
-  /** @type {(within: ParentNode, selector: string) => string[]} */
-  const texts = (within, selector) => [...within.querySelectorAll(selector)].map((element) => element.textContent ?? "");
-  const incidents = [...document.querySelectorAll("[data-incident]")].map((item, index) => {
-    const facts = [...item.querySelectorAll("dt")].map((term) => {
-      const value = term.nextElementSibling ?? term;
-      return `${term.textContent}: ${texts(value, "li").join("; ") || value.textContent}`;
-    });
-    const title = `${index + 1}. ${texts(item, "h3")}, ${texts(item, ".when > *:not(br)").join(" ")}`;
-    return [title, ...texts(item, ".lead"), ...texts(item, "[data-trace]").map((id) => `Request: ${id}`), ...facts].join("\n   ");
-  });
-  return [texts(document, "h1, header p, .warnings li").join("\n"), ...incidents, ...texts(document, ".mentions li")].join("\n\n");
+  const heading = [...document.querySelectorAll("h1, header p, .system, .warnings li")].map((element) => element.textContent);
+  return [heading.join("\n"), ...store.overview.incidents.map(({ note }) => note)].join("\n\n");
 }
 
 /** @returns {void} */
@@ -43,6 +34,10 @@ export function startFindings() {
   showTimes();
   watch(["zone"], showTimes);
   byId("copy-findings").addEventListener("click", () => copyText(findingsAsText()));
+  for (const button of document.querySelectorAll("[data-copy-incident]")) {
+    const { note } = store.overview.incidents[Number(button.getAttribute("data-copy-incident"))];
+    button.addEventListener("click", () => copyText(note));
+  }
   addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((details) => (details.open = true)));
   document.addEventListener("click", ({ target }) => {
     if (!(target instanceof HTMLElement)) return;

@@ -26,7 +26,7 @@
  * @typedef {{time: number, host: string | null, service: string, kind: string, what: string | null}} Mark
  * @typedef {{covered: [number, number][], all: Cell[], warnings: Cell[], errors: Cell[], marks: Mark[]}} Activity
  * @typedef {Activity & {host: string | null, service: string}} Lane
- * @typedef {{title: string, first: number, last: number, error: [number, number]}} Incident
+ * @typedef {{title: string, first: number, last: number, error: [number, number], note: string}} Incident
  * @typedef {{name: string, minutes: number}} Zone
  *
  * @typedef {object} TraceRow

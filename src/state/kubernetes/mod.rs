@@ -4,6 +4,8 @@ pub(super) mod describe;
 pub mod facts;
 pub(super) mod get;
 pub(super) mod manifest;
+pub mod trouble;
+mod wiring;
 
 use nom::Parser;
 use nom::character::complete::{i64 as number, one_of};

@@ -1,0 +1,76 @@
+use super::incidents::{Block, print_step};
+use super::options::{Bundles, General};
+use super::session::{Found, Session};
+use super::terminal::{ALARM, BOLD, GOOD, PLAIN, Terminal};
+use crate::analysis::rules::Rules;
+use crate::error::Result;
+use crate::report::explanation::{self, Explanation};
+use crate::text;
+
+/// Say why something failed, step by step from its cause
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  logbraid explain req-b99bc1eb sosreport.tar.xz
+  logbraid explain web-5d8f7c6b9-x2x4q must-gather.tar.gz
+  logbraid explain 'No valid host was found' sosreport.tar.xz")]
+pub struct Arguments {
+    /// A request ID, a thing's ID or name, SOURCE:LINE, or words of an error
+    what: String,
+    #[command(flatten)]
+    bundles: Bundles,
+}
+
+pub fn run(
+    Arguments { what, bundles: Bundles { paths, reader } }: &Arguments,
+    general: &General,
+    terminal: &mut Terminal,
+) -> Result<Found> {
+    let session = Session::open(paths, reader, general, terminal)?;
+    let (view, rules, mut text) = (session.view(reader.redacts(false)), Rules::load(&reader.rules)?, terminal.text());
+    match explanation::of(session.catalog, &session.filter, &rules, what)? {
+        Explanation::NotFound => return session.miss(what, terminal),
+        Explanation::WentWell(_) if general.json => terminal.note(&format!("the logs show nothing wrong with {what}")),
+        Explanation::WentWell(last) => {
+            text.put(GOOD, format!("The logs show nothing wrong with {what}.")).end();
+            let mut block = Block { text: &mut text, width: terminal.width };
+            block.line("Last record", PLAIN, &view.gist(&last, terminal.width));
+            block.place(&view, &last);
+        }
+        Explanation::Failed { steps, shows_cause, .. } if general.json => {
+            for (index, step) in steps.iter().enumerate() {
+                let role = match index {
+                    0 if shows_cause => "cause",
+                    _ if index + 1 == steps.len() => "symptom",
+                    _ => "step",
+                };
+                text.json(&view.step_json(step, role));
+            }
+        }
+        Explanation::Failed { steps, shows_cause, incident } => {
+            match (&incident, shows_cause) {
+                (Some(title), true) => text.put(ALARM, text::clip(title, 2 * terminal.width)).end(),
+                (None, true) => text.put(BOLD, format!("Why {what} failed")).end(),
+                (_, false) => text
+                    .put(BOLD, format!("The logs do not show why {what} failed. These are its earliest signs."))
+                    .end(),
+            }
+            let mut block = Block { text: &mut text, width: terminal.width };
+            for (index, step) in steps.iter().enumerate() {
+                print_step(
+                    &view,
+                    if index > 0 {
+                        "Then"
+                    } else if shows_cause {
+                        "Cause"
+                    } else {
+                        "First sign"
+                    },
+                    step,
+                    true,
+                    &mut block,
+                );
+            }
+        }
+    }
+    terminal.print(&text).map(|()| Found::Yes)
+}

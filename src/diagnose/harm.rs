@@ -1,0 +1,82 @@
+//! Who was hit, and how badly.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Confidence, Incident, Tree, links};
+use crate::model::evidence::{Clue, Form, Role};
+use crate::model::thing::{Thing, ThingKind};
+use crate::stamp::MINUTE;
+
+/// A unit that fails so often in a row is not just being restarted.
+const CRASH_LOOP_EXITS: u64 = 3;
+
+pub(super) fn is_still_broken(tree: &Tree) -> bool {
+    let shows_failure = |clue: &&Clue| clue.form != Form::Background || clue.role == Role::Grave;
+    tree.clues
+        .iter()
+        .copied()
+        .filter(shows_failure)
+        .any(|clue| clue.is_ongoing && (clue.role != Role::Warning || clue.is_from_state()))
+}
+
+pub(super) fn is_crash_loop(tree: &Tree) -> bool {
+    tree.clues.iter().any(|clue| clue.form == Form::Exit && clue.count >= CRASH_LOOP_EXITS)
+}
+
+/// A proxy, a web server and the service each log the same request, so this is the most that one log shows. Work
+/// that fails after its request was accepted counts by its ID.
+pub(super) fn failed_requests(tree: &Tree) -> u64 {
+    let mut by_log: BTreeMap<&str, u64> = BTreeMap::new();
+    for clue in tree.clues.iter().filter(|clue| clue.status >= Some(500) && clue.form != Form::Background) {
+        *by_log.entry(&clue.writer.service).or_default() += clue.count;
+    }
+    let with_errors = tree.clues.iter().filter(|clue| clue.is_error() && clue.form != Form::Background);
+    let by_id = || with_errors.flat_map(|clue| &clue.user_requests).collect::<BTreeSet<_>>().len() as u64;
+    by_log.into_values().max().unwrap_or_else(by_id)
+}
+
+pub(super) fn affected(tree: &Tree) -> BTreeSet<Thing> {
+    use ThingKind::{Cluster, Instance, Pod, Port, Router, Stack, Volume};
+    let failing = || tree.clues.iter().filter(|clue| clue.role != Role::Warning);
+    let named = failing()
+        .flat_map(|clue| &clue.mentions)
+        .filter(|thing| matches!(thing.kind, Instance | Volume | Port | Router | Stack | Cluster | Pod));
+    let writers =
+        failing().filter(|clue| clue.is_error() && clue.subject.is_empty()).map(|clue| super::title::writer(clue));
+    named.chain(failing().flat_map(|clue| &clue.subject)).cloned().chain(writers).collect()
+}
+
+/// The clue that is nearest to what users saw.
+pub(super) fn most_visible(tree: &Tree) -> usize {
+    let visibility = |(_, clue): &(&usize, &&Clue)| {
+        let is_elsewhere = clue.writer != tree.root().writer;
+        let order = std::cmp::Reverse(links::precedence(clue));
+        (
+            clue.status >= Some(500),
+            clue.form == Form::Exit || clue.is_from_state(),
+            clue.is_error(),
+            is_elsewhere,
+            clue.count,
+            order,
+        )
+    };
+    tree.numbers.iter().zip(&tree.clues).skip(1).max_by_key(visibility).map_or(tree.numbers[0], |(number, _)| *number)
+}
+
+/// Being broken at the end counts most. An incident with a cause goes before one that may be only its echo.
+pub(super) fn of(incident: &Incident, tree: &Tree) -> f64 {
+    let points = |applies: bool, points: f64| if applies { points } else { 0.0 };
+    let magnitude = |amount: u64| (1.0 + amount as f64).log10();
+    let minutes = incident.span.map_or(0, |span| span.length() / MINUTE) as u64;
+    let errors: u64 = tree.clues.iter().filter(|clue| clue.is_error()).map(|clue| clue.count).sum();
+    points(!incident.is_recovered, 4.0)
+        + points(tree.clues.iter().any(|clue| clue.is_from_state() && clue.form != Form::Suspicion), 2.0)
+        + points(incident.confidence != Confidence::Unknown, 3.0)
+        + points(tree.root().role == Role::Grave, 3.5)
+        + points(tree.root().role == Role::Reason, 1.0)
+        + points(is_crash_loop(tree), 2.0)
+        + 1.5 * magnitude(incident.failed_requests)
+        + 1.5 * magnitude(incident.affected.len() as u64)
+        + 0.5 * magnitude(errors)
+        + 0.5 * magnitude(minutes)
+}

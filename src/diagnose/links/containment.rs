@@ -1,0 +1,38 @@
+//! What fails takes down what lies within it or rests on it: a machine its services, a node its pods.
+
+use super::thing::is_same;
+use super::{may_explain, share_machine};
+use crate::model::evidence::{Clue, Form, Role};
+use crate::model::thing::ThingKind;
+use crate::stamp::{MINUTE, Micros};
+
+/// Retries and back-offs delay the signs of a machine's fault by so long.
+const AFTERMATH: Micros = 5 * MINUTE;
+
+pub fn dependency(cause: &Clue, effect: &Clue) -> Option<String> {
+    let needed = effect.depends_on.iter().find(|needed| cause.subject.iter().any(|thing| is_same(thing, needed)))?;
+    (cause.is_from_state() && cause.writer.system == effect.writer.system).then(|| format!("it needs {needed}"))
+}
+
+pub fn same_machine(cause: &Clue, effect: &Clue) -> Option<String> {
+    let is_lost_node = effect
+        .subject
+        .iter()
+        .any(|thing| thing.kind == ThingKind::Node && cause.writer.host.as_deref() == Some(&thing.name));
+    let runs_node = cause.form == Form::Exit && matches!(&*cause.program, "kubelet" | "containerd" | "crio" | "k3s");
+    let is_machines_fault = cause.role == Role::Grave && !cause.is_from_state() && cause.form != Form::Background;
+    let is_hit = is_lost_node && (runs_node || is_machines_fault)
+        || is_machines_fault
+            && share_machine(cause, effect)
+            && (effect.role >= Role::Failure || is_right_after(cause, effect))
+        || cause.subject.iter().any(|thing| thing.kind == ThingKind::Filesystem)
+            && share_machine(cause, effect)
+            && effect.role > Role::Grave;
+    let host = cause.writer.host.as_deref().unwrap_or("the same machine");
+    (is_hit && may_explain(cause, effect, AFTERMATH)).then(|| format!("it runs on {host}"))
+}
+
+/// A clue with a reason of its own needs no other, unless it comes on the heels of the fault.
+fn is_right_after(cause: &Clue, effect: &Clue) -> bool {
+    cause.onset().zip(effect.onset()).is_some_and(|(cause, effect)| effect - cause <= 2 * MINUTE)
+}

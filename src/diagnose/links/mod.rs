@@ -1,0 +1,165 @@
+//! Which clue is the cause of which? One file for each kind of link.
+
+mod address;
+mod containment;
+mod nearness;
+mod process;
+mod repeat;
+mod request;
+mod rule;
+mod thing;
+
+use rayon::prelude::*;
+
+use crate::model::evidence::{Clue, Form, Role};
+use crate::stamp::{MINUTE, Micros, SECOND};
+
+/// The strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LinkKind {
+    Request,
+    Process,
+    Thing,
+    Repeat,
+    Address,
+    Containment,
+    Rule,
+    Nearness,
+}
+
+impl LinkKind {
+    /// The logs show it, as opposed to making it likely.
+    pub fn is_shown(self) -> bool {
+        self < Self::Rule
+    }
+}
+
+/// Says in words what ties an effect (the second) to a cause (the first), if anything does.
+type Test = fn(&Clue, &Clue) -> Option<String>;
+
+const LINKS: [(LinkKind, Test); 10] = [
+    (LinkKind::Request, request::same_request),
+    (LinkKind::Process, process::last_words),
+    (LinkKind::Thing, containment::dependency),
+    (LinkKind::Thing, thing::same_thing),
+    (LinkKind::Repeat, repeat::same_fault),
+    (LinkKind::Address, address::failed_target),
+    (LinkKind::Containment, containment::same_machine),
+    (LinkKind::Rule, rule::known_cause),
+    (LinkKind::Nearness, address::same_target),
+    (LinkKind::Nearness, nearness::just_before),
+];
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// A position in the evidence's clues.
+    pub cause: usize,
+    pub kind: LinkKind,
+    pub because: String,
+}
+
+/// No link reaches back further from an effect to the end of its cause.
+const LONGEST_REACH: Micros = 30 * MINUTE;
+
+/// A cause is often logged a little after its first effects: the kernel reports a kill once it is done, and Apache
+/// stamps a request with its start. So the less a clue tells, the later it is taken to be.
+fn handicap(clue: &Clue) -> Micros {
+    match clue.role {
+        Role::Grave => 0,
+        Role::Reason => 3 * SECOND,
+        Role::Failure => 5 * SECOND,
+        Role::Error => 6 * SECOND,
+        Role::Warning => 8 * SECOND,
+        Role::Symptom if clue.status.is_some() => 45 * SECOND,
+        Role::Symptom => 25 * SECOND,
+    }
+}
+
+/// A cause comes before its effects in this order. What has no time is last.
+pub fn precedence(clue: &Clue) -> (Micros, Role, Option<u64>, u64) {
+    (clue.onset().map_or(Micros::MAX, |onset| onset + handicap(clue)), clue.role, clue.signature, clue.at.line)
+}
+
+/// Whether the effect began after the cause did, and at most `reach` after it ended.
+fn follows(cause: &Clue, effect: &Clue, reach: Micros) -> bool {
+    let is_within_reach = cause.span.zip(effect.onset()).is_some_and(|(span, onset)| onset <= span.last + reach);
+    is_within_reach && precedence(cause) < precedence(effect)
+}
+
+/// The same, but a state file tells of the end of the logs, and so goes with whatever lasts until then.
+fn may_explain(cause: &Clue, effect: &Clue, reach: Micros) -> bool {
+    let holds_at_end = |clue: &Clue| clue.is_ongoing || clue.span.is_none();
+    match (cause.is_from_state(), effect.is_from_state() || effect.span.is_none()) {
+        (true, _) => {
+            holds_at_end(effect) || cause.onset().zip(effect.onset()).is_some_and(|(since, onset)| since <= onset)
+        }
+        (false, true) => holds_at_end(cause) && cause.role < effect.role || follows(cause, effect, reach),
+        (false, false) => follows(cause, effect, reach),
+    }
+}
+
+/// Where no host is named, the files of one bundle are taken to be one machine's, unless they are pods'.
+fn share_machine(a: &Clue, b: &Clue) -> bool {
+    let (a, b) = (&a.writer, &b.writer);
+    a.host == b.host && (a.host.is_some() || a.system == b.system && a.pod == b.pod)
+}
+
+fn shared<'c, T: PartialEq>(a: &'c [T], b: &[T]) -> Option<&'c T> {
+    a.iter().find(|item| b.contains(item))
+}
+
+/// Noise explains nothing, but a fault that began before the logs did is still a fault.
+fn can_be_cause(clue: &Clue) -> bool {
+    clue.form != Form::Background || clue.role == Role::Grave
+}
+
+fn is_near(cause: &Clue, effect: &Clue) -> bool {
+    let is_apart = cause
+        .span
+        .zip(effect.span)
+        .is_some_and(|(cause, effect)| !cause.widened(MINUTE, LONGEST_REACH).overlaps(effect));
+    !is_apart || cause.is_from_state() || effect.is_from_state()
+}
+
+/// Every link that holds for an effect, the best first.
+fn candidates(clues: &[Clue], number: usize) -> Vec<Link> {
+    let effect = &clues[number];
+    let link = |(cause_number, cause): (usize, &Clue)| {
+        let is_possible = |kind: LinkKind| {
+            (can_be_cause(cause) || kind == LinkKind::Process)
+                && (effect.form != Form::Background || cause.is_from_state() || kind <= LinkKind::Thing)
+        };
+        let (kind, because) = LINKS
+            .iter()
+            .filter(|(kind, _)| is_possible(*kind))
+            .find_map(|(kind, test)| Some((*kind, test(cause, effect)?)))?;
+        Some(Link { cause: cause_number, kind, because })
+    };
+    let others = clues.iter().enumerate().filter(|(other, cause)| *other != number && is_near(cause, effect));
+    let mut links: Vec<Link> = others.filter_map(link).collect();
+    links.sort_by_key(|link| {
+        let cause = &clues[link.cause];
+        // Within a request the first error is the deepest. Elsewhere the most telling clue counts, and of those the latest.
+        let role = (link.kind != LinkKind::Request).then_some(cause.role);
+        let lateness =
+            cause.onset().filter(|_| link.kind > LinkKind::Repeat).map(|onset| std::cmp::Reverse(onset / MINUTE));
+        (link.kind, cause.form == Form::Background, role, lateness, precedence(cause))
+    });
+    links
+}
+
+/// For each clue, the best link that closes no circle.
+pub fn causes(clues: &[Clue]) -> Vec<Option<Link>> {
+    /// Circles are rare, so few links beyond the best are ever needed.
+    const KEPT_LINKS: usize = 8;
+    let best = |number| (number, candidates(clues, number).into_iter().take(KEPT_LINKS).collect::<Vec<_>>());
+    let mut all: Vec<(usize, Vec<Link>)> = (0..clues.len()).into_par_iter().map(best).collect();
+    all.sort_by_key(|(number, links)| {
+        (links.first().map(|link| link.kind), std::cmp::Reverse((clues[*number].role, precedence(&clues[*number]))))
+    });
+    let mut causes: Vec<Option<Link>> = vec![None; clues.len()];
+    for (effect, links) in all {
+        causes[effect] = links.into_iter().find(|link| !super::chain_to(link.cause, &causes).contains(&effect));
+    }
+    causes
+}

@@ -1,0 +1,36 @@
+//! Nearness in time, on one machine only. It is a guess, and is said to be one.
+
+use super::{follows, share_machine};
+use crate::model::evidence::{Clue, Form, Role};
+use crate::stamp::{MINUTE, Micros, SECOND};
+
+/// What one process says in one breath.
+const SAME_BREATH: Micros = 10 * SECOND;
+/// Longer than the usual time-out of a call.
+const SHORTLY: Micros = 2 * MINUTE;
+
+pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
+    if !share_machine(cause, effect) || cause.is_from_state() || matches!(cause.form, Form::Silence | Form::Unfinished)
+    {
+        return None;
+    }
+    let delay = effect.onset()? - cause.onset()?;
+    let is_same_program = cause.writer == effect.writer && cause.program == effect.program
+        || cause.form == Form::Exit && cause.subject == effect.subject;
+    let is_close = match effect.role {
+        _ if is_same_program && delay <= SAME_BREATH => cause.role != Role::Warning || effect.role >= Role::Warning,
+        _ if cause.is_stray => false,
+        Role::Grave | Role::Reason => false,
+        // One that names what failed it is explained by that or not at all, and so is one with a rule of its own.
+        _ if !effect.targets.is_empty() || effect.known.is_some() && effect.role != Role::Symptom => {
+            delay <= SAME_BREATH && cause.role <= Role::Error
+        }
+        Role::Failure | Role::Error => {
+            cause.role <= effect.role && delay <= SHORTLY || cause.is_error() && delay <= SAME_BREATH
+        }
+        Role::Warning => cause.role != Role::Warning && delay <= SHORTLY,
+        Role::Symptom => delay <= SHORTLY && (cause.role != Role::Symptom || delay <= SAME_BREATH) || is_same_program,
+    };
+    let reach = if effect.role == Role::Symptom && cause.role == Role::Symptom { SAME_BREATH } else { SHORTLY };
+    (is_close && follows(cause, effect, reach)).then(|| "a guess: it began just after, on the same machine".to_owned())
+}

@@ -1,0 +1,53 @@
+//! An exit leads to the process's last words, or to what killed it.
+
+use super::{precedence, share_machine};
+use crate::extract::program;
+use crate::level::Level;
+use crate::model::evidence::{Clue, Form, Role};
+use crate::model::thing::ThingKind;
+use crate::stamp::{MINUTE, Micros, SECOND};
+
+/// A process that meets a fatal error is gone within this.
+const DYING: Micros = 30 * SECOND;
+/// The kubelet waits up to five minutes between a container's runs.
+const BACK_OFF: Micros = 6 * MINUTE;
+/// syslog keeps whole seconds, and a program's own log may be written late.
+const CLOCK_SLACK: Micros = 2 * SECOND;
+
+pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
+    let is_fatal = effect.level == Some(Level::Fatal) && effect.form != Form::Exit;
+    if cause.form == Form::Exit || !(effect.form == Form::Exit || is_fatal) || !is_same_process(cause, effect) {
+        return None;
+    }
+    let is_container = effect.subject.iter().any(|thing| thing.kind == ThingKind::Pod);
+    let is_in_time = match (cause.span, effect.onset()) {
+        _ if effect.is_from_state() => cause.is_ongoing || cause.span.is_none(),
+        (Some(said), Some(exit)) => {
+            said.widened(CLOCK_SLACK, if is_container { BACK_OFF } else { DYING }).contains(exit)
+        }
+        _ => false,
+    };
+    // A warning or an everyday error that happens to come last is not why it ended.
+    let is_abnormal = cause.role != Role::Warning && (cause.form != Form::Background || cause.role <= Role::Failure);
+    let is_earlier = !is_fatal || cause.role <= Role::Reason && precedence(cause) < precedence(effect);
+    (is_in_time && is_abnormal && is_earlier).then(|| "the same process, which then ended".to_owned())
+}
+
+fn is_same_process(cause: &Clue, exit: &Clue) -> bool {
+    let mut pods = exit.subject.iter().filter(|thing| thing.kind == ThingKind::Pod).peekable();
+    let is_killed = || {
+        cause.role == Role::Grave
+            && cause.writer.pod.is_none()
+            && share_machine(cause, exit)
+            && program::are_same(&cause.program, &exit.program)
+    };
+    match (pods.peek().is_some(), &cause.writer.pod) {
+        (true, Some(writer)) => pods.any(|pod| writer.rsplit('/').next() == Some(pod.short_name())),
+        (true, None) => is_killed(),
+        (false, _) => {
+            share_machine(cause, exit)
+                && cause.writer.pod == exit.writer.pod
+                && program::are_same(&cause.program, &exit.program)
+        }
+    }
+}

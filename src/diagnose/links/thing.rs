@@ -1,0 +1,42 @@
+//! A failure on a thing leads to the earlier failure that left it so.
+
+use super::{LONGEST_REACH, follows, may_explain, shared};
+use crate::model::evidence::{Clue, Role};
+use crate::model::thing::{Thing, ThingKind};
+use crate::stamp::{MINUTE, Micros};
+
+/// A name of unknown kind may be anything, so it links only what is close in time.
+const NAME_REACH: Micros = 2 * MINUTE;
+
+pub fn same_thing(cause: &Clue, effect: &Clue) -> Option<String> {
+    let is_complaint = cause.role != Role::Warning || effect.role == Role::Warning;
+    // What is wrong with a thing is not explained by another's passing mention of it.
+    let own = if effect.is_from_state() || effect.role == Role::Grave { &[][..] } else { &cause.mentions[..] };
+    let theirs = || effect.subject.iter().chain(effect.mentions.iter().filter(|_| effect.role != Role::Grave));
+    let thing = cause
+        .subject
+        .iter()
+        .chain(own.iter().filter(|thing| is_particular(thing)))
+        .find(|thing| theirs().any(|other| is_same(thing, other)));
+    let is_no_better =
+        !effect.is_from_state() || cause.role < effect.role || effect.role == Role::Symptom && !cause.is_from_state();
+    if let Some(thing) = thing.filter(|_| is_complaint && is_no_better && may_explain(cause, effect, LONGEST_REACH)) {
+        return Some(format!("the same {thing}"));
+    }
+    let name =
+        shared(&cause.names, &effect.names).filter(|_| cause.role <= Role::Error && effect.role != Role::Grave)?;
+    (cause.writer.system == effect.writer.system && follows(cause, effect, NAME_REACH))
+        .then(|| format!("both name {name}"))
+}
+
+/// Everything on a node mentions it, and every build the same image.
+fn is_particular(thing: &Thing) -> bool {
+    !matches!(thing.kind, ThingKind::Node | ThingKind::Image)
+}
+
+/// One record may give a thing's kind or namespace, and another not.
+pub fn is_same(a: &Thing, b: &Thing) -> bool {
+    let is_unqualified = |thing: &Thing| thing.name == thing.short_name();
+    let is_same_name = a.name == b.name || (is_unqualified(a) || is_unqualified(b)) && a.short_name() == b.short_name();
+    is_same_name && (a.kind == b.kind || a.kind == ThingKind::Resource || b.kind == ThingKind::Resource)
+}

@@ -1,0 +1,173 @@
+//! What broke, why, and who was hit? A pure function from evidence to incidents.
+//!
+//! Each clue is given at most one cause, by the strongest link that holds (`links`). That makes a forest, and each
+//! tree is one occurrence of an incident, with its root as the cause. docs/diagnosis.md tells users the same.
+
+mod harm;
+pub mod links;
+#[cfg(test)]
+mod tests;
+mod title;
+mod verdict;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::model::evidence::{Clue, Evidence, Form, Role};
+use crate::model::thing::Thing;
+use crate::stamp::Span;
+use links::Link;
+pub use verdict::Verdict;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    Shown,
+    Likely,
+    Unknown,
+}
+
+pub struct Incident {
+    pub title: String,
+    pub verdict: Verdict,
+    /// Positions in the evidence's clues. The first is the cause, and each other comes after its own cause.
+    pub clues: Vec<usize>,
+    /// From the cause to what users saw.
+    pub chain: Vec<usize>,
+    pub subject: Vec<Thing>,
+    pub affected: Vec<Thing>,
+    pub confidence: Confidence,
+    pub span: Option<Span>,
+    pub occurrences: u64,
+    pub is_recovered: bool,
+    pub failed_requests: u64,
+}
+
+pub struct Diagnosis {
+    /// For each clue.
+    pub causes: Vec<Option<Link>>,
+    /// The one to read first comes first.
+    pub incidents: Vec<Incident>,
+}
+
+/// A root with all that follows from it.
+struct Tree<'e> {
+    numbers: Vec<usize>,
+    clues: Vec<&'e Clue>,
+}
+
+impl<'e> Tree<'e> {
+    fn root(&self) -> &'e Clue {
+        self.clues[0]
+    }
+
+    fn effects(&self) -> &[&'e Clue] {
+        &self.clues[1..]
+    }
+
+    /// Steady noise that it explains began before it, and says nothing of when.
+    fn span(&self) -> Option<Span> {
+        let own = self.effects().iter().filter(|clue| clue.form != Form::Background);
+        own.filter_map(|clue| clue.span).chain(self.root().span).reduce(Span::union)
+    }
+}
+
+pub fn diagnose(evidence: &Evidence) -> Diagnosis {
+    let causes = links::causes(&evidence.clues);
+    let mut recurring: BTreeMap<_, (Verdict, Vec<Tree>)> = BTreeMap::new();
+    for tree in trees(&evidence.clues, &causes) {
+        if let Some(verdict) = verdict::of(&tree, evidence) {
+            recurring.entry((verdict.name(), identity(tree.root()))).or_insert((verdict, Vec::new())).1.push(tree);
+        }
+    }
+    let mut ranked: Vec<(f64, Incident)> =
+        recurring.into_values().map(|(verdict, trees)| incident(verdict, trees, &evidence.clues, &causes)).collect();
+    ranked.sort_by(|(a_harm, a), (b_harm, b)| {
+        a.verdict.rank().cmp(&b.verdict.rank()).then(b_harm.total_cmp(a_harm)).then(a.title.cmp(&b.title))
+    });
+    Diagnosis { causes, incidents: ranked.into_iter().map(|(_, incident)| incident).collect() }
+}
+
+fn trees<'e>(clues: &'e [Clue], causes: &[Option<Link>]) -> Vec<Tree<'e>> {
+    let mut in_order: Vec<usize> = (0..clues.len()).collect();
+    in_order.sort_by_key(|&number| links::precedence(&clues[number]));
+    let mut effects = vec![Vec::new(); clues.len()];
+    in_order.iter().for_each(|&effect| causes[effect].iter().for_each(|link| effects[link.cause].push(effect)));
+    let tree = |&root: &usize| {
+        let (mut numbers, mut next) = (vec![root], 0);
+        while let Some(&number) = numbers.get(next) {
+            numbers.extend(&effects[number]);
+            next += 1;
+        }
+        Tree { clues: numbers.iter().map(|&number| &clues[number]).collect(), numbers }
+    };
+    in_order.iter().filter(|&&number| causes[number].is_none()).map(tree).collect()
+}
+
+/// Equal for the occurrences of one failure. A fault of a machine is that machine's own.
+fn identity(root: &Clue) -> (usize, String, String) {
+    let what = match (&root.known, &root.exception, root.signature) {
+        (Some(known), ..) => known.rule.clone(),
+        (_, Some(exception), _) => exception.clone(),
+        (_, _, Some(signature)) => signature.to_string(),
+        _ => root.headline.clone().unwrap_or_default(),
+    };
+    let whose = match root.role {
+        _ if root.form == Form::Exit || root.is_from_state() => root.program.clone(),
+        Role::Grave => format!("{:?} {:?}", root.writer.host, root.subject),
+        Role::Symptom if root.known.is_some() && !root.targets.is_empty() => String::new(),
+        _ => crate::extract::program::family(&root.program).to_owned(),
+    };
+    (root.writer.system, what, whose)
+}
+
+fn incident(verdict: Verdict, trees: Vec<Tree>, clues: &[Clue], causes: &[Option<Link>]) -> (f64, Incident) {
+    let spans: Vec<Span> = trees.iter().filter_map(Tree::span).collect();
+    let chain = chain_to(harm::most_visible(&trees[0]), causes);
+    let subject = trees.iter().flat_map(title::subject).fold(Vec::new(), with_distinct);
+    let confidence = match clues[chain[0]].role {
+        Role::Symptom => Confidence::Unknown,
+        _ if chain.iter().filter_map(|&step| causes[step].as_ref()).all(|link| link.kind.is_shown()) => {
+            Confidence::Shown
+        }
+        _ => Confidence::Likely,
+    };
+    let all = Tree {
+        numbers: trees.iter().flat_map(|tree| tree.numbers.iter().copied()).collect(),
+        clues: trees.iter().flat_map(|tree| tree.clues.iter().copied()).collect(),
+    };
+    let incident = Incident {
+        title: title::of(&trees[0], &subject),
+        affected: harm::affected(&all).into_iter().filter(|thing| !subject.contains(thing)).collect(),
+        failed_requests: harm::failed_requests(&all),
+        is_recovered: !harm::is_still_broken(&all),
+        occurrences: separate_times(&spans).max(1),
+        span: spans.into_iter().reduce(Span::union),
+        clues: all.numbers.clone(),
+        verdict,
+        chain,
+        subject,
+        confidence,
+    };
+    (harm::of(&incident, &all), incident)
+}
+
+fn with_distinct(mut things: Vec<Thing>, thing: Thing) -> Vec<Thing> {
+    things.extend((!things.contains(&thing)).then_some(thing));
+    things
+}
+
+fn separate_times(spans: &[Span]) -> u64 {
+    let overlaps_earlier =
+        |(index, span): &(usize, &Span)| spans[..*index].iter().any(|earlier| earlier.overlaps(**span));
+    spans.iter().enumerate().filter(|span| !overlaps_earlier(span)).count() as u64
+}
+
+/// From the root to a clue.
+pub fn chain_to(effect: usize, causes: &[Option<Link>]) -> Vec<usize> {
+    let mut chain: Vec<usize> =
+        std::iter::successors(Some(effect), |&step| causes[step].as_ref().map(|link| link.cause)).collect();
+    chain.reverse();
+    chain
+}

@@ -1,0 +1,119 @@
+//! Is it a failure, a blip, or just what a boot or an install looks like?
+
+use super::{Tree, harm};
+use crate::level::Level;
+use crate::model::evidence::{Clue, Evidence, Form, Phase, PhaseKind, Role};
+use crate::stamp::{MINUTE, Micros};
+
+/// So many errors are a storm, whatever they say.
+const STORM_RECORDS: u64 = 50;
+/// An error that is still coming after so many records and so long is no blip.
+const PERSISTENT_RECORDS: u64 = 4;
+const PERSISTENT: Micros = MINUTE;
+/// Kubernetes' clients retry, so a cluster that is healthy now has shrugged off fewer failed calls than this.
+const RETRIED_REQUESTS: u64 = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Failure,
+    Minor,
+    Expected(PhaseKind),
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Failure => "failure",
+            Self::Minor => "minor",
+            Self::Expected(_) => "expected",
+        }
+    }
+
+    pub(super) fn rank(self) -> u8 {
+        match self {
+            Self::Failure => 0,
+            Self::Minor => 1,
+            Self::Expected(_) => 2,
+        }
+    }
+}
+
+/// `None` for what is no incident at all: noise, lone warnings, and a silence that nobody noticed.
+pub(super) fn of(tree: &Tree, evidence: &Evidence) -> Option<Verdict> {
+    let root = tree.root();
+    let is_notable = |clue: &&Clue| match clue.form {
+        Form::Background => clue.role == Role::Grave,
+        Form::Episode => clue.is_error() || clue.role <= Role::Failure || clue.status.is_some(),
+        Form::Silence | Form::LastWords => false,
+        _ => true,
+    };
+    tree.clues.iter().find(|clue| is_notable(clue))?;
+    if root.form == Form::Suspicion {
+        return Some(if tree.effects().is_empty() { Verdict::Minor } else { Verdict::Failure });
+    }
+    if tree.clues.iter().any(|clue| clue.is_from_state()) {
+        return Some(Verdict::Failure);
+    }
+    Some(match evidence.phases.iter().find(|phase| lies_within(tree, phase)) {
+        Some(phase) => Verdict::Expected(phase.kind),
+        None if does_harm(tree) && !is_shrugged_off(tree, evidence) => Verdict::Failure,
+        None => Verdict::Minor,
+    })
+}
+
+fn lies_within(tree: &Tree, phase: &Phase) -> bool {
+    let writer = &tree.root().writer;
+    // While one machine is away, its peers complain of it.
+    let is_felt_by_peers =
+        matches!(phase.kind, PhaseKind::Boot | PhaseKind::Shutdown) && tree.root().role >= Role::Warning;
+    let is_concerned = phase.system == writer.system
+        && (phase.host.is_none() || phase.host == writer.host || is_felt_by_peers)
+        && phase.service.as_ref().is_none_or(|service| *service == writer.service);
+    let stops_by_itself =
+        tree.span().is_some_and(|span| phase.span.contains(span.first) && phase.span.contains(span.last));
+    let is_crash = harm::is_crash_loop(tree)
+        || tree.root().role == Role::Grave && !tree.effects().is_empty() && phase.kind == PhaseKind::Restart;
+    let is_users_loss = phase.kind == PhaseKind::Restart
+        && tree.clues.iter().any(|clue| clue.has_traceback && !clue.user_requests.is_empty());
+    is_concerned
+        && stops_by_itself
+        && !is_crash
+        && !is_users_loss
+        && (!harm::is_still_broken(tree) || phase.kind != PhaseKind::Restart)
+}
+
+fn does_harm(tree: &Tree) -> bool {
+    let (root, new) = (tree.root(), || tree.clues.iter().filter(|clue| clue.form != Form::Background));
+    let is_persistent =
+        |clue: &&&Clue| clue.count >= PERSISTENT_RECORDS && clue.span.is_none_or(|span| span.length() >= PERSISTENT);
+    let is_alarming = |clue: &&Clue| {
+        matches!(clue.form, Form::Exit | Form::Unfinished)
+            || clue.level == Some(Level::Fatal)
+            || clue.has_traceback && !clue.is_stray
+    };
+    let errors: u64 = new().filter(|clue| clue.is_error() && clue.span.is_some()).map(|clue| clue.count).sum();
+    let is_known_failure =
+        root.known.is_some() && root.role <= Role::Failure && new().any(|clue| clue.is_error()) && !root.is_stray;
+    let has_spread = root.role <= Role::Reason && new().any(|clue| clue.is_error() && clue.writer != root.writer);
+    root.role == Role::Grave
+        || is_known_failure
+        || has_spread
+        || harm::failed_requests(tree) > 0 && !(root.is_stray && root.role == Role::Symptom)
+        || new().any(is_alarming)
+        || errors >= STORM_RECORDS
+        || new().filter(is_persistent).any(|clue| clue.is_error() && (clue.span.is_some() || clue.role <= Role::Reason))
+}
+
+/// Controllers meet errors all day and try again. If the pod is well now and nothing ended, the state has the last word.
+fn is_shrugged_off(tree: &Tree, evidence: &Evidence) -> bool {
+    let root = tree.root();
+    let is_well = |pod: &str| evidence.healthy_pods.contains(pod);
+    let is_of_cluster = !evidence.healthy_pods.is_empty() && root.writer.pod.as_deref().is_none_or(is_well);
+    let has_ended = tree.clues.iter().any(|clue| clue.form == Form::Exit || clue.level == Some(Level::Fatal));
+    let goes_on = harm::is_still_broken(tree) && (root.role <= Role::Failure || !root.targets.is_empty());
+    is_of_cluster
+        && root.role != Role::Grave
+        && !has_ended
+        && !goes_on
+        && harm::failed_requests(tree) < RETRIED_REQUESTS
+}

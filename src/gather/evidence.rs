@@ -1,0 +1,90 @@
+//! Puts together all that diagnosis reasons about.
+
+use foldhash::HashMap;
+
+use super::clue::{ClueReader, Shown};
+use super::facts::Known;
+use super::logged::Watch;
+use super::{below_warn, last_words, logged, members, phases, stalled, troubles};
+use crate::analysis::changes::Silence;
+use crate::analysis::digest::Digest;
+use crate::analysis::etcd::Members;
+use crate::analysis::rules::Rules;
+use crate::error::Result;
+use crate::model::evidence::Evidence;
+use crate::model::fact::Topic;
+use crate::model::object::{Object, ObjectKind};
+use crate::model::state::State;
+use crate::model::thing::{Thing, ThingKind};
+use crate::query::{Catalog, Event, Filter};
+use crate::state::kubernetes::facts::{has_bad_phase, is_unready};
+
+/// What has been read of the bundles so far.
+pub struct Sources<'a> {
+    pub catalog: &'a Catalog,
+    pub filter: &'a Filter,
+    pub rules: &'a Rules,
+    pub digest: &'a Digest,
+    pub systems: &'a [State],
+    pub facts: &'a [Known],
+    pub silences: &'a [Silence],
+    pub members: &'a Members,
+}
+
+impl<'a> Sources<'a> {
+    /// The evidence, and the record that shows each of its clues.
+    pub fn evidence(&self) -> Result<(Evidence, Vec<Event>)> {
+        let Self { catalog, filter, digest, systems, facts, .. } = *self;
+        let (reader, watch) = (self.reader(), Watch::new(catalog, digest));
+        let (logged, below_warn) = rayon::join(
+            || logged::clues(&reader, filter, digest, &watch),
+            || below_warn::clues(&reader, filter, digest, &watch),
+        );
+        let mut shown: Vec<Shown> = logged?;
+        shown.extend(below_warn?);
+        // A pasted session's lines belong to the pods whose logs they are, and not to the file.
+        shown.retain(|(clue, _)| !systems.iter().flat_map(|state| &state.pasted_logs).any(|log| log.holds(clue.at)));
+        shown.extend(troubles::untimed(&reader, filter, systems)?);
+        shown.extend(troubles::clues(catalog, filter, systems, facts)?);
+        shown.extend(last_words::clues(&reader, digest, systems, &shown)?);
+        shown.extend(members::clues(&shown, self.members));
+        shown.extend(stalled::unfinished(&reader, digest, &watch)?);
+        shown.extend(stalled::silent(&reader, self.silences, &shown)?);
+        shown.sort_by_key(|(clue, _)| (clue.at, clue.role, clue.onset()));
+        let (clues, records) = shown.into_iter().unzip();
+        let is_well = |pod: &&Object| !has_bad_phase(pod) && !is_unready(pod);
+        let healthy_pods = systems
+            .iter()
+            .flat_map(|state| state.all(ObjectKind::Pod))
+            .filter(is_well)
+            .map(|pod| pod.id.thing().name)
+            .collect();
+        Ok((Evidence { clues, phases: phases::all(catalog, digest, systems, facts), healthy_pods }, records))
+    }
+
+    pub fn reader(&self) -> ClueReader<'a> {
+        let of_hosts = self.facts.iter().filter(|known| known.fact.topic == Topic::Address);
+        let mut owners: HashMap<String, Thing> =
+            of_hosts.map(|known| (known.fact.value.clone(), known.fact.thing.clone())).collect();
+        for state in self.systems {
+            // Nodes come after pods, and so take back the addresses that pods on the host's network share with them.
+            for object in &state.objects {
+                let owner = if object.is(&ObjectKind::Node) {
+                    Thing::new(ThingKind::Host, &object.id.name)
+                } else {
+                    state.workload_of(&object.id).thing()
+                };
+                owners.extend(object.addresses.iter().map(|address| (address.clone(), owner.clone())));
+            }
+        }
+        let hosts = self.digest.lanes.iter().filter_map(|lane| lane.name.host.as_deref());
+        owners.extend(hosts.map(|host| (host.to_owned(), Thing::new(ThingKind::Host, host))));
+        let services = self
+            .systems
+            .iter()
+            .flat_map(|state| state.all(ObjectKind::Service))
+            .map(|service| service.id.name.clone())
+            .collect();
+        ClueReader { catalog: self.catalog, rules: self.rules, owners, services }
+    }
+}

@@ -1,0 +1,159 @@
+//! What the state says is wrong, as clues.
+
+use foldhash::HashMap;
+
+use super::clue::{ClueReader, Shown};
+use super::facts::Known;
+use super::state::{system_of, with_records};
+use crate::error::Result;
+use crate::extract::{program, signature};
+use crate::format::{self, Kind, Record};
+use crate::level::Level;
+use crate::model::evidence::{Clue, Form, Role, Writer};
+use crate::model::fact::{Place, Topic};
+use crate::model::object::{Happening, ObjectKind, ObjectName};
+use crate::model::state::State;
+use crate::model::thing::ThingKind;
+use crate::query::{Catalog, Event, Filter, Placed, Span};
+use crate::stamp::Micros;
+use crate::state::kubernetes::trouble::Cluster;
+
+/// Past this, writes by anyone but root fail.
+const NO_ROOM_PERCENT: u32 = 99;
+
+pub fn clues(catalog: &Catalog, filter: &Filter, systems: &[State], facts: &[Known]) -> Result<Vec<Shown>> {
+    let mut clues: Vec<Clue> =
+        facts.iter().filter(|known| known.fact.is_problem && !known.is_of_cluster).filter_map(of_fact).collect();
+    let dated = if systems.iter().all(|state| state.objects.is_empty()) { Vec::new() } else { dated_events(catalog)? };
+    for (system, state) in systems.iter().enumerate().filter(|(_, state)| !state.objects.is_empty()) {
+        let own = dated.iter().filter(|event| system_of(catalog, event.at.source) == system);
+        let happenings: Vec<Happening> = state.happenings.iter().chain(own).cloned().collect();
+        clues.extend(Cluster { state, happenings: &happenings, now: collected_at(catalog, system, state) }.clues());
+    }
+    clues.retain(|clue| {
+        let pod = clue.subject.first().filter(|thing| thing.kind == ThingKind::Pod);
+        let namespace = clue.subject.first().and_then(|thing| Some(thing.name.split_once('/')?.0));
+        let path = format!("{}/{}", catalog.source(clue.at.source).path, pod.map_or("", |pod| pod.short_name()));
+        filter.admits_host(clue.writer.host.as_deref())
+            && filter.admits_pod(namespace, pod.map(|pod| pod.short_name()))
+            && filter.services.0.is_empty()
+            && filter
+                .time
+                .is_none_or(|asked| catalog.span(&Filter::default()).is_none_or(|logs| asked.last >= logs.last))
+            && !crate::bundle::layout::is_collectors_log(&path)
+    });
+    clues.iter_mut().for_each(|clue| clue.writer.system = system_of(catalog, clue.at.source));
+    with_records(catalog, clues)
+}
+
+/// The latest time that the system's logs or objects give.
+fn collected_at(catalog: &Catalog, system: usize, state: &State) -> Option<Micros> {
+    let logs = (0..)
+        .zip(&catalog.sources)
+        .filter(|(number, _)| system_of(catalog, *number) == system)
+        .filter_map(|(_, source)| source.span());
+    let containers = state.objects.iter().flat_map(|object| &object.containers);
+    let stated = containers
+        .flat_map(|container| [container.started, container.exit.as_ref().and_then(|exit| exit.time)])
+        .flatten();
+    logs.map(|span| span.last).chain(stated).max()
+}
+
+fn dated_events(catalog: &Catalog) -> Result<Vec<Happening>> {
+    let mut blocks = catalog.blocks(&Filter::default());
+    blocks.retain(|at| catalog.source(at.source).member.reading.event_indent.is_some());
+    let happening = |record: &Record, placed: Placed| {
+        let field = |name| Some(record.field(name)?.text().into_owned());
+        Some(Happening {
+            about: ObjectName::new(
+                ObjectKind::named(&field("kind")?),
+                &field("name")?,
+                str::from_utf8(record.head.namespace).ok(),
+            ),
+            is_warning: record.level >= Some(Level::Warn),
+            reason: field("reason")?,
+            message: record.message().split_once(": ")?.1.to_owned(),
+            count: field("count")?.parse().ok()?,
+            time: placed.at.time,
+            age: None,
+            at: Place { source: placed.at.source, line: placed.at.line },
+        })
+    };
+    catalog.scan(&blocks, &Filter::default().at_least(Level::Warn), |_| true, happening)
+}
+
+fn of_fact(known: &Known) -> Option<Clue> {
+    let fact = &known.fact;
+    let has_no_room = || fact.value.trim_end_matches('%').parse().is_ok_and(|used: u32| used >= NO_ROOM_PERCENT);
+    let (form, role, what) = match (&fact.topic, fact.thing.kind) {
+        // The logs tell of these in full.
+        (Topic::Failed, _) => return None,
+        (Topic::Used, _) if has_no_room() => (Form::State, Role::Grave, format!("is {} full", fact.value)),
+        (Topic::InodesUsed, _) if has_no_room() => {
+            (Form::State, Role::Grave, format!("has {} of its inodes used", fact.value))
+        }
+        (Topic::Used | Topic::InodesUsed | Topic::TimeSync, _) => return None,
+        (Topic::State, ThingKind::Unit) if fact.thing.name.ends_with(".service") => {
+            (Form::Exit, Role::Symptom, format!("is {}", fact.value))
+        }
+        (Topic::State, ThingKind::Unit) => (Form::Suspicion, Role::Symptom, format!("is {}", fact.value)),
+        (Topic::Alarm, _) => (Form::State, Role::Reason, format!("reports {}", fact.value)),
+        (Topic::Health, _) => (Form::State, Role::Symptom, format!("reports {}", fact.value)),
+        _ => (Form::State, Role::Symptom, format!("is {}", fact.value)),
+    };
+    let headline = if fact.detail.is_empty() || fact.thing.kind == ThingKind::Filesystem {
+        what
+    } else {
+        format!("{what}: {}", fact.detail)
+    };
+    let headline = crate::text::shorten(&crate::redact::secrets(&headline), 160).into_owned();
+    let program = program::name(fact.thing.name.split('/').next().unwrap_or_default()).to_owned();
+    Some(Clue {
+        form,
+        role,
+        writer: Writer { host: known.host.clone(), service: program.as_str().into(), ..Writer::default() },
+        at: fact.at,
+        span: known.time.map(Span::at),
+        count: 1,
+        is_ongoing: true,
+        words: headline.clone(),
+        headline: Some(headline),
+        subject: vec![fact.thing.clone()],
+        program,
+        ..Clue::default()
+    })
+}
+
+/// The errors of containers whose logs have no times, and of logs that were pasted into a session.
+pub fn untimed(reader: &ClueReader, filter: &Filter, systems: &[State]) -> Result<Vec<Shown>> {
+    let catalog = reader.catalog;
+    let errors = filter.at_least(Level::Error);
+    let mut blocks = catalog.blocks(&errors);
+    blocks.retain(|at| {
+        catalog.source(at.source).member.reading.kind == Kind::Output && catalog.source(at.source).pod.is_some()
+    });
+    let mut found: Vec<(Option<String>, Event)> =
+        catalog.scan(&blocks, &errors, |_| true, |record, placed| Some((None, Event::new(record, placed))))?;
+    for (state, log) in systems.iter().flat_map(|state| state.pasted_logs.iter().map(move |log| (state, log))) {
+        let lines = log.start.line..log.start.line + log.lines;
+        let pod = state.known(ObjectName::new(ObjectKind::Pod, &log.of, None)).thing().name;
+        let records = catalog.records_in(log.start.source, lines.start, |own| lines.contains(own.start()))?;
+        let levelled =
+            records.into_iter().map(|event| event.at_level(event.level.or_else(|| format::level_of_line(&event.text))));
+        found
+            .extend(levelled.filter(|event| event.level >= Some(Level::Error)).map(|event| (Some(pod.clone()), event)));
+    }
+    let mut clues: HashMap<_, Option<Shown>> = HashMap::default();
+    for (pod, event) in found {
+        let key = (event.with_record(|record| signature::of(record, &mut Vec::new())), event.source, pod.clone());
+        let entry = clues.entry(key).or_insert_with(|| {
+            let mut clue = Clue { span: None, count: 0, ..reader.read(&event)? };
+            if let Some(pod) = pod {
+                (clue.writer.service, clue.writer.pod) = (pod.rsplit('/').next()?.into(), Some(pod.as_str().into()));
+            }
+            Some((clue, event))
+        });
+        entry.iter_mut().for_each(|(clue, _)| clue.count += 1);
+    }
+    Ok(clues.into_values().flatten().collect())
+}
