@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Confidence, Incident, Tree, links};
+use super::{Confidence, Incident, Tree, Verdict, links};
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::thing::{Thing, ThingKind};
 use crate::stamp::MINUTE;
@@ -70,7 +70,7 @@ pub(super) fn of(incident: &Incident, tree: &Tree) -> f64 {
     let minutes = incident.span.map_or(0, |span| span.length() / MINUTE) as u64;
     let errors: u64 = tree.clues.iter().filter(|clue| clue.is_error()).map(|clue| clue.count).sum();
     points(!incident.is_recovered, 4.0)
-        + points(tree.clues.iter().any(|clue| clue.is_from_state() && clue.form != Form::Suspicion), 2.0)
+        + points(tree.clues.iter().any(|clue| clue.is_from_state() && incident.verdict == Verdict::Failure), 4.0)
         + points(incident.confidence != Confidence::Unknown, 3.0)
         + points(tree.root().role == Role::Grave, 3.5)
         + points(tree.root().role == Role::Reason, 1.0)

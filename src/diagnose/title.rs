@@ -61,6 +61,8 @@ fn on_host(clue: &Clue) -> String {
 pub(super) fn of(tree: &Tree, subject: &[Thing]) -> String {
     let root = tree.root();
     let what = root.headline.clone().unwrap_or_else(|| text::shorten(&root.words, QUOTED_CHARACTERS).into_owned());
+    let called = root.address.as_ref().filter(|address| root.known.is_some() && !what.contains(*address));
+    let what = called.map_or(what.clone(), |address| format!("{what}, calling {address}"));
     let ends = if harm::is_crash_loop(tree) || tree.clues.iter().any(|clue| clue.is_from_state()) {
         "keeps exiting"
     } else {

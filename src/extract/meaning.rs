@@ -13,7 +13,7 @@ pub fn gives_reason(words: &str) -> bool {
         | \bexpired\b | not\ (?:yet\ valid|valid\ yet) | unknown\ authority | verify\ failed | bad\ certificate | certificate\ is\ valid\ for
         | already\ in\ use | corrupt | checksum | \bmismatch | incompatible | (?:is\ )?not\ supported | unsupported
         | unknown\ (?:flag|option|command|variable|field|directive|setting|column) | unrecognized | not\ defined | syntax\ error
-        | (?:parse|parsing)\ (?:error|\S*\ ?config) | invalid\ (?:config|value|option) | segfault | segmentation\ fault
+        | (?:parse|parsing)\ (?:error|[!-~]*\ ?config) | invalid\ (?:config|value|option) | segfault | segmentation\ fault
         | no\ module\ named | exec\ format\ error | executable\ file\ not\ found | unable\ to\ find\ a
         "
     )
@@ -28,7 +28,7 @@ pub fn is_symptom(words: &str) -> bool {
         | timed?[\ -]?out | deadline\ ?exceeded | context\ canceled | request\ canceled | took\ too\ long | broken\ pipe | \bEOF\b
         | no\ route\ to\ host | unreachable | unavailable | no\ reachable | no\ reply | not\ respond | bad\ gateway
         | (?:cannot|can't|could\ not|unable\ to|failed\ to)\ (?:connect|reach|establish|contact)
-        | internal\ server\ error | HTTP\ 5\d\d | (?:status|code)\W{1,3}5\d\d\b | HTTP/\d\.\d\W{1,3}5\d\d\b
+        | internal\ server\ error | HTTP\ 5\d\d | (?:status|code)[[:punct:][:space:]]{1,3}5\d\d\b | HTTP/\d\.\d[[:punct:][:space:]]{1,3}5\d\d\b
         | back-?off | probe\ failed | not\ ready | unhealthy | dependency\ failed | lost\ (?:the\ )?TCP
         "
     )

@@ -42,7 +42,7 @@ const WELL_KNOWN: &[WellKnown] = &[
         "kube-apiserver",
         &["kube-apiserver", "k3s", "rke2", "kubelite"],
         &[6443, 16443],
-        r"/apis?/(?:v1|\S+k8s\.io)|resource lock|leader ?election|kubernetes api",
+        r"/apis?/(?:v1|[!-~]+k8s\.io)|resource lock|leader ?election|kubernetes api",
     ),
     known("kubelet", &["kubelet"], &[10250], r"kubelet stopped"),
     known(
@@ -121,8 +121,7 @@ pub fn addresses(text: &str) -> impl Iterator<Item = (&str, Option<u16>)> {
 /// The families, and the names of services, that a complaint is about.
 pub fn targets(text: &str) -> Vec<String> {
     static WORDS: LazyLock<RegexSet> = LazyLock::new(|| {
-        RegexSet::new(WELL_KNOWN.iter().map(|known| format!("(?i-u){}", known.words.replace(r"\S", "[!-~]"))))
-            .expect("valid patterns")
+        RegexSet::new(WELL_KNOWN.iter().map(|known| format!("(?i-u){}", known.words))).expect("valid patterns")
     });
     let mut targets: Vec<&str> = Vec::new();
     // The resolver that says "no such host" is working.

@@ -92,6 +92,7 @@ impl ClueReader<'_> {
 
     fn add_targets(&self, clue: &mut Clue, said: &str) {
         clue.targets = program::targets(said);
+        clue.address = program::addresses(said).find_map(|(host, port)| Some(format!("{host}:{}", port?)));
         let words = said.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
         clue.targets
             .extend(words.filter(|word| word.len() > "kube".len() && self.services.contains(*word)).map(str::to_owned));
@@ -156,7 +157,8 @@ fn said(record: &Record) -> String {
         );
     }
     let message = record.message();
-    let start = message.split("Traceback (most").next().unwrap_or_default();
+    let before_traceback = message.split("Traceback (most").next().unwrap_or_default();
+    let start = &regex!(r"(?m)^[ \t]+(?:at |\.\.\. ).*\n?").replace_all(before_traceback, "");
     let raised =
         [exception::first(record.lines), exception::last(record.lines)].into_iter().flatten().map(text::decode);
     let parts = [text::shorten(start, READ_CHARACTERS)].into_iter().chain(raised);
@@ -173,7 +175,9 @@ fn headline_words(record: &Record, said: &str) -> String {
         first.to_owned()
     };
     let first = regex!(r"^\[(?: *\d+\.\d+|instance: \S+)\] ?").replace(&first, "");
-    match exception::last(record.lines).map(text::decode) {
+    let java =
+        regex!(r"(?m)^(?:Caused by: )?((?:[a-z0-9]+\.)+[A-Za-z$]*(?:Exception|Error)\b.*)").captures_iter(said).last();
+    match exception::last(record.lines).map(text::decode).or(java.map(|found| found[1].to_owned().into())) {
         Some(raised) if raised.contains(' ') || first.is_empty() => {
             regex!(r"^(?:\w+\.)+").replace(&raised, "").into_owned()
         }

@@ -22,7 +22,7 @@ use crate::bundle::{Damage, Note, paths, unpack};
 use crate::format::{Kind, Reading};
 use crate::limits::{KIB, MIB, RECORD_BYTES, STATE_BYTES};
 use crate::locked;
-use crate::model::object::Object;
+use crate::model::object::{Object, ObjectKind};
 use crate::model::state::State;
 use crate::state;
 use crate::store::manifest::{Member, Place, Placement, Unit};
@@ -266,7 +266,7 @@ impl<'a> Pipeline<'a> {
             return self.note_damage(piece.member, what);
         }
         // A search needs no state but the nodes of pods, which give their records a host.
-        if self.sieve.is_some() && !crate::text::bytes_regex!("(?-u)nodeName|Node:|NODE").is_match(block) {
+        if self.sieve.is_some() && !crate::text::bytes_regex!("(?-u)nodeName|Node:|RESTARTS").is_match(block) {
             return;
         }
         let (path, mut found) = (locked(&self.drafts[unit]).unit.members[member].entry.path.clone(), State::default());
@@ -275,8 +275,13 @@ impl<'a> Pipeline<'a> {
         }
         let encoded = (!found.is_empty()).then(|| postcard::to_stdvec(&found).map_err(io::Error::other));
         let extent = encoded.and_then(|encoded| self.or_fail(encoded.and_then(|bytes| self.pack.append(&bytes))));
-        let placement =
-            |pod: Object| Some(Placement { node: pod.node?, namespace: pod.id.namespace, pod: pod.id.name });
+        let placement = |pod: Object| {
+            pod.is(&ObjectKind::Pod).then_some(Placement {
+                node: pod.node,
+                namespace: pod.id.namespace,
+                pod: pod.id.name,
+            })
+        };
         let member = &mut locked(&self.drafts[unit]).unit.members[member];
         (member.state, member.placements) = (extent, found.objects.into_iter().filter_map(placement).collect());
     }

@@ -101,6 +101,8 @@ pub struct Clue {
     pub names: Vec<String>,
     /// The programs and services that it could not reach, or that failed it.
     pub targets: Vec<String>,
+    /// The first host and port that it names.
+    pub address: Option<String>,
     /// The machines that it names, by name or by address.
     pub target_hosts: Vec<Arc<str>>,
     /// The things without which its subject cannot work.

@@ -244,7 +244,8 @@ fn hosts<'a>(members: impl Iterator<Item = &'a Member>, layout: &Layout<'a>) -> 
         }
     }
     let pods = KnownPods::new(origins.iter().map(|(member, _)| *member));
-    let placed = origins.iter().flat_map(|(member, _)| &member.placements).map(|placement| placement.node.clone());
+    let placed =
+        origins.iter().flat_map(|(member, _)| &member.placements).filter_map(|placement| placement.node.clone());
     let nodes: BTreeSet<String> = origins.iter().filter_map(|(_, origin)| origin.host.clone()).chain(placed).collect();
     let bind = |(member, origin): (&'a Member, layout::Origin<'a>)| {
         let named = origin.host.or_else(|| Some(by_lines.get(origin.root?)?.1.to_owned()));

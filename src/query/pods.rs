@@ -22,7 +22,7 @@ impl<'a> KnownPods<'a> {
         let may_match = |known: &&&Placement| {
             known.namespace.as_deref().zip(workload.namespace).is_none_or(|(known, wanted)| known == wanted)
         };
-        Some(&self.0.get(workload.pod?)?.iter().find(may_match)?.node)
+        self.0.get(workload.pod?)?.iter().filter(may_match).find_map(|known| known.node.as_deref())
     }
 
     /// By the collector's layout, or else by a known pod's name in the name of a log that someone saved by hand.
@@ -34,8 +34,9 @@ impl<'a> KnownPods<'a> {
             let words = name.rsplit_once('.').map_or(name, |(stem, _)| stem).split([' ', '_']).filter(|_| is_log);
             let mut candidates = words.map(|word| word.split_once("logs-").map_or(word, |(_, rest)| rest));
             let known =
-                candidates.find_map(|word| self.0.get(word).or(self.0.get(word.strip_suffix("-previous")?)))?[0];
-            Some(Workload { namespace: known.namespace.as_deref(), pod: Some(&known.pod), ..Workload::default() })
+                candidates.find_map(|word| self.0.get(word).or_else(|| self.0.get(word.strip_suffix("-previous")?)))?;
+            let namespace = known.iter().find_map(|known| known.namespace.as_deref());
+            Some(Workload { namespace, pod: Some(&known[0].pod), ..Workload::default() })
         })
     }
 }

@@ -56,7 +56,7 @@ pub struct Member {
     pub has_etcd_records: bool,
     /// What the state readers found in it.
     pub state: Option<Extent>,
-    /// The node of each pod that it describes.
+    /// The pods that it describes.
     pub placements: Vec<Placement>,
     /// The hosts that its lines name, the most frequent first.
     pub hosts: Vec<LineHost>,
@@ -68,7 +68,7 @@ pub struct Member {
 pub struct Placement {
     pub namespace: Option<String>,
     pub pod: String,
-    pub node: String,
+    pub node: Option<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ use crate::text::front;
 const GAP: &str = "...";
 const MATCHED_BYTES: usize = 128 * 1024;
 
-const BUILT_IN: &[(&str, &str)] = &[
+static BUILT_IN: &[(&str, &str)] = &[
     ("openstack.toml", include_str!("builtin/openstack.toml")),
     ("backends.toml", include_str!("builtin/backends.toml")),
     ("kubernetes.toml", include_str!("builtin/kubernetes.toml")),

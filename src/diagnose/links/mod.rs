@@ -37,7 +37,7 @@ impl LinkKind {
 /// Says in words what ties an effect (the second) to a cause (the first), if anything does.
 type Test = fn(&Clue, &Clue) -> Option<String>;
 
-const LINKS: [(LinkKind, Test); 10] = [
+const LINKS: [(LinkKind, Test); 11] = [
     (LinkKind::Request, request::same_request),
     (LinkKind::Process, process::last_words),
     (LinkKind::Thing, containment::dependency),
@@ -46,6 +46,7 @@ const LINKS: [(LinkKind, Test); 10] = [
     (LinkKind::Address, address::failed_target),
     (LinkKind::Containment, containment::same_machine),
     (LinkKind::Rule, rule::known_cause),
+    (LinkKind::Nearness, repeat::gives_way),
     (LinkKind::Nearness, address::same_target),
     (LinkKind::Nearness, nearness::just_before),
 ];

@@ -6,8 +6,20 @@ use crate::stamp::{Micros, SECOND};
 
 /// A proxy, a web server and the service each log a request within its time-out.
 const ONE_REQUEST: Micros = 60 * SECOND;
+/// A controller retries within this.
+const RETRY: Micros = 120 * SECOND;
 /// Shorter texts, such as "not found", are quoted by chance.
 const TELLING_QUOTE: usize = 30;
+
+/// Retries use something up, and then the same operation fails in a new way.
+pub fn gives_way(cause: &Clue, effect: &Clue) -> Option<String> {
+    let has_stopped = cause.span.zip(effect.onset()).is_some_and(|(span, onset)| span.last < onset) && cause.count > 1;
+    let shared_start = cause.words.bytes().zip(effect.words.bytes()).take_while(|(a, b)| a == b).count();
+    let is_same_operation =
+        cause.writer == effect.writer && cause.signature != effect.signature && shared_start >= TELLING_QUOTE;
+    (has_stopped && is_same_operation && cause.role <= Role::Error && follows(cause, effect, RETRY))
+        .then(|| "the same operation, failing in a new way".to_owned())
+}
 
 pub fn same_fault(cause: &Clue, effect: &Clue) -> Option<String> {
     if cause.writer.system != effect.writer.system {

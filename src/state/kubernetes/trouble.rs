@@ -68,7 +68,7 @@ impl Finding {
 impl Cluster<'_> {
     pub fn clues(&self) -> Vec<Clue> {
         let finding = |object: &Object| match &object.id.kind {
-            ObjectKind::Pod => self.of_pod(object).or_else(|| wiring::wrong_address(self, object)),
+            ObjectKind::Pod => self.of_pod(object),
             ObjectKind::Node => of_node(object),
             ObjectKind::Service => wiring::of_service(self, object),
             ObjectKind::Claim => self.of_claim(object),
@@ -76,7 +76,20 @@ impl Cluster<'_> {
             kind if kind.is_workload() => self.of_workload(object),
             _ => of_other(object),
         };
-        self.state.objects.iter().filter_map(|object| Some(self.clue(object, finding(object)?))).collect()
+        let troubled = self.state.objects.iter().filter_map(|object| Some(self.clue(object, finding(object)?)));
+        let misdirected = self.state.all(ObjectKind::Pod).flat_map(|pod| {
+            wiring::wrong_addresses(self, pod).into_iter().map(move |(host, finding)| {
+                let clue = self.clue(pod, finding);
+                // Only the errors that name this address follow from it, and not all of the pod's.
+                Clue {
+                    subject: vec![Thing::new(ThingKind::Address, host)],
+                    depends_on: Vec::new(),
+                    program: String::new(),
+                    ..clue
+                }
+            })
+        });
+        troubled.chain(misdirected).collect()
     }
 
     fn clue(&self, object: &Object, finding: Finding) -> Clue {

@@ -50,19 +50,35 @@ fn wrong_port(service: &Object, pods: &[&Object]) -> Option<Finding> {
     Some(Finding { form, ..Finding::new(Role::Reason, what, "", port.target.at) })
 }
 
-/// A variable that gives a service's name with a port that the service does not have.
-pub(super) fn wrong_address(cluster: &Cluster, pod: &Object) -> Option<Finding> {
+/// The variables that name a service which does not exist, or a port which it does not have, each with that name.
+pub(super) fn wrong_addresses(cluster: &Cluster, pod: &Object) -> Vec<(String, Finding)> {
+    let knows_services = cluster.state.all(ObjectKind::Service).any(|service| service.id.may_share_namespace(&pod.id));
     let misdirected = |variable: &Stated| {
-        let (host, port) = program::addresses(&variable.value).next()?;
-        let name = ObjectName::new(ObjectKind::Service, host, pod.id.namespace.as_deref());
-        let (ports, port) = (&cluster.state.object(&name)?.ports, port?.to_string());
-        let open = ports.first().filter(|_| ports.iter().all(|open| open.port != port && open.target.value != port))?;
-        Some(Finding::new(
-            Role::Reason,
-            format!("calls {host} on the wrong port, not {}", open.port),
-            &variable.value,
-            variable.at,
-        ))
+        let (host, port) = program::addresses(&variable.value)
+            .next()
+            .filter(|(host, _)| knows_services && !host.contains('.') && *host != "localhost")?;
+        let finding = |what| {
+            Finding::new(
+                Role::Reason,
+                format!("is set in {} {what}", cluster.state.workload_of(&pod.id).thing()),
+                &variable.value,
+                variable.at,
+            )
+        };
+        let Some(service) =
+            cluster.state.object(&ObjectName::new(ObjectKind::Service, host, pod.id.namespace.as_deref()))
+        else {
+            return Some((
+                host.to_owned(),
+                Finding { form: Form::Suspicion, ..finding("but is no service".to_owned()) },
+            ));
+        };
+        let port = port?.to_string();
+        let open = service
+            .ports
+            .first()
+            .filter(|_| service.ports.iter().all(|open| open.port != port && open.target.value != port))?;
+        Some((host.to_owned(), finding(format!("with another port than the service's {}", open.port))))
     };
-    pod.containers.iter().flat_map(|container| &container.addresses).find_map(misdirected)
+    pod.containers.iter().flat_map(|container| &container.addresses).filter_map(misdirected).collect()
 }
