@@ -74,7 +74,7 @@ impl<'e> Tree<'e> {
 }
 
 pub fn diagnose(evidence: &Evidence) -> Diagnosis {
-    let causes = links::causes(&evidence.clues);
+    let causes = links::causes(evidence);
     let mut recurring: BTreeMap<_, (Verdict, Vec<Tree>)> = BTreeMap::new();
     for tree in trees(&evidence.clues, &causes) {
         if let Some(verdict) = verdict::of(&tree, evidence) {
@@ -114,6 +114,7 @@ fn identity(root: &Clue) -> (usize, String, String) {
         _ => root.headline.clone().unwrap_or_default(),
     };
     let whose = match root.role {
+        Role::Symptom if root.form == Form::State => String::new(),
         _ if root.form == Form::Exit || root.is_from_state() => root.program.clone(),
         Role::Grave => format!("{:?} {:?}", root.writer.host, root.subject),
         Role::Symptom if root.known.is_some() && !root.targets.is_empty() => String::new(),

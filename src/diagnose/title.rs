@@ -76,10 +76,14 @@ pub(super) fn of(tree: &Tree, subject: &[Thing]) -> String {
         }
         (None, Some(thing)) if root.signature.is_none() => {
             let alike = subject.iter().filter(|other| other.kind == thing.kind).count() as u64;
-            let others = if alike > 1 { format!(" and {}", counted(alike - 1, "other")) } else { String::new() };
-            let is_on_host = matches!(thing.kind, ThingKind::Unit | ThingKind::Filesystem | ThingKind::Instance);
-            format!("{thing}{others}{} {what}", if is_on_host { on_host(root) } else { String::new() })
+            let others = if alike > 1 { format!(" (and {} like it)", counted(alike - 1, "other")) } else { String::new() };
+            match thing.kind {
+                ThingKind::Unit | ThingKind::Filesystem | ThingKind::Instance => format!("{thing}{} {what}{others}", on_host(root)),
+                ThingKind::Service if !root.is_from_state() => format!("{} {what}", thing.name),
+                _ => format!("{thing} {what}{others}"),
+            }
         }
+        (None, Some(node)) if node.kind == ThingKind::Node => what,
         _ if root.headline.is_some() => format!("{what} ({}{})", speaker(root), first_named(root, &what)),
         _ => format!("{}: {what}", speaker(root)),
     }

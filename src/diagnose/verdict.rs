@@ -1,7 +1,9 @@
 //! Is it a failure, a blip, or just what a boot or an install looks like?
 
 use super::{Tree, harm};
+use crate::extract::program;
 use crate::level::Level;
+use crate::model::thing::ThingKind;
 use crate::model::evidence::{Clue, Evidence, Form, Phase, PhaseKind, Role};
 use crate::stamp::{MINUTE, Micros};
 
@@ -10,6 +12,8 @@ const STORM_RECORDS: u64 = 50;
 /// An error that is still coming after so many records and so long is no blip.
 const PERSISTENT_RECORDS: u64 = 4;
 const PERSISTENT: Micros = MINUTE;
+/// The same for a plain error that stopped by itself.
+const LONG_LASTING: Micros = 3 * MINUTE;
 /// Kubernetes' clients retry, so a cluster that is healthy now has shrugged off fewer failed calls than this.
 const RETRIED_REQUESTS: u64 = 20;
 
@@ -43,7 +47,7 @@ pub(super) fn of(tree: &Tree, evidence: &Evidence) -> Option<Verdict> {
     let root = tree.root();
     let is_notable = |clue: &&Clue| match clue.form {
         Form::Background => clue.role == Role::Grave,
-        Form::Episode => clue.is_error() || clue.role <= Role::Failure || clue.status.is_some(),
+        Form::Episode => clue.is_error() || clue.role <= Role::Failure || clue.status.is_some() || clue.known.is_some(),
         Form::Silence | Form::LastWords => false,
         _ => true,
     };
@@ -62,20 +66,14 @@ pub(super) fn of(tree: &Tree, evidence: &Evidence) -> Option<Verdict> {
 }
 
 fn lies_within(tree: &Tree, phase: &Phase) -> bool {
-    let writer = &tree.root().writer;
-    // While one machine is away, its peers complain of it.
-    let is_felt_by_peers =
-        matches!(phase.kind, PhaseKind::Boot | PhaseKind::Shutdown) && tree.root().role >= Role::Warning;
-    let is_concerned = phase.system == writer.system
-        && (phase.host.is_none() || phase.host == writer.host || is_felt_by_peers)
-        && phase.service.as_ref().is_none_or(|service| *service == writer.service);
     let stops_by_itself =
         tree.span().is_some_and(|span| phase.span.contains(span.first) && phase.span.contains(span.last));
-    let is_crash = harm::is_crash_loop(tree)
+    // A new cluster's pods restart until what they need is there.
+    let is_crash = harm::is_crash_loop(tree) && (phase.host.is_some() || phase.kind != PhaseKind::Install)
         || tree.root().role == Role::Grave && !tree.effects().is_empty() && phase.kind == PhaseKind::Restart;
     let is_users_loss = phase.kind == PhaseKind::Restart
         && tree.clues.iter().any(|clue| clue.has_traceback && !clue.user_requests.is_empty());
-    is_concerned
+    phase.covers(tree.root())
         && stops_by_itself
         && !is_crash
         && !is_users_loss
@@ -85,31 +83,32 @@ fn lies_within(tree: &Tree, phase: &Phase) -> bool {
 fn does_harm(tree: &Tree) -> bool {
     let (root, new) = (tree.root(), || tree.clues.iter().filter(|clue| clue.form != Form::Background));
     let is_persistent =
-        |clue: &&&Clue| clue.count >= PERSISTENT_RECORDS && clue.span.is_none_or(|span| span.length() >= PERSISTENT);
+        |clue: &&&Clue| clue.count >= PERSISTENT_RECORDS && clue.span.is_none_or(|span| span.length() >= if clue.is_ongoing || clue.role != Role::Error { PERSISTENT } else { LONG_LASTING });
     let is_alarming = |clue: &&Clue| {
         matches!(clue.form, Form::Exit | Form::Unfinished)
             || clue.level == Some(Level::Fatal)
             || clue.has_traceback && !clue.is_stray
     };
-    let errors: u64 = new().filter(|clue| clue.is_error() && clue.span.is_some()).map(|clue| clue.count).sum();
+    let errors: u64 = new().filter(|clue| clue.is_error() && clue.span.is_some() && !clue.is_stray).map(|clue| clue.count).sum();
     let is_known_failure =
         root.known.is_some() && root.role <= Role::Failure && new().any(|clue| clue.is_error()) && !root.is_stray;
     let has_spread = root.role <= Role::Reason && new().any(|clue| clue.is_error() && clue.writer != root.writer);
     root.role == Role::Grave
+        || root.is_excerpt && tree.clues.iter().any(|clue| clue.known.is_some())
         || is_known_failure
         || has_spread
         || harm::failed_requests(tree) > 0 && !(root.is_stray && root.role == Role::Symptom)
         || new().any(is_alarming)
         || errors >= STORM_RECORDS
-        || new().filter(is_persistent).any(|clue| clue.is_error() && (clue.span.is_some() || clue.role <= Role::Reason))
+        || new().filter(is_persistent).any(|clue| clue.is_error() && !clue.is_stray && (clue.span.is_some() || clue.role <= Role::Reason))
 }
 
 /// Controllers meet errors all day and try again. If the pod is well now and nothing ended, the state has the last word.
 fn is_shrugged_off(tree: &Tree, evidence: &Evidence) -> bool {
     let root = tree.root();
-    let is_well = |pod: &str| evidence.healthy_pods.contains(pod);
-    let is_of_cluster = !evidence.healthy_pods.is_empty() && root.writer.pod.as_deref().is_none_or(is_well);
-    let has_ended = tree.clues.iter().any(|clue| clue.form == Form::Exit || clue.level == Some(Level::Fatal));
+    let is_kubernetes = root.writer.pod.is_some() || tree.clues.iter().flat_map(|clue| &clue.mentions).any(|thing| thing.kind == ThingKind::Pod) || matches!(program::family(&root.program), "kubelet" | "containerd");
+    let is_of_cluster = is_kubernetes && evidence.known_clusters.contains(&root.writer.system);
+    let has_ended = tree.clues.iter().any(|clue| clue.form == Form::Exit && clue.is_error() || clue.level == Some(Level::Fatal));
     let goes_on = harm::is_still_broken(tree) && (root.role <= Role::Failure || !root.targets.is_empty());
     is_of_cluster
         && root.role != Role::Grave

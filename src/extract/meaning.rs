@@ -24,7 +24,7 @@ pub fn gives_reason(words: &str) -> bool {
 pub fn is_symptom(words: &str) -> bool {
     regex!(
         r"(?xi-u)
-          conn(?:ection)?\ ?(?:was\ )?(?:refused|reset|closed|lost|aborted|failed|error) | ECONN | EHOSTUNREACH | lost\ connection
+          conn(?:ection)?\ ?(?:was\ )?(?:refused|reset|closed|lost|aborted|failed|error) | ECONN | EHOSTUNREACH | lost\ connection | link\ failure
         | timed?[\ -]?out | deadline\ ?exceeded | context\ canceled | request\ canceled | took\ too\ long | broken\ pipe | \bEOF\b
         | no\ route\ to\ host | unreachable | unavailable | no\ reachable | no\ reply | not\ respond | bad\ gateway
         | (?:cannot|can't|could\ not|unable\ to|failed\ to)\ (?:connect|reach|establish|contact)
@@ -41,6 +41,11 @@ pub fn may_explain_exit(words: &str) -> bool {
         r"(?i-u)\b(?:error|fail\w*|fatal|panic|cannot|can't|unable|could not|couldn't|invalid|unknown|missing|no such|not found|refus\w+|denied|must|required|exception)\b"
     );
     gives_reason(words) || complains.is_match(words) && !words.trim_start().starts_with('-')
+}
+
+/// A service turned a request down because of what it asked for, or who asked.
+pub fn blames_client(words: &str) -> bool {
+    regex!(r"(?i-u)^\w*(?:NotFound|Unauthorized|Forbidden|BadRequest|ValidationError)\b").is_match(words)
 }
 
 /// What a program says when it is told to stop.

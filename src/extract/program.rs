@@ -37,7 +37,7 @@ const WELL_KNOWN: &[WellKnown] = &[
         &[5671, 5672],
         r"amqp|rabbit|MessagingTimeout|MessageDelivery|waiting for a reply",
     ),
-    known("etcd", &["etcd"], &[2379, 2380], r"etcd"),
+    known("etcd", &["etcd"], &[2379, 2380], r"\betcd"),
     known(
         "kube-apiserver",
         &["kube-apiserver", "k3s", "rke2", "kubelite"],
@@ -114,7 +114,11 @@ pub fn addresses(text: &str) -> impl Iterator<Item = (&str, Option<u16>)> {
     address.captures_iter(text).filter_map(|found| {
         let host = found.get(1).or(found.get(2)).or(found.get(4))?.as_str();
         let is_source_line = [".go", ".py", ".cc", ".c", ".java", ".js", ".rs"].iter().any(|end| host.ends_with(end));
-        (!is_source_line).then(|| (host, found.get(3).or(found.get(5)).and_then(|port| port.as_str().parse().ok())))
+        // `size:512` has the shape of an address too.
+        let is_plain_word = found.get(4).is_some_and(|name| {
+            !host.contains(['.', '-']) && !["//", "tcp ", "=", "\"", "'", "@", "to "].iter().any(|mark| text[..name.start()].ends_with(mark))
+        });
+        (!is_source_line && !is_plain_word).then(|| (host, found.get(3).or(found.get(5)).and_then(|port| port.as_str().parse().ok())))
     })
 }
 

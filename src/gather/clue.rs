@@ -9,7 +9,7 @@ use crate::analysis::rules::{Rule, Rules};
 use crate::extract::change::{self, Change};
 use crate::extract::links::Links;
 use crate::extract::{exception, mask, meaning, program, signature, things};
-use crate::format::Record;
+use crate::format::{Kind, Record};
 use crate::level::Level;
 use crate::model::evidence::{Clue, Form, Recognised, Role, Writer};
 use crate::model::fact::Place;
@@ -43,12 +43,13 @@ impl ClueReader<'_> {
         }
     }
 
-    /// `None` where a rule says that it is harmless, or it is a probe's own request.
+    /// `None` where a rule says that it is harmless, or it adds nothing.
     pub fn read(&self, event: &Event) -> Option<Clue> {
         let rule = self.rules.naming(event);
         rule.is_none_or(|rule| !rule.harmless).then_some(())?;
-        let mut clue = event.with_record(|record| (!is_probe(record)).then(|| self.describe(event, record, rule)))?;
+        let mut clue = event.with_record(|record| (!is_probe(record) && !repeats_exit(record)).then(|| self.describe(event, record, rule)))?;
         self.add_names(&mut clue, event);
+        clue.opening = (clue.requests.len(), clue.mentions.len());
         Some(clue)
     }
 
@@ -56,13 +57,15 @@ impl ClueReader<'_> {
         let (said, mut template, writer) = (said(record), Vec::new(), self.writer(event));
         let signature = signature::of(record, &mut template);
         let raised = exception::first(record.lines).map(masked);
-        let (status, exited) = (record.head.http.and_then(|request| request.status), exited(record, &said));
+        let status = record.head.http.and_then(|request| request.status);
+        let exited = exited(record, &said).or_else(|| gave_up(record, &writer).filter(|_| rule.is_none_or(|rule| rule.symptom)));
         let mut clue = Clue {
             form: if exited.is_some() { Form::Exit } else { Form::Episode },
             level: event.level,
             at: Place { source: event.source, line: event.line },
             span: event.time.map(Span::at),
             count: 1,
+            is_excerpt: self.catalog.source(event.source).member.reading.kind == Kind::Ticket,
             signature: Some(signature),
             has_traceback: raised.is_some()
                 || record.lines.len() > 2 && regex!(r"\n\s+at \S+\(|goroutine \d+ \[").is_match(&record.message()),
@@ -132,6 +135,11 @@ impl ClueReader<'_> {
     }
 }
 
+/// systemd follows a unit's exit with a line that names it only by its description.
+fn repeats_exit(record: &Record) -> bool {
+    record.head.program == b"systemd" && record.lines[0].starts_with(b"Failed to start ")
+}
+
 fn is_probe(record: &Record) -> bool {
     let is_health_check =
         |path| text::bytes_regex!(r"(?-u)^/(?:readyz|healthz|livez|healthcheck|health|metrics)\b").is_match(path);
@@ -195,7 +203,7 @@ fn role(clue: &Clue, rule: Option<&Rule>, said: &str) -> Role {
         _ if meaning::gives_reason(said) && (clue.is_error() || rule.is_some()) => Role::Reason,
         Some(_) => Role::Failure,
         None if meaning::is_symptom(said)
-            || &*clue.writer.service == "systemd" && said.starts_with("Failed to start") =>
+            =>
         {
             Role::Symptom
         }
@@ -217,6 +225,13 @@ fn exited(record: &Record, said: &str) -> Option<(Thing, String)> {
     let pod = things::mentioned(said).into_iter().find(|thing| thing.kind == ThingKind::Pod)?;
     let container = regex!(r#"(?:container[= ]|StartContainer\W+for\W+)([a-z0-9-]+)"#).captures(said);
     Some((pod, container.map_or(String::new(), |found| found[1].to_owned())))
+}
+
+/// A controller that loses its lease says so, and exits.
+fn gave_up(record: &Record, writer: &Writer) -> Option<(Thing, String)> {
+    (record.level >= Some(Level::Error) && change::of(record) == Some(Change::Exit)).then_some(())?;
+    let thing = writer.pod.as_deref().map_or_else(|| Thing::new(ThingKind::Service, &*writer.service), |pod| Thing::new(ThingKind::Pod, pod));
+    Some((thing, program::name(&writer.service).to_owned()))
 }
 
 /// What a rule says the record is about, where its `capture` names a group after a kind of thing.

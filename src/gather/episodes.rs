@@ -8,14 +8,18 @@ const ONE_MOMENT: Micros = 5 * SECOND;
 /// A longer pause ends an episode, unless the message usually pauses about as long.
 const SHORTEST_PAUSE: Micros = 45 * SECOND;
 const USUAL_PAUSES: Micros = 4;
+/// Fewer pauses than this show no rhythm, and then the longest back-off ends an episode.
+const RHYTHM_PAUSES: usize = 8;
+const LONGEST_PAUSE: Micros = 6 * MINUTE;
 /// A steady message has come at so many moments, with no pause over this share of its span.
 const STEADY_MOMENTS: usize = 3;
 const LONGEST_PAUSE_PERCENT: Micros = 60;
+/// A program takes so long from its first record to its usual work.
+const START_UP: Micros = 20 * SECOND;
 /// A storm has so many records, at so many times the background's rate.
 const STORM_RECORDS: u64 = 20;
 const STORM_FACTOR: f64 = 10.0;
-/// An episode of so few records, of a message that has several such, is a stray.
-const STRAY_RECORDS: u64 = 3;
+/// A short episode that is no storm, of a message that has so many such, is a stray.
 const STRAY_EPISODES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,16 +37,16 @@ pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
     let moments = times.bursts(ONE_MOMENT);
     let pauses: Vec<Micros> = moments.windows(2).map(|pair| pair[1].span.first - pair[0].span.last).collect();
     let longest = pauses.iter().copied().max().unwrap_or(ONE_MOMENT);
-    let gap = SHORTEST_PAUSE.max(USUAL_PAUSES * times.usual_pause());
+    let gap = (USUAL_PAUSES * times.usual_pause()).clamp(SHORTEST_PAUSE, if pauses.len() < RHYTHM_PAUSES { LONGEST_PAUSE } else { Micros::MAX });
     let episode = |cell: Cell, is_background, gap: Micros| {
-        let is_ongoing = watched.last - cell.span.last <= gap && cell.count > 1;
+        let is_ongoing = watched.last - cell.span.last <= gap.min(cell.span.length()) && cell.count > 1;
         Episode { span: cell.span, count: cell.count, is_background, is_stray: false, is_ongoing }
     };
     let is_regular = (moments.len() >= STEADY_MOMENTS || span.length() > 2 * MINUTE)
         && longest * 100 <= span.length() * LONGEST_PAUSE_PERCENT;
     // Had it been going on before, it would have shown within its longest pause.
     let was_there =
-        span.first - watched.first <= longest * 3 / 2 && span.length() * 3 >= watched.length().min(30 * MINUTE);
+        span.first - watched.first <= START_UP.max(longest * 3 / 2) && span.length() * 3 >= watched.length().min(30 * MINUTE);
     let storms = storms(times);
     if is_regular && was_there {
         let background = episode(Cell { span, count: times.count() }, true, 2 * longest);
@@ -53,9 +57,9 @@ pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
         };
     }
     let bursts = times.bursts(gap);
-    let is_scattered = bursts.iter().filter(|burst| burst.count <= STRAY_RECORDS).count() >= STRAY_EPISODES;
-    let stray =
-        |burst: Cell| Episode { is_stray: is_scattered && burst.count <= STRAY_RECORDS, ..episode(burst, false, gap) };
+    let is_small = |burst: &Cell| burst.count < STORM_RECORDS && (burst.span.length() < MINUTE || burst.count <= STRAY_EPISODES as u64);
+    let is_scattered = bursts.iter().filter(|burst| is_small(burst)).count() >= STRAY_EPISODES;
+    let stray = |burst: Cell| Episode { is_stray: is_scattered && is_small(&burst), ..episode(burst, false, gap) };
     bursts.into_iter().map(stray).collect()
 }
 

@@ -13,11 +13,11 @@ use crate::analysis::rules::Rules;
 use crate::error::Result;
 use crate::model::evidence::Evidence;
 use crate::model::fact::Topic;
-use crate::model::object::{Object, ObjectKind};
+use crate::model::object::ObjectKind;
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Catalog, Event, Filter};
-use crate::state::kubernetes::facts::{has_bad_phase, is_unready};
+
 
 /// What has been read of the bundles so far.
 pub struct Sources<'a> {
@@ -42,9 +42,8 @@ impl<'a> Sources<'a> {
         );
         let mut shown: Vec<Shown> = logged?;
         shown.extend(below_warn?);
-        // A pasted session's lines belong to the pods whose logs they are, and not to the file.
-        shown.retain(|(clue, _)| !systems.iter().flat_map(|state| &state.pasted_logs).any(|log| log.holds(clue.at)));
         shown.extend(troubles::untimed(&reader, filter, systems)?);
+        shown.iter_mut().for_each(|(clue, _)| troubles::credit_to_pod(clue, systems));
         shown.extend(troubles::clues(catalog, filter, systems, facts)?);
         shown.extend(last_words::clues(&reader, digest, systems, &shown)?);
         shown.extend(members::clues(&shown, self.members));
@@ -52,14 +51,9 @@ impl<'a> Sources<'a> {
         shown.extend(stalled::silent(&reader, self.silences, &shown)?);
         shown.sort_by_key(|(clue, _)| (clue.at, clue.role, clue.onset()));
         let (clues, records) = shown.into_iter().unzip();
-        let is_well = |pod: &&Object| !has_bad_phase(pod) && !is_unready(pod);
-        let healthy_pods = systems
-            .iter()
-            .flat_map(|state| state.all(ObjectKind::Pod))
-            .filter(is_well)
-            .map(|pod| pod.id.thing().name)
-            .collect();
-        Ok((Evidence { clues, phases: phases::all(catalog, digest, systems, facts), healthy_pods }, records))
+        let describes_cluster = |&system: &usize| systems[system].all(ObjectKind::Pod).chain(systems[system].all(ObjectKind::Node)).any(|object| object.detail() > 0);
+        let known_clusters = (0..systems.len()).filter(describes_cluster).collect();
+        Ok((Evidence { clues, phases: phases::all(catalog, digest, systems, facts), known_clusters }, records))
     }
 
     pub fn reader(&self) -> ClueReader<'a> {

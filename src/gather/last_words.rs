@@ -109,8 +109,7 @@ fn of_pod(catalog: &Catalog, systems: &[State], pod: &Thing) -> Result<Vec<Event
         pod.short_name() == of || pod.short_name().strip_prefix(of).is_some_and(|rest| rest.starts_with('-'))
     };
     for log in systems.iter().flat_map(|system| &system.pasted_logs).filter(|log| is_of_pod(&log.of)) {
-        let lines = log.start.line..log.start.line + log.lines;
-        records.extend(last(catalog.records_in(log.start.source, lines.start, |own| lines.contains(own.start()))?));
+        records.extend(last(super::troubles::pasted_records(catalog, log)?));
     }
     Ok(records)
 }

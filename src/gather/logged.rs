@@ -11,7 +11,7 @@ use super::episodes::{self, Episode};
 use crate::analysis::digest::{Digest, Lane, LaneName, Tally, lane_of};
 use crate::bundle::layout;
 use crate::error::Result;
-use crate::extract::signature;
+use crate::extract::{meaning, signature};
 use crate::level::Level;
 use crate::limits::{EPISODES, EPISODES_OF_ONE_MESSAGE, RECORDS_OF_ONE_EPISODE};
 use crate::model::evidence::{Clue, Form, Role};
@@ -22,6 +22,9 @@ use crate::stamp::SECOND;
 const FEW_BLOCKS: usize = 128;
 /// A log with fewer records beside a message may hold little else than the failure, so its start says nothing.
 const BUSY_RECORDS: u64 = 50;
+
+/// Refusals that are further apart than this on average are no outage.
+const SLIP_PAUSE: i64 = 30 * SECOND;
 
 struct Wanted<'d> {
     tally: &'d Tally,
@@ -94,15 +97,16 @@ pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &Watc
 
 /// An exit, or an error in a user's request, is no noise however long it has been going on.
 pub fn with_episode(clue: Clue, episode: Episode) -> Clue {
-    let hurts_users = clue.is_error() && clue.has_traceback && !clue.user_requests.is_empty();
-    let is_noise =
-        episode.is_background && clue.form == Form::Episode && !hurts_users && clue.level != Some(Level::Fatal);
+    let hurts_users = clue.is_error() && clue.has_traceback && !clue.user_requests.is_empty() && !meaning::blames_client(&clue.words);
+    // Now and then a client asks for what is not there, or with a stale token.
+    let is_clients_slip = meaning::blames_client(&clue.words) && episode.span.length() > episode.count as i64 * SLIP_PAUSE;
+    let is_noise = episode.is_background && !clue.is_excerpt && clue.form == Form::Episode && !hurts_users && clue.level != Some(Level::Fatal);
     Clue {
         form: if is_noise { Form::Background } else { clue.form },
         span: Some(episode.span),
         count: episode.count,
         is_ongoing: episode.is_ongoing,
-        is_stray: episode.is_stray && !hurts_users && clue.role != Role::Grave,
+        is_stray: (episode.is_stray || is_clients_slip) && !hurts_users && clue.role != Role::Grave,
         ..clue
     }
 }

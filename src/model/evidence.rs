@@ -77,6 +77,8 @@ pub struct Clue {
     pub is_ongoing: bool,
     /// One of several small, scattered episodes of a message, which may fall beside a failure by chance.
     pub is_stray: bool,
+    /// Someone picked it out of a log and pasted it, so its count says nothing of its weight.
+    pub is_excerpt: bool,
     pub signature: Option<u64>,
     pub known: Option<Recognised>,
     /// What it says, in the record's own words.
@@ -94,6 +96,8 @@ pub struct Clue {
     pub requests: Vec<String>,
     /// Those of them that a user made.
     pub user_requests: Vec<String>,
+    /// How many of `requests` and of `mentions` its first record gave. Later records may have another cause.
+    pub opening: (usize, usize),
     /// The HTTP status that a client got.
     pub status: Option<u16>,
     pub mentions: Vec<Thing>,
@@ -112,6 +116,14 @@ pub struct Clue {
 impl Clue {
     pub fn onset(&self) -> Option<Micros> {
         self.span.map(|span| span.first)
+    }
+
+    pub fn opening_requests(&self) -> &[String] {
+        self.requests.get(..self.opening.0).unwrap_or(&self.requests)
+    }
+
+    pub fn opening_mentions(&self) -> &[Thing] {
+        self.mentions.get(..self.opening.1).filter(|_| self.signature.is_some()).unwrap_or(&self.mentions)
     }
 
     pub fn is_error(&self) -> bool {
@@ -156,10 +168,23 @@ pub struct Phase {
     pub service: Option<Arc<str>>,
 }
 
+impl Phase {
+    /// Whether a clue that stopped by itself lies within it.
+    pub fn covers(&self, clue: &Clue) -> bool {
+        let writer = &clue.writer;
+        // While one machine is away, its peers complain of it.
+        let is_felt_by_peers = matches!(self.kind, PhaseKind::Boot | PhaseKind::Shutdown) && clue.role >= Role::Warning;
+        let is_concerned = self.system == writer.system
+            && (self.host.is_none() || self.host == writer.host || is_felt_by_peers)
+            && self.service.as_ref().is_none_or(|service| *service == writer.service);
+        is_concerned && !clue.is_from_state() && clue.span.is_some_and(|span| self.span.contains(span.first) && self.span.contains(span.last))
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub clues: Vec<Clue>,
     pub phases: Vec<Phase>,
-    /// The pods that ran and were ready when the bundle was collected, as `NAMESPACE/NAME`.
-    pub healthy_pods: foldhash::HashSet<String>,
+    /// The systems whose Kubernetes objects were collected, so that lasting trouble would show in their state.
+    pub known_clusters: Vec<usize>,
 }

@@ -87,7 +87,9 @@ impl State {
             (ObjectKind::Pod, None) => {
                 let owners = [ObjectKind::StatefulSet, ObjectKind::DaemonSet, ObjectKind::Job];
                 let owner = owners.into_iter().find_map(|kind| self.object(&named(kind, stem)));
-                owner.map_or_else(|| self.known(id.clone()), |owner| owner.id.clone())
+                let is_generated = id.name.len() == stem.len() + GENERATED_SUFFIX && has_no_vowel(&id.name[stem.len() + 1..]);
+                let guessed = || if is_generated { named(ObjectKind::DaemonSet, stem) } else { self.known(id.clone()) };
+                owner.map_or_else(guessed, |owner| owner.id.clone())
             }
             _ => self.known(id.clone()),
         }
@@ -99,10 +101,15 @@ impl State {
     }
 }
 
-/// A ReplicaSet's name ends in a hash, which Kubernetes writes without vowels.
+/// A hyphen and five characters.
+const GENERATED_SUFFIX: usize = 6;
+
+/// A ReplicaSet's name ends in a hash.
 fn ends_in_hash(name: &str) -> bool {
-    name.rsplit_once('-').is_some_and(|(_, hash)| {
-        (6..=10).contains(&hash.len())
-            && hash.bytes().all(|byte| byte.is_ascii_alphanumeric() && !b"aeiou".contains(&byte))
-    })
+    name.rsplit_once('-').is_some_and(|(_, hash)| (6..=10).contains(&hash.len()) && has_no_vowel(hash))
+}
+
+/// Kubernetes generates names without vowels, so that they never spell a word.
+fn has_no_vowel(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_alphanumeric() && !b"aeiou".contains(&byte))
 }

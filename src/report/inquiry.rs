@@ -54,6 +54,6 @@ impl<'a> Inquiry<'a> {
             (0, true) => "The state of the hosts was checked too.".to_owned(),
             (objects, _) => format!("The state of {} was checked too.", counted(objects as u64, "Kubernetes object")),
         };
-        format!("{} were searched for new errors, exits and unfinished work. {state}", counted(logs, "log"))
+        format!("New errors, exits and unfinished work were sought in {}. {state}", counted(logs, "log"))
     }
 }

@@ -14,7 +14,7 @@ const TOGETHER: Micros = 20 * SECOND;
 pub fn failed_target(cause: &Clue, effect: &Clue) -> Option<String> {
     let has_failed = match cause.form {
         Form::Episode => {
-            cause.role <= Role::Failure || cause.is_error() && cause.status.is_none_or(|_| effect.status.is_none())
+            cause.role <= Role::Failure || cause.is_error() && cause.status.is_none_or(|_| effect.status.is_none()) && began_together(cause, effect)
         }
         _ => true,
     };
@@ -45,6 +45,11 @@ pub fn failed_target(cause: &Clue, effect: &Clue) -> Option<String> {
     let host =
         cause.writer.host.as_ref().filter(|_| is_on_target_host && takes_host_down && effect.role == Role::Symptom)?;
     Some(format!("it could not reach {host}"))
+}
+
+/// An error that a service had been logging for long is not why its clients lose it now.
+fn began_together(cause: &Clue, effect: &Clue) -> bool {
+    cause.onset().zip(effect.onset()).is_none_or(|(cause, effect)| effect - cause <= MINUTE)
 }
 
 /// Clients that lose the same service together are one incident, even where that service's log is missing.

@@ -24,7 +24,7 @@ pub fn same_machine(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_hit = is_lost_node && (runs_node || is_machines_fault)
         || is_machines_fault
             && share_machine(cause, effect)
-            && (effect.role >= Role::Failure || is_right_after(cause, effect))
+            && (effect.role > Role::Failure || effect.role == Role::Failure && effect.known.is_none() || is_right_after(cause, effect))
         || cause.subject.iter().any(|thing| thing.kind == ThingKind::Filesystem)
             && share_machine(cause, effect)
             && effect.role > Role::Grave;
@@ -34,5 +34,5 @@ pub fn same_machine(cause: &Clue, effect: &Clue) -> Option<String> {
 
 /// A clue with a reason of its own needs no other, unless it comes on the heels of the fault.
 fn is_right_after(cause: &Clue, effect: &Clue) -> bool {
-    cause.onset().zip(effect.onset()).is_some_and(|(cause, effect)| effect - cause <= 2 * MINUTE)
+    cause.onset().zip(effect.onset()).is_some_and(|(cause, effect)| effect - cause <= 3 * MINUTE / 2)
 }

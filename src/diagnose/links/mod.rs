@@ -11,16 +11,16 @@ mod thing;
 
 use rayon::prelude::*;
 
-use crate::model::evidence::{Clue, Form, Role};
-use crate::stamp::{MINUTE, Micros, SECOND};
+use crate::model::evidence::{Clue, Evidence, Form, PhaseKind, Role};
+use crate::stamp::{MINUTE, Micros, SECOND, Span};
 
 /// The strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LinkKind {
     Request,
     Process,
-    Thing,
     Repeat,
+    Thing,
     Address,
     Containment,
     Rule,
@@ -37,12 +37,13 @@ impl LinkKind {
 /// Says in words what ties an effect (the second) to a cause (the first), if anything does.
 type Test = fn(&Clue, &Clue) -> Option<String>;
 
-const LINKS: [(LinkKind, Test); 11] = [
+const LINKS: [(LinkKind, Test); 12] = [
     (LinkKind::Request, request::same_request),
     (LinkKind::Process, process::last_words),
+    (LinkKind::Process, process::error_before_answer),
+    (LinkKind::Repeat, repeat::same_fault),
     (LinkKind::Thing, containment::dependency),
     (LinkKind::Thing, thing::same_thing),
-    (LinkKind::Repeat, repeat::same_fault),
     (LinkKind::Address, address::failed_target),
     (LinkKind::Containment, containment::same_machine),
     (LinkKind::Rule, rule::known_cause),
@@ -110,8 +111,15 @@ fn shared<'c, T: PartialEq>(a: &'c [T], b: &[T]) -> Option<&'c T> {
 }
 
 /// Noise explains nothing, but a fault that began before the logs did is still a fault.
-fn can_be_cause(clue: &Clue) -> bool {
-    clue.form != Form::Background || clue.role == Role::Grave
+fn can_be_cause(clue: &Clue, kind: LinkKind) -> bool {
+    let is_chance = clue.is_stray && clue.role > Role::Reason && matches!(kind, LinkKind::Address | LinkKind::Rule);
+    (clue.form != Form::Background || clue.role == Role::Grave || kind == LinkKind::Process) && !is_chance
+}
+
+/// It was still going on when the effect began.
+fn is_current(cause: &Clue, effect: &Clue) -> bool {
+    const MOMENTS: Micros = 20 * SECOND;
+    cause.is_from_state() || cause.span.zip(effect.onset()).is_none_or(|(span, onset)| onset <= span.last + MOMENTS)
 }
 
 fn is_near(cause: &Clue, effect: &Clue) -> bool {
@@ -123,11 +131,13 @@ fn is_near(cause: &Clue, effect: &Clue) -> bool {
 }
 
 /// Every link that holds for an effect, the best first.
-fn candidates(clues: &[Clue], number: usize) -> Vec<Link> {
+fn candidates(clues: &[Clue], is_passing: &[bool], number: usize) -> Vec<Link> {
     let effect = &clues[number];
     let link = |(cause_number, cause): (usize, &Clue)| {
         let is_possible = |kind: LinkKind| {
-            (can_be_cause(cause) || kind == LinkKind::Process)
+            // What came and went with a boot or an install does not explain what lies outside it.
+            let outlasts = is_passing[cause_number] && !is_passing[number] && cause.role != Role::Grave;
+            (!outlasts || kind <= LinkKind::Process) && can_be_cause(cause, kind)
                 && (effect.form != Form::Background || cause.is_from_state() || kind <= LinkKind::Thing)
         };
         let (kind, because) = LINKS
@@ -143,24 +153,53 @@ fn candidates(clues: &[Clue], number: usize) -> Vec<Link> {
         // Within a request the first error is the deepest. Elsewhere the most telling clue counts, and of those the latest.
         let role = (link.kind != LinkKind::Request).then_some(cause.role);
         let lateness =
-            cause.onset().filter(|_| link.kind > LinkKind::Repeat).map(|onset| std::cmp::Reverse(onset / MINUTE));
-        (link.kind, cause.form == Form::Background, role, lateness, precedence(cause))
+            cause.onset().filter(|_| link.kind > LinkKind::Thing).map(|onset| std::cmp::Reverse(onset / MINUTE));
+        let is_past = link.kind > LinkKind::Thing && cause.role > Role::Reason && !is_current(cause, effect);
+        (is_past, link.kind, cause.form == Form::Background, role, lateness, precedence(cause))
     });
     links
 }
 
 /// For each clue, the best link that closes no circle.
-pub fn causes(clues: &[Clue]) -> Vec<Option<Link>> {
-    /// Circles are rare, so few links beyond the best are ever needed.
-    const KEPT_LINKS: usize = 8;
-    let best = |number| (number, candidates(clues, number).into_iter().take(KEPT_LINKS).collect::<Vec<_>>());
+pub fn causes(Evidence { clues, phases, .. }: &Evidence) -> Vec<Option<Link>> {
+    /// Few links beyond the best are ever needed.
+    const KEPT_LINKS: usize = 64;
+    let is_passing = |clue| phases.iter().any(|phase| phase.kind != PhaseKind::Restart && phase.covers(clue));
+    let is_passing: Vec<bool> = clues.iter().map(is_passing).collect();
+    let best = |number| (number, candidates(clues, &is_passing, number).into_iter().take(KEPT_LINKS).collect::<Vec<_>>());
     let mut all: Vec<(usize, Vec<Link>)> = (0..clues.len()).into_par_iter().map(best).collect();
     all.sort_by_key(|(number, links)| {
         (links.first().map(|link| link.kind), std::cmp::Reverse((clues[*number].role, precedence(&clues[*number]))))
     });
-    let mut causes: Vec<Option<Link>> = vec![None; clues.len()];
-    for (effect, links) in all {
-        causes[effect] = links.into_iter().find(|link| !super::chain_to(link.cause, &causes).contains(&effect));
+    let spent = spent_at(clues, &choose(&all, |_, _| true));
+    choose(&all, |effect, link| link.kind <= LinkKind::Thing || spent[link.cause].zip(clues[effect].onset()).is_none_or(|(spent, onset)| onset < spent))
+}
+
+fn choose(candidates: &[(usize, Vec<Link>)], is_allowed: impl Fn(usize, &Link) -> bool) -> Vec<Option<Link>> {
+    let mut causes: Vec<Option<Link>> = vec![None; candidates.len()];
+    for (effect, links) in candidates {
+        let closes_no_circle = |link: &&Link| !super::chain_to(link.cause, &causes).contains(effect);
+        causes[*effect] = links.iter().filter(|link| is_allowed(*effect, link)).find(closes_no_circle).cloned();
     }
     causes
+}
+
+/// A fault whose errors came and then stopped is over, and does not explain the next wave. For each clue of such a
+/// wave, this is when the calm after it was complete.
+fn spent_at(clues: &[Clue], causes: &[Option<Link>]) -> Vec<Option<Micros>> {
+    const CALM: Micros = MINUTE;
+    let mut trees: std::collections::BTreeMap<usize, Vec<(Span, usize)>> = Default::default();
+    for (number, span) in clues.iter().enumerate().filter_map(|(number, clue)| Some((number, clue.span.filter(|_| !clue.is_from_state())?))) {
+        trees.entry(super::chain_to(number, causes)[0]).or_default().push((span, number));
+    }
+    let mut spent = vec![None; clues.len()];
+    for (root, mut members) in trees.into_iter().filter(|(root, _)| !clues[*root].is_ongoing) {
+        members.sort_by_key(|(span, _)| span.first);
+        let is_wave = |&&(_, number): &&(Span, usize)| number != root && clues[number].is_error() && clues[number].form != Form::Background;
+        let extend = |end: Option<Micros>, (span, _): &(Span, usize)| end.filter(|end| span.first > end + CALM).or(end.max(Some(span.last)));
+        let Some(end) = members.iter().filter(is_wave).fold(None, extend) else { continue };
+        let end = end.max(clues[root].span.map_or(end, |span| span.last)) + CALM;
+        members.iter().filter(|(span, _)| span.first < end).for_each(|&(_, number)| spent[number] = Some(end));
+    }
+    spent
 }

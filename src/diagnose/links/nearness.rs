@@ -9,6 +9,14 @@ const SAME_BREATH: Micros = 10 * SECOND;
 /// Longer than the usual time-out of a call.
 const SHORTLY: Micros = 2 * MINUTE;
 
+/// Any machine logs a plain error or warning now and then. One that is to explain another program's trouble must
+/// have kept coming, or have come right before it.
+fn carries_weight(cause: &Clue, delay: Micros) -> bool {
+    const KEPT_COMING: u64 = 4;
+    let has_lasted = cause.count >= KEPT_COMING && cause.span.is_some_and(|span| span.length() >= delay);
+    !matches!(cause.role, Role::Error | Role::Warning) || has_lasted || delay.abs() <= SAME_BREATH
+}
+
 pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
     if !share_machine(cause, effect) || cause.is_from_state() || matches!(cause.form, Form::Silence | Form::Unfinished)
     {
@@ -19,7 +27,7 @@ pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
         || cause.form == Form::Exit && cause.subject == effect.subject;
     let is_close = match effect.role {
         _ if is_same_program && delay <= SAME_BREATH => cause.role != Role::Warning || effect.role >= Role::Warning,
-        _ if cause.is_stray => false,
+        _ if cause.is_stray || !carries_weight(cause, delay) => false,
         Role::Grave | Role::Reason => false,
         // One that names what failed it is explained by that or not at all, and so is one with a rule of its own.
         _ if !effect.targets.is_empty() || effect.known.is_some() && effect.role != Role::Symptom => {
@@ -28,8 +36,8 @@ pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
         Role::Failure | Role::Error => {
             cause.role <= effect.role && delay <= SHORTLY || cause.is_error() && delay <= SAME_BREATH
         }
-        Role::Warning => cause.role != Role::Warning && delay <= SHORTLY,
-        Role::Symptom => delay <= SHORTLY && (cause.role != Role::Symptom || delay <= SAME_BREATH) || is_same_program,
+        Role::Warning => is_same_program && cause.role != Role::Warning && delay <= SHORTLY,
+        Role::Symptom => delay <= SHORTLY && (cause.role != Role::Symptom || delay <= SAME_BREATH) ,
     };
     let reach = if effect.role == Role::Symptom && cause.role == Role::Symptom { SAME_BREATH } else { SHORTLY };
     (is_close && follows(cause, effect, reach)).then(|| "a guess: it began just after, on the same machine".to_owned())

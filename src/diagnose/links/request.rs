@@ -10,7 +10,9 @@ const LONGEST_REQUEST: Micros = 15 * MINUTE;
 const ONE_RUN: Micros = 2 * SECOND;
 
 pub fn same_request(cause: &Clue, effect: &Clue) -> Option<String> {
-    let request = shared(&cause.requests, &effect.requests)?;
+    let request = shared(effect.opening_requests(), &cause.requests)?;
+    // An answer is a cause only to the service that asked.
+    (cause.status.is_none() || cause.program != effect.program).then_some(())?;
     let is_users = cause.user_requests.contains(request) || effect.user_requests.contains(request);
     let is_one_run = cause.onset().zip(effect.onset()).is_some_and(|(cause, effect)| (effect - cause).abs() <= ONE_RUN);
     let is_complaint = cause.is_error() || cause.has_traceback || cause.known.is_some() || !effect.is_error();

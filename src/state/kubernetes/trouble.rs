@@ -266,7 +266,7 @@ impl Cluster<'_> {
             .map(|event| Finding::of_event(Role::Reason, WHAT, event));
         let Some(finding) = by_event.or(by_condition.map(|condition| Finding::of_status(WHAT, &condition.status)))
         else {
-            return Finding::new(Role::Symptom, "is Pending, and no scheduler has said why", "", phase.at)
+            return Finding::new(Role::Symptom, "is Pending, and no Event says why", "", phase.at)
                 .needing(self.pods_named("kube-scheduler"));
         };
         let blames_nodes =
@@ -354,14 +354,17 @@ fn claims_of(pod: &Object) -> Vec<Thing> {
 }
 
 fn of_node(node: &Object) -> Option<Finding> {
-    // When a kubelet falls silent all its conditions turn Unknown, and Ready is the one that matters.
+    
     let worst =
-        node.conditions.iter().filter(|condition| condition.is_bad()).min_by_key(|condition| condition.name == "Ready");
+        node.conditions.iter().filter(|condition| condition.is_bad()).min_by_key(|condition| condition.name != "Ready");
     let cordoned =
         || Some(Finding { form: Form::Suspicion, ..Finding::new(Role::Reason, "is cordoned", "", node.cordon?) });
     let Some(condition) = worst else { return cordoned() };
     let what = if condition.name == "Ready" { "is not ready".to_owned() } else { format!("has {}", condition.name) };
-    Some(Finding::of_status(&what, &condition.status))
+    let finding = Finding::of_status(&what, &condition.status);
+    // Nobody knows why a node does not report.
+    let is_silent = condition.status.word == "Unknown";
+    Some(if is_silent { Finding { role: Role::Symptom, what: "does not report (Ready=Unknown)".to_owned(), ..finding } } else { finding })
 }
 
 fn of_other(object: &Object) -> Option<Finding> {
