@@ -27,6 +27,8 @@ fn every_command_has_examples_and_every_flag_is_in_the_reference() {
     let (desk, reference) = (Desk::new(), include_str!("../../docs/commands.md"));
     for command in [
         "report",
+        "status",
+        "explain",
         "grep",
         "trace",
         "errors",
