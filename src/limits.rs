@@ -74,6 +74,16 @@ pub const EPISODES_OF_ONE_MESSAGE: Cap = Cap::new(
 );
 /// The requests and things that link an episode to others are taken from so many of its first records.
 pub const RECORDS_OF_ONE_EPISODE: usize = 20;
+pub const FAILED_REQUESTS: Cap = Cap::new(
+    500,
+    "only the latest {most} of {all} failed requests were read to see what they worked on; --since and --until choose others",
+);
+pub const ETCD_ELECTIONS: Cap =
+    Cap::new(600, "only the latest {most} of {all} reports of etcd elections were read; --until moves back");
+pub const PAGE_MARKS: Cap = Cap::new(
+    2_000,
+    "the timeline marks only a sample of {most} of the {all} starts, exits and elections; --since and --until narrow it",
+);
 pub const EXITS: Cap = Cap::new(
     300,
     "last words were sought for only the latest {most} of {all} exits; --since and --until choose others",

@@ -10,8 +10,7 @@ use crate::query::{BlockRef, Catalog, Event, RecordRef, Source};
 use crate::stamp::Micros;
 use crate::text::regex;
 
-/// The newest so many marks of each kind are read.
-const MOST_MARKS: usize = 600;
+/// A member names itself within so many of a file's first blocks.
 
 const SEARCHED_BLOCKS: usize = 400;
 /// So many of a file's first starts and elections are enough to name its member.
@@ -44,9 +43,9 @@ pub fn election(event: &Event) -> Option<(u64, String)> {
     Some((found[3].parse().ok()?, found.get(1).or(found.get(2))?.as_str().to_owned()))
 }
 
-fn newest(marks: &[Mark], change: Change) -> Vec<Mark> {
-    let mut wanted: Vec<Mark> =
-        marks.iter().rev().filter(|mark| mark.change == change).take(MOST_MARKS).cloned().collect();
+fn latest_elections(catalog: &Catalog, marks: &[Mark]) -> Vec<Mark> {
+    let mut wanted: Vec<Mark> = marks.iter().rev().filter(|mark| mark.change == Change::Election).cloned().collect();
+    crate::limits::ETCD_ELECTIONS.cut(&mut wanted, &catalog.notices);
     wanted.reverse();
     wanted
 }
@@ -73,7 +72,7 @@ impl Members {
             }
             marks.extend(found.into_iter().take(NAMING_RECORDS));
         }
-        Self::of(catalog, &marks[marks.len().saturating_sub(MOST_MARKS)..])
+        Self::of(catalog, &marks)
     }
 
     fn of(catalog: &Catalog, records: &[RecordRef]) -> Result<Self> {
@@ -113,7 +112,7 @@ impl Members {
 
 impl Etcd {
     pub fn of(catalog: &Catalog, digest: &Digest) -> Result<Self> {
-        let elections = changes::fetch(catalog, &newest(&digest.marks, Change::Election))?;
+        let elections = changes::fetch(catalog, &latest_elections(catalog, &digest.marks))?;
         let leaders = elections.iter().filter_map(|found| {
             election(&found.event).map(|(term, member)| Leader { since: found.time, term, member })
         });

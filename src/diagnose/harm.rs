@@ -30,7 +30,9 @@ pub(super) fn failed_requests(tree: &Tree) -> u64 {
     for clue in tree.clues.iter().filter(|clue| clue.status >= Some(500) && clue.form != Form::Background) {
         *by_log.entry(&clue.writer.service).or_default() += clue.count;
     }
-    let with_errors = tree.clues.iter().filter(|clue| clue.is_error() && clue.form != Form::Background && (clue.has_traceback || clue.role != Role::Symptom));
+    let with_errors = tree.clues.iter().filter(|clue| {
+        clue.is_error() && clue.form != Form::Background && (clue.has_traceback || clue.role != Role::Symptom)
+    });
     let by_id = || with_errors.flat_map(|clue| &clue.user_requests).collect::<BTreeSet<_>>().len() as u64;
     by_log.into_values().max().unwrap_or_else(by_id)
 }
@@ -70,7 +72,10 @@ pub(super) fn of(incident: &Incident, tree: &Tree) -> f64 {
     let minutes = incident.span.map_or(0, |span| span.length() / MINUTE) as u64;
     let errors: u64 = tree.clues.iter().filter(|clue| clue.is_error()).map(|clue| clue.count).sum();
     points(!incident.is_recovered, 4.0)
-        + points(tree.clues.iter().any(|clue| clue.is_from_state() && incident.verdict == Verdict::Failure), if incident.confidence == Confidence::Unknown { 1.0 } else { 4.0 })
+        + points(
+            tree.clues.iter().any(|clue| clue.is_from_state() && incident.verdict == Verdict::Failure),
+            if incident.confidence == Confidence::Unknown { 1.0 } else { 4.0 },
+        )
         + points(incident.confidence != Confidence::Unknown, 3.0)
         + points(tree.root().role == Role::Grave, 3.5)
         + points(tree.root().role == Role::Reason, 1.0)

@@ -40,11 +40,21 @@ fn exit(host: &str, program: &str, second: i64) -> Clue {
 }
 
 fn known(rule: &str, causes: &[&str], clue: Clue) -> Clue {
-    Clue { known: Some(Recognised { rule: rule.to_owned(), causes: causes.iter().map(ToString::to_string).collect() }), ..clue }
+    Clue {
+        known: Some(Recognised { rule: rule.to_owned(), causes: causes.iter().map(ToString::to_string).collect() }),
+        ..clue
+    }
 }
 
 fn stated(kind: ThingKind, name: &str, role: Role) -> Clue {
-    Clue { form: Form::State, role, is_ongoing: true, subject: vec![Thing::new(kind, name)], headline: Some("is broken".to_owned()), ..Clue::default() }
+    Clue {
+        form: Form::State,
+        role,
+        is_ongoing: true,
+        subject: vec![Thing::new(kind, name)],
+        headline: Some("is broken".to_owned()),
+        ..Clue::default()
+    }
 }
 
 fn evidence(clues: Vec<Clue>) -> Evidence {
@@ -56,27 +66,78 @@ fn each_kind_of_link_holds_where_it_should_and_nowhere_else() {
     use LinkKind::{Address, Containment, Nearness, Process, Repeat, Request, Rule, Thing as SameThing};
     use Role::{Error, Failure, Grave, Reason, Symptom};
     let raising = |clue| Clue { exception: Some("KeyError: 'dns'".to_owned()), ..clue };
-    let needing_node = Clue { depends_on: vec![Thing::new(ThingKind::Node, "a")], ..stated(ThingKind::Pod, "web", Symptom) };
+    let needing_node =
+        Clue { depends_on: vec![Thing::new(ThingKind::Node, "a")], ..stated(ThingKind::Pod, "web", Symptom) };
     let table = [
-        ("one request", in_request("1", clue("a", "compute", 0, Failure)), in_request("1", clue("b", "api", 300, Failure)), Some(Request)),
-        ("two requests", in_request("1", clue("a", "compute", 0, Failure)), in_request("2", clue("b", "api", 1, Failure)), None),
+        (
+            "one request",
+            in_request("1", clue("a", "compute", 0, Failure)),
+            in_request("1", clue("b", "api", 300, Failure)),
+            Some(Request),
+        ),
+        (
+            "two requests",
+            in_request("1", clue("a", "compute", 0, Failure)),
+            in_request("2", clue("b", "api", 1, Failure)),
+            None,
+        ),
         ("last words", clue("a", "web", 0, Error), exit("a", "web", 11), Some(Process)),
         ("the same program elsewhere", clue("b", "web", 0, Error), exit("a", "web", 11), None),
         ("words long before an exit", clue("a", "web", 0, Error), exit("a", "web", 600), None),
-        ("one exception", raising(clue("a", "compute", 0, Failure)), raising(clue("b", "api", 200, Failure)), Some(Repeat)),
-        ("a late victim", about("v1", clue("a", "volume", 0, Failure)), about("v1", clue("b", "api", 400, Error)), Some(SameThing)),
-        ("another volume", about("v1", clue("a", "volume", 0, Failure)), about("v2", clue("b", "api", 400, Error)), None),
+        (
+            "one exception",
+            raising(clue("a", "compute", 0, Failure)),
+            raising(clue("b", "api", 200, Failure)),
+            Some(Repeat),
+        ),
+        (
+            "a late victim",
+            about("v1", clue("a", "volume", 0, Failure)),
+            about("v1", clue("b", "api", 400, Error)),
+            Some(SameThing),
+        ),
+        (
+            "another volume",
+            about("v1", clue("a", "volume", 0, Failure)),
+            about("v2", clue("b", "api", 400, Error)),
+            None,
+        ),
         ("a pod on a lost node", stated(ThingKind::Node, "a", Symptom), needing_node, Some(SameThing)),
-        ("a server that exited", exit("a", "mariadb", 0), calling("mysql", clue("b", "api", 5, Symptom)), Some(Address)),
+        (
+            "a server that exited",
+            exit("a", "mariadb", 0),
+            calling("mysql", clue("b", "api", 5, Symptom)),
+            Some(Address),
+        ),
         ("another server", exit("a", "redis", 0), calling("mysql", clue("b", "api", 5, Symptom)), None),
-        ("a cause logged a moment late", clue("a", "mariadb", 3, Reason), calling("mysql", clue("b", "api", 0, Symptom)), Some(Address)),
-        ("a cause logged long after", clue("a", "mariadb", 100, Reason), calling("mysql", clue("b", "api", 0, Symptom)), None),
+        (
+            "a cause logged a moment late",
+            clue("a", "mariadb", 3, Reason),
+            calling("mysql", clue("b", "api", 0, Symptom)),
+            Some(Address),
+        ),
+        (
+            "a cause logged long after",
+            clue("a", "mariadb", 100, Reason),
+            calling("mysql", clue("b", "api", 0, Symptom)),
+            None,
+        ),
         ("a fault of the machine", clue("a", "kernel", 0, Grave), clue("a", "api", 200, Error), Some(Containment)),
         ("a fault of another machine", clue("b", "kernel", 0, Grave), clue("a", "api", 5, Error), None),
-        ("a rule", known("disk", &[], clue("a", "store", 0, Failure)), known("slow", &["disk"], clue("b", "api", 9, Symptom)), Some(Rule)),
+        (
+            "a rule",
+            known("disk", &[], clue("a", "store", 0, Failure)),
+            known("slow", &["disk"], clue("b", "api", 9, Symptom)),
+            Some(Rule),
+        ),
         ("nearness", clue("a", "agent", 0, Failure), clue("a", "api", 15, Symptom), Some(Nearness)),
         ("nearness across hosts", clue("a", "agent", 0, Failure), clue("b", "api", 15, Symptom), None),
-        ("noise", Clue { form: Form::Background, ..clue("a", "agent", 0, Failure) }, clue("a", "api", 15, Symptom), None),
+        (
+            "noise",
+            Clue { form: Form::Background, ..clue("a", "agent", 0, Failure) },
+            clue("a", "api", 15, Symptom),
+            None,
+        ),
     ];
     for (case, cause, effect, expected) in table {
         let causes = diagnose(&evidence(vec![cause, effect])).causes;
@@ -107,9 +168,19 @@ fn symptoms_alone_claim_no_cause_and_a_return_is_an_occurrence() {
 
 #[test]
 fn an_error_is_expected_within_a_boot_and_a_failure_once_it_outlasts_it() {
-    let boot = Phase { kind: PhaseKind::Boot, span: Span { first: 0, last: 300 * SECOND }, system: 0, host: Some("a".into()), service: None };
+    let boot = Phase {
+        kind: PhaseKind::Boot,
+        span: Span { first: 0, last: 300 * SECOND },
+        system: 0,
+        host: Some("a".into()),
+        service: None,
+    };
     let verdict = |last| {
-        let clue = Clue { span: Some(Span { first: 0, last: last * SECOND }), count: 60, ..clue("a", "agent", 0, Role::Error) };
+        let clue = Clue {
+            span: Some(Span { first: 0, last: last * SECOND }),
+            count: 60,
+            ..clue("a", "agent", 0, Role::Error)
+        };
         diagnose(&Evidence { phases: vec![boot.clone()], ..evidence(vec![clue]) }).incidents[0].verdict
     };
     assert_eq!((verdict(100), verdict(900)), (Verdict::Expected(PhaseKind::Boot), Verdict::Failure));
@@ -121,7 +192,8 @@ fn other_hosts_noise_a_stray_date_and_the_order_of_clues_change_no_cause() {
     for _ in 0..300 {
         let mut clues = outage();
         for number in 0..random.usize(0..12) {
-            let role = [Role::Grave, Role::Reason, Role::Failure, Role::Error, Role::Warning, Role::Symptom][random.usize(0..6)];
+            let role = [Role::Grave, Role::Reason, Role::Failure, Role::Error, Role::Warning, Role::Symptom]
+                [random.usize(0..6)];
             let (service, second) = (format!("other{number}"), random.i64(900..1100));
             clues.push(match random.u8(0..3) {
                 0 => clue("elsewhere", &service, second, role),
@@ -131,7 +203,10 @@ fn other_hosts_noise_a_stray_date_and_the_order_of_clues_change_no_cause() {
         }
         random.shuffle(&mut clues);
         let incidents = diagnose(&evidence(clues.clone())).incidents;
-        let own = incidents.iter().find(|incident| incident.clues.iter().any(|&number| clues[number].status.is_some())).unwrap();
+        let own = incidents
+            .iter()
+            .find(|incident| incident.clues.iter().any(|&number| clues[number].status.is_some()))
+            .unwrap();
         assert_eq!((&*clues[own.chain[0]].words, own.clues.len()), ("mariadb Reason", 4));
     }
 }

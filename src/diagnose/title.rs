@@ -76,9 +76,12 @@ pub(super) fn of(tree: &Tree, subject: &[Thing]) -> String {
         }
         (None, Some(thing)) if root.signature.is_none() => {
             let alike = subject.iter().filter(|other| other.kind == thing.kind).count() as u64;
-            let others = if alike > 1 { format!(" (and {} like it)", counted(alike - 1, "other")) } else { String::new() };
+            let others =
+                if alike > 1 { format!(" (and {} like it)", counted(alike - 1, "other")) } else { String::new() };
             match thing.kind {
-                ThingKind::Unit | ThingKind::Filesystem | ThingKind::Instance => format!("{thing}{} {what}{others}", on_host(root)),
+                ThingKind::Unit | ThingKind::Filesystem | ThingKind::Instance => {
+                    format!("{thing}{} {what}{others}", on_host(root))
+                }
                 ThingKind::Service if !root.is_from_state() => format!("{} {what}", thing.name),
                 _ => format!("{thing} {what}{others}"),
             }

@@ -3,8 +3,8 @@
 use super::{Tree, harm};
 use crate::extract::program;
 use crate::level::Level;
-use crate::model::thing::ThingKind;
 use crate::model::evidence::{Clue, Evidence, Form, Phase, PhaseKind, Role};
+use crate::model::thing::ThingKind;
 use crate::stamp::{MINUTE, Micros};
 
 /// So many errors are a storm, whatever they say.
@@ -82,14 +82,19 @@ fn lies_within(tree: &Tree, phase: &Phase) -> bool {
 
 fn does_harm(tree: &Tree) -> bool {
     let (root, new) = (tree.root(), || tree.clues.iter().filter(|clue| clue.form != Form::Background));
-    let is_persistent =
-        |clue: &&&Clue| clue.count >= PERSISTENT_RECORDS && clue.span.is_none_or(|span| span.length() >= if clue.is_ongoing || clue.role != Role::Error { PERSISTENT } else { LONG_LASTING });
+    let is_persistent = |clue: &&&Clue| {
+        clue.count >= PERSISTENT_RECORDS
+            && clue.span.is_none_or(|span| {
+                span.length() >= if clue.is_ongoing || clue.role != Role::Error { PERSISTENT } else { LONG_LASTING }
+            })
+    };
     let is_alarming = |clue: &&Clue| {
         matches!(clue.form, Form::Exit | Form::Unfinished)
             || clue.level == Some(Level::Fatal)
             || clue.has_traceback && !clue.is_stray
     };
-    let errors: u64 = new().filter(|clue| clue.is_error() && clue.span.is_some() && !clue.is_stray).map(|clue| clue.count).sum();
+    let errors: u64 =
+        new().filter(|clue| clue.is_error() && clue.span.is_some() && !clue.is_stray).map(|clue| clue.count).sum();
     let is_known_failure =
         root.known.is_some() && root.role <= Role::Failure && new().any(|clue| clue.is_error()) && !root.is_stray;
     let has_spread = root.role <= Role::Reason && new().any(|clue| clue.is_error() && clue.writer != root.writer);
@@ -100,15 +105,20 @@ fn does_harm(tree: &Tree) -> bool {
         || harm::failed_requests(tree) > 0 && !(root.is_stray && root.role == Role::Symptom)
         || new().any(is_alarming)
         || errors >= STORM_RECORDS
-        || new().filter(is_persistent).any(|clue| clue.is_error() && !clue.is_stray && (clue.span.is_some() || clue.role <= Role::Reason))
+        || new()
+            .filter(is_persistent)
+            .any(|clue| clue.is_error() && !clue.is_stray && (clue.span.is_some() || clue.role <= Role::Reason))
 }
 
 /// Controllers meet errors all day and try again. If the pod is well now and nothing ended, the state has the last word.
 fn is_shrugged_off(tree: &Tree, evidence: &Evidence) -> bool {
     let root = tree.root();
-    let is_kubernetes = root.writer.pod.is_some() || tree.clues.iter().flat_map(|clue| &clue.mentions).any(|thing| thing.kind == ThingKind::Pod) || matches!(program::family(&root.program), "kubelet" | "containerd");
+    let is_kubernetes = root.writer.pod.is_some()
+        || tree.clues.iter().flat_map(|clue| &clue.mentions).any(|thing| thing.kind == ThingKind::Pod)
+        || matches!(program::family(&root.program), "kubelet" | "containerd");
     let is_of_cluster = is_kubernetes && evidence.known_clusters.contains(&root.writer.system);
-    let has_ended = tree.clues.iter().any(|clue| clue.form == Form::Exit && clue.is_error() || clue.level == Some(Level::Fatal));
+    let has_ended =
+        tree.clues.iter().any(|clue| clue.form == Form::Exit && clue.is_error() || clue.level == Some(Level::Fatal));
     let goes_on = harm::is_still_broken(tree) && (root.role <= Role::Failure || !root.targets.is_empty());
     is_of_cluster
         && root.role != Role::Grave

@@ -32,7 +32,7 @@ pub fn in_own_code(message: &str, program: &str) -> Vec<Frame> {
     all.retain(
         |frame| if has_package { frame.file.contains(&package) } else { !is_library(frame) } && !is_decorator(frame),
     );
-    all.dedup();
+    all.dedup_by(|next, frame| next.function == frame.function && next.file == frame.file);
     all
 }
 

@@ -116,9 +116,11 @@ pub fn addresses(text: &str) -> impl Iterator<Item = (&str, Option<u16>)> {
         let is_source_line = [".go", ".py", ".cc", ".c", ".java", ".js", ".rs"].iter().any(|end| host.ends_with(end));
         // `size:512` has the shape of an address too.
         let is_plain_word = found.get(4).is_some_and(|name| {
-            !host.contains(['.', '-']) && !["//", "tcp ", "=", "\"", "'", "@", "to "].iter().any(|mark| text[..name.start()].ends_with(mark))
+            !host.contains(['.', '-'])
+                && !["//", "tcp ", "=", "\"", "'", "@", "to "].iter().any(|mark| text[..name.start()].ends_with(mark))
         });
-        (!is_source_line && !is_plain_word).then(|| (host, found.get(3).or(found.get(5)).and_then(|port| port.as_str().parse().ok())))
+        (!is_source_line && !is_plain_word)
+            .then(|| (host, found.get(3).or(found.get(5)).and_then(|port| port.as_str().parse().ok())))
     })
 }
 

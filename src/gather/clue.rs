@@ -47,7 +47,9 @@ impl ClueReader<'_> {
     pub fn read(&self, event: &Event) -> Option<Clue> {
         let rule = self.rules.naming(event);
         rule.is_none_or(|rule| !rule.harmless).then_some(())?;
-        let mut clue = event.with_record(|record| (!is_probe(record) && !repeats_exit(record)).then(|| self.describe(event, record, rule)))?;
+        let mut clue = event.with_record(|record| {
+            (!is_probe(record) && !repeats_exit(record)).then(|| self.describe(event, record, rule))
+        })?;
         self.add_names(&mut clue, event);
         clue.opening = (clue.requests.len(), clue.mentions.len());
         Some(clue)
@@ -58,7 +60,8 @@ impl ClueReader<'_> {
         let signature = signature::of(record, &mut template);
         let raised = exception::first(record.lines).map(masked);
         let status = record.head.http.and_then(|request| request.status);
-        let exited = exited(record, &said).or_else(|| gave_up(record, &writer).filter(|_| rule.is_none_or(|rule| rule.symptom)));
+        let exited =
+            exited(record, &said).or_else(|| gave_up(record, &writer).filter(|_| rule.is_none_or(|rule| rule.symptom)));
         let mut clue = Clue {
             form: if exited.is_some() { Form::Exit } else { Form::Episode },
             level: event.level,
@@ -114,25 +117,26 @@ impl ClueReader<'_> {
 
     /// Adds the requests and things of one more of a clue's records.
     pub fn add_names(&self, clue: &mut Clue, event: &Event) {
-        fn add<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
-            more.into_iter().for_each(|item| known.extend((!known.contains(&item)).then_some(item)));
-        }
         event.with_record(|record| {
             let (links, said) = (Links::of(record), said(record));
             let ids = links.own.into_iter().chain(links.global).chain(links.callees.iter().map(|(id, _)| *id));
-            add(&mut clue.requests, ids.map(|id| id.uuid().to_owned()));
-            add(
+            add_new(&mut clue.requests, ids.map(|id| id.uuid().to_owned()));
+            add_new(
                 &mut clue.user_requests,
                 links.global.or(links.own).filter(|_| links.has_user && !links.periodic).map(|id| id.uuid().to_owned()),
             );
-            add(
+            add_new(
                 &mut clue.mentions,
                 things::mentioned(&said).into_iter().filter(|thing| !clue.requests.contains(&thing.name)),
             );
             let is_own = |name: &str| event.host.as_deref().is_some_and(|host| host.starts_with(name));
-            add(&mut clue.names, things::generated_names(&said).filter(|name| !is_own(name)).map(str::to_owned));
+            add_new(&mut clue.names, things::generated_names(&said).filter(|name| !is_own(name)).map(str::to_owned));
         });
     }
+}
+
+pub fn add_new<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    more.into_iter().for_each(|item| known.extend((!known.contains(&item)).then_some(item)));
 }
 
 /// systemd follows a unit's exit with a line that names it only by its description.
@@ -202,11 +206,7 @@ fn role(clue: &Clue, rule: Option<&Rule>, said: &str) -> Role {
         _ if meaning::is_orderly_stop(said) && !clue.has_traceback => Role::Warning,
         _ if meaning::gives_reason(said) && (clue.is_error() || rule.is_some()) => Role::Reason,
         Some(_) => Role::Failure,
-        None if meaning::is_symptom(said)
-            =>
-        {
-            Role::Symptom
-        }
+        None if meaning::is_symptom(said) => Role::Symptom,
         None if clue.has_traceback || clue.level == Some(Level::Fatal) => Role::Failure,
         None if clue.is_error() => Role::Error,
         None => Role::Warning,
@@ -230,7 +230,10 @@ fn exited(record: &Record, said: &str) -> Option<(Thing, String)> {
 /// A controller that loses its lease says so, and exits.
 fn gave_up(record: &Record, writer: &Writer) -> Option<(Thing, String)> {
     (record.level >= Some(Level::Error) && change::of(record) == Some(Change::Exit)).then_some(())?;
-    let thing = writer.pod.as_deref().map_or_else(|| Thing::new(ThingKind::Service, &*writer.service), |pod| Thing::new(ThingKind::Pod, pod));
+    let thing = writer
+        .pod
+        .as_deref()
+        .map_or_else(|| Thing::new(ThingKind::Service, &*writer.service), |pod| Thing::new(ThingKind::Pod, pod));
     Some((thing, program::name(&writer.service).to_owned()))
 }
 

@@ -35,18 +35,21 @@ pub struct Episode {
 pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
     let Some(span) = times.span() else { return Vec::new() };
     let moments = times.bursts(ONE_MOMENT);
-    let pauses: Vec<Micros> = moments.windows(2).map(|pair| pair[1].span.first - pair[0].span.last).collect();
-    let longest = pauses.iter().copied().max().unwrap_or(ONE_MOMENT);
-    let gap = (USUAL_PAUSES * times.usual_pause()).clamp(SHORTEST_PAUSE, if pauses.len() < RHYTHM_PAUSES { LONGEST_PAUSE } else { Micros::MAX });
+    let mut pauses: Vec<Micros> = moments.windows(2).map(|pair| pair[1].span.first - pair[0].span.last).collect();
+    pauses.sort_unstable();
+    let [median, longest] =
+        [pauses.get(pauses.len() / 2), pauses.last()].map(|pause| pause.copied().unwrap_or(ONE_MOMENT));
+    let gap = (USUAL_PAUSES * times.usual_pause())
+        .clamp(SHORTEST_PAUSE, if pauses.len() < RHYTHM_PAUSES { LONGEST_PAUSE } else { Micros::MAX });
     let episode = |cell: Cell, is_background, gap: Micros| {
         let is_ongoing = watched.last - cell.span.last <= gap.min(cell.span.length()) && cell.count > 1;
         Episode { span: cell.span, count: cell.count, is_background, is_stray: false, is_ongoing }
     };
     let is_regular = (moments.len() >= STEADY_MOMENTS || span.length() > 2 * MINUTE)
         && longest * 100 <= span.length() * LONGEST_PAUSE_PERCENT;
-    // Had it been going on before, it would have shown within its longest pause.
-    let was_there =
-        span.first - watched.first <= START_UP.max(longest * 3 / 2) && span.length() * 3 >= watched.length().min(30 * MINUTE);
+    // Had it been going on before, it would have shown within one of its longer pauses.
+    let was_there = span.first - watched.first <= START_UP.max(longest.min(USUAL_PAUSES * median) * 3 / 2)
+        && span.length() * 3 >= watched.length().min(30 * MINUTE);
     let storms = storms(times);
     if is_regular && was_there {
         let background = episode(Cell { span, count: times.count() }, true, 2 * longest);
@@ -57,7 +60,9 @@ pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
         };
     }
     let bursts = times.bursts(gap);
-    let is_small = |burst: &Cell| burst.count < STORM_RECORDS && (burst.span.length() < MINUTE || burst.count <= STRAY_EPISODES as u64);
+    let is_small = |burst: &Cell| {
+        burst.count < STORM_RECORDS && (burst.span.length() < MINUTE || burst.count <= STRAY_EPISODES as u64)
+    };
     let is_scattered = bursts.iter().filter(|burst| is_small(burst)).count() >= STRAY_EPISODES;
     let stray = |burst: Cell| Episode { is_stray: is_scattered && is_small(&burst), ..episode(burst, false, gap) };
     bursts.into_iter().map(stray).collect()

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::clue::{ClueReader, Shown};
 use super::facts::Known;
 use super::logged::Watch;
-use super::{below_warn, last_words, logged, members, phases, stalled, troubles};
+use super::{below_warn, last_words, logged, members, phases, requests, stalled, troubles};
 use crate::analysis::changes::Silence;
 use crate::analysis::digest::Digest;
 use crate::analysis::etcd::Members;
@@ -17,7 +17,6 @@ use crate::model::object::ObjectKind;
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Catalog, Event, Filter};
-
 
 /// What has been read of the bundles so far.
 pub struct Sources<'a> {
@@ -41,6 +40,7 @@ impl<'a> Sources<'a> {
             || below_warn::clues(&reader, filter, digest, &watch),
         );
         let mut shown: Vec<Shown> = logged?;
+        requests::add_context(catalog, &mut shown)?;
         shown.extend(below_warn?);
         shown.extend(troubles::untimed(&reader, filter, systems)?);
         shown.iter_mut().for_each(|(clue, _)| troubles::credit_to_pod(clue, systems));
@@ -51,7 +51,12 @@ impl<'a> Sources<'a> {
         shown.extend(stalled::silent(&reader, self.silences, &shown)?);
         shown.sort_by_key(|(clue, _)| (clue.at, clue.role, clue.onset()));
         let (clues, records) = shown.into_iter().unzip();
-        let describes_cluster = |&system: &usize| systems[system].all(ObjectKind::Pod).chain(systems[system].all(ObjectKind::Node)).any(|object| object.detail() > 0);
+        let describes_cluster = |&system: &usize| {
+            systems[system]
+                .all(ObjectKind::Pod)
+                .chain(systems[system].all(ObjectKind::Node))
+                .any(|object| object.detail() > 0)
+        };
         let known_clusters = (0..systems.len()).filter(describes_cluster).collect();
         Ok((Evidence { clues, phases: phases::all(catalog, digest, systems, facts), known_clusters }, records))
     }

@@ -97,10 +97,16 @@ pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &Watc
 
 /// An exit, or an error in a user's request, is no noise however long it has been going on.
 pub fn with_episode(clue: Clue, episode: Episode) -> Clue {
-    let hurts_users = clue.is_error() && clue.has_traceback && !clue.user_requests.is_empty() && !meaning::blames_client(&clue.words);
+    let hurts_users =
+        clue.is_error() && clue.has_traceback && !clue.user_requests.is_empty() && !meaning::blames_client(&clue.words);
     // Now and then a client asks for what is not there, or with a stale token.
-    let is_clients_slip = meaning::blames_client(&clue.words) && episode.span.length() > episode.count as i64 * SLIP_PAUSE;
-    let is_noise = episode.is_background && !clue.is_excerpt && clue.form == Form::Episode && !hurts_users && clue.level != Some(Level::Fatal);
+    let is_clients_slip =
+        meaning::blames_client(&clue.words) && episode.span.length() > episode.count as i64 * SLIP_PAUSE;
+    let is_noise = episode.is_background
+        && !clue.is_excerpt
+        && clue.form == Form::Episode
+        && !hurts_users
+        && clue.level != Some(Level::Fatal);
     Clue {
         form: if is_noise { Form::Background } else { clue.form },
         span: Some(episode.span),

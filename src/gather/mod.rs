@@ -9,6 +9,7 @@ mod last_words;
 mod logged;
 mod members;
 mod phases;
+mod requests;
 mod stalled;
 pub mod state;
 mod troubles;

@@ -126,7 +126,10 @@ fn of_fact(known: &Known) -> Option<Clue> {
 
 /// In a ticket, prose follows pasted output with no prompt between them, so only lines with a header count there.
 pub fn pasted_records(catalog: &Catalog, log: &PastedLog) -> Result<Vec<Event>> {
-    let (lines, is_ticket) = (log.start.line..log.start.line + log.lines, catalog.source(log.start.source).member.reading.kind == Kind::Ticket);
+    let (lines, is_ticket) = (
+        log.start.line..log.start.line + log.lines,
+        catalog.source(log.start.source).member.reading.kind == Kind::Ticket,
+    );
     let records = catalog.records_in(log.start.source, lines.start, |own| lines.contains(own.start()))?.into_iter();
     let levelled = |event: Event| event.at_level(event.level.or_else(|| format::level_of_line(&event.text)));
     Ok(records.filter(|event| !is_ticket || event.level.is_some()).map(levelled).collect())
@@ -134,7 +137,9 @@ pub fn pasted_records(catalog: &Catalog, log: &PastedLog) -> Result<Vec<Event>> 
 
 /// A pasted session's lines belong to the pods whose logs they are, and not to the file.
 pub fn credit_to_pod(clue: &mut Clue, systems: &[State]) {
-    if let Some((state, log)) = systems.iter().find_map(|state| Some((state, state.pasted_logs.iter().find(|log| log.holds(clue.at))?))) {
+    if let Some((state, log)) =
+        systems.iter().find_map(|state| Some((state, state.pasted_logs.iter().find(|log| log.holds(clue.at))?)))
+    {
         let pod = state.known(ObjectName::new(ObjectKind::Pod, &log.of, None));
         clue.program = state.workload_of(&pod).name;
         (clue.writer.service, clue.writer.pod) = (clue.program.as_str().into(), Some(pod.thing().name.into()));
@@ -149,15 +154,23 @@ pub fn untimed(reader: &ClueReader, filter: &Filter, systems: &[State]) -> Resul
     blocks.retain(|at| {
         catalog.source(at.source).member.reading.kind == Kind::Output && catalog.source(at.source).pod.is_some()
     });
-    let mut found: Vec<(u64, Event)> = catalog.scan(&blocks, &errors, |_| true, |record, placed| Some((0, Event::new(record, placed))))?;
+    let mut found: Vec<(u64, Event)> =
+        catalog.scan(&blocks, &errors, |_| true, |record, placed| Some((0, Event::new(record, placed))))?;
     for log in systems.iter().flat_map(|state| &state.pasted_logs) {
-        let untimed_errors = pasted_records(catalog, log)?.into_iter().filter(|event| event.time.is_none() && event.level >= Some(Level::Error));
+        let untimed_errors = pasted_records(catalog, log)?
+            .into_iter()
+            .filter(|event| event.time.is_none() && event.level >= Some(Level::Error));
         found.extend(untimed_errors.map(|event| (log.start.line, event)));
     }
     let mut clues: HashMap<_, Option<Shown>> = HashMap::default();
     for (passage, event) in found {
         let key = (event.with_record(|record| signature::of(record, &mut Vec::new())), event.source, passage);
-        let first = || Some((Clue { count: 0, is_ongoing: event.level == Some(Level::Fatal), ..reader.read(&event)? }, event.clone()));
+        let first = || {
+            Some((
+                Clue { count: 0, is_ongoing: event.level == Some(Level::Fatal), ..reader.read(&event)? },
+                event.clone(),
+            ))
+        };
         clues.entry(key).or_insert_with(first).iter_mut().for_each(|(clue, _)| clue.count += 1);
     }
     Ok(clues.into_values().flatten().collect())

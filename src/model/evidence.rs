@@ -177,7 +177,9 @@ impl Phase {
         let is_concerned = self.system == writer.system
             && (self.host.is_none() || self.host == writer.host || is_felt_by_peers)
             && self.service.as_ref().is_none_or(|service| *service == writer.service);
-        is_concerned && !clue.is_from_state() && clue.span.is_some_and(|span| self.span.contains(span.first) && self.span.contains(span.last))
+        is_concerned
+            && !clue.is_from_state()
+            && clue.span.is_some_and(|span| self.span.contains(span.first) && self.span.contains(span.last))
     }
 }
 

@@ -87,7 +87,8 @@ impl State {
             (ObjectKind::Pod, None) => {
                 let owners = [ObjectKind::StatefulSet, ObjectKind::DaemonSet, ObjectKind::Job];
                 let owner = owners.into_iter().find_map(|kind| self.object(&named(kind, stem)));
-                let is_generated = id.name.len() == stem.len() + GENERATED_SUFFIX && has_no_vowel(&id.name[stem.len() + 1..]);
+                let is_generated =
+                    id.name.len() == stem.len() + GENERATED_SUFFIX && has_no_vowel(&id.name[stem.len() + 1..]);
                 let guessed = || if is_generated { named(ObjectKind::DaemonSet, stem) } else { self.known(id.clone()) };
                 owner.map_or_else(guessed, |owner| owner.id.clone())
             }

@@ -27,7 +27,7 @@ use crate::view::{View, shell_quoted};
 /// A longer record is shown up to here, with its end.
 pub const RECORD_CHARACTERS: usize = 24_000;
 const MOST_LANES: usize = 600;
-const MOST_MARKS: usize = 2_000;
+
 /// All lanes' histograms together.
 const MOST_CELLS: usize = 60_000;
 
@@ -142,7 +142,7 @@ fn marks(contents: &Contents) -> Vec<Value> {
         .map(|change| (change.event.at(), change))
         .collect();
     let all: Vec<_> = findings.digest.marks.iter().filter(|mark| changes::is_change(mark)).collect();
-    let stride = all.len().div_ceil(MOST_MARKS).max(1);
+    let stride = all.len().div_ceil(crate::limits::PAGE_MARKS.most()).max(1);
     let kept =
         all.into_iter().enumerate().filter(|(index, mark)| index % stride == 0 || explained.contains_key(&mark.at));
     let describe = |(_, mark): (usize, &crate::analysis::digest::Mark)| {

@@ -57,6 +57,9 @@ impl<'a> Contents<'a> {
 
     /// A `live` page fetches its records from `serve`, and holds none.
     pub fn render(&self, pins: &Pins, live: bool) -> Result<Page> {
+        // Before the markup is written, so that the notice is in it.
+        let marks = self.findings.digest.marks.iter().filter(|mark| crate::analysis::changes::is_change(mark)).count();
+        crate::limits::PAGE_MARKS.check(marks, &self.view.catalog.notices);
         let mut chosen = if live { selection::Selection::default() } else { selection::choose(self, pins)? };
         loop {
             let (body, data) = rayon::join(|| markup::body(self, &chosen, live), || data::encoded(self, &chosen, live));

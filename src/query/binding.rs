@@ -114,7 +114,7 @@ pub fn bind(
     let full_names: BTreeSet<String> = bound.iter().filter_map(|bound| bound.host.clone()).collect();
     let placements: Vec<Placement> =
         bound.into_iter().map(|bound| place(bundle.0, bound, &mut zones, flags, &full_names)).collect();
-    sources.reserve(placements.len());
+    sources.reserve_exact(placements.len());
     sources.extend(
         placements
             .into_iter()
@@ -139,8 +139,8 @@ struct Placement {
 }
 
 impl Placement {
-    fn source(self, (bundle, bundle_label): (usize, Arc<str>), unit: usize, member: Box<Member>) -> Source {
-        let path = member.entry.path.clone();
+    fn source(self, (bundle, bundle_label): (usize, Arc<str>), unit: usize, mut member: Box<Member>) -> Source {
+        let path = std::mem::take(&mut member.entry.path);
         Source {
             bundle,
             bundle_label,

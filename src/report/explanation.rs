@@ -95,7 +95,11 @@ fn resolve(catalog: &Catalog, filter: &Filter, what: &str) -> Result<Asked> {
         let status = event.with_record(|record| record.head.http.and_then(|request| request.status));
         answer = answer.or(status.filter(|_| is_request && via.kind == "id"));
         // A service probes others with calls that it expects to be refused.
-        if !via.is_leftover && (via.kind == "id" || status.is_none_or(|status| status >= 500)) {
+        if !via.is_leftover
+            && (via.kind == "id"
+                || answer.is_none() && via.kind == "inferred"
+                || status.is_none_or(|status| status >= 500))
+        {
             asked.add(event);
         }
         Ok(())

@@ -68,8 +68,6 @@ impl<'r> Incidents<'r> {
     pub fn of(inquiry: &Inquiry<'r>, with_lesser: bool, limit: Option<usize>) -> Result<Self> {
         let mut diagnosis = diagnose::diagnose(&inquiry.evidence);
         let mut wanted = std::mem::take(&mut diagnosis.incidents);
-        if std::env::var("DUMP").is_ok() { for i in wanted.iter().filter(|i| i.verdict == Verdict::Failure) { eprintln!("# {}", i.title); for &n in &i.clues { let c = &inquiry.evidence.clues[n]; let l = diagnosis.causes[n].as_ref();
-            eprintln!("{n}<{} {:?} {:?} {} +{}s x{} {}{} {:?} {}", l.map_or(String::new(), |l| format!("{} {:?}", l.cause, l.kind)), c.form, c.role, c.onset().map_or(String::new(), |t| crate::clock::show::rfc3339(t)[8..21].to_owned()), c.span.map_or(0, |s| s.length() / SECOND), c.count, c.writer.service, if c.is_ongoing {" ON"} else {""}, c.targets, text::clip(&c.words, 60)); } } } // DUMP
         let count = |verdict| wanted.iter().filter(|incident| incident.verdict == verdict).count();
         let (failures, minor) = (count(Verdict::Failure), count(Verdict::Minor));
         let expected = wanted.len() - failures - minor;

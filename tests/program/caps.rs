@@ -10,14 +10,16 @@ fn word(number: usize) -> String {
 #[test]
 fn every_cap_is_in_the_manual() {
     let (code, manual) = (include_str!("../../src/limits.rs"), include_str!("../../docs/limits.md"));
-    let names = code.lines().filter_map(|line| line.strip_prefix("pub const ")?.split_once(": Cap")).map(|(name, _)| name);
+    let names =
+        code.lines().filter_map(|line| line.strip_prefix("pub const ")?.split_once(": Cap")).map(|(name, _)| name);
     names.for_each(|name| says(manual, &format!("`{name}`")));
 }
 
 #[test]
 fn a_flood_of_distinct_warnings_hides_no_later_error() {
     let desk = Desk::new();
-    let flood: String = (0..10_500).map(|number| oslo("10:00:00.000", "WARNING", &format!("odd {}", word(number)))).collect();
+    let flood: String =
+        (0..10_500).map(|number| oslo("10:00:00.000", "WARNING", &format!("odd {}", word(number)))).collect();
     desk.file("a.log", flood + &oslo("11:00:00.000", "ERROR", "The database is gone"));
     let ran = desk.run(&["errors", "--json", "--limit=1", "a.log"]);
     says(&ran.out, "The database is gone");
@@ -27,7 +29,13 @@ fn a_flood_of_distinct_warnings_hides_no_later_error() {
 #[test]
 fn a_cut_list_says_so_with_json_too_and_report_gives_every_incident() {
     let desk = Desk::new();
-    let crash = |number: usize| format!("Jun {:2} 10:00:00 a systemd[1]: {}.service: Failed with result 'exit-code'.\n", number + 1, word(number));
+    let crash = |number: usize| {
+        format!(
+            "Jun {:2} 10:00:00 a systemd[1]: {}.service: Failed with result 'exit-code'.\n",
+            number + 1,
+            word(number)
+        )
+    };
     desk.file("syslog", (0..15).map(crash).collect::<String>());
     says(&desk.run(&["incidents", "--json", "syslog"]).err, "partial: only the 12 most harmful of 15");
     assert_eq!(desk.rows(&["report", "syslog"]).len(), 15);
@@ -38,7 +46,10 @@ fn a_skew_reaches_the_last_of_many_hosts_in_one_file() {
     let desk = Desk::new();
     let round: String = (0..300).map(|host| format!("2024-06-08T10:00:00+00:00 h{host} app[1]: ready\n")).collect();
     desk.file("syslog", round.repeat(2));
-    assert_eq!(desk.column(&["events", "--host=h299", "--skew=h299=+5s", "syslog"], "time"), ["2024-06-08T09:59:55.000000Z"; 2]);
+    assert_eq!(
+        desk.column(&["events", "--host=h299", "--skew=h299=+5s", "syslog"], "time"),
+        ["2024-06-08T09:59:55.000000Z"; 2]
+    );
 }
 
 #[test]

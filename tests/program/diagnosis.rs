@@ -10,7 +10,8 @@ use crate::support::*;
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/diagnoses");
 
 fn cases(folder: &Path) -> Vec<PathBuf> {
-    let mut cases: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
+    let mut cases: Vec<PathBuf> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
     cases.sort();
     cases
 }
@@ -20,7 +21,11 @@ fn miss(case: &Path, flags: &[&str]) -> Option<String> {
     let truth: Value = serde_json::from_slice(&fs::read(case.join("truth.json")).unwrap()).unwrap();
     let incidents = Desk::new().rows(&[&["incidents", case.join("logs").to_str().unwrap()], flags].concat());
     let holds_any = |said: &Value, key: &str| {
-        truth[key].as_array().unwrap().iter().any(|wanted| text(said).to_lowercase().contains(&text(wanted).to_lowercase()))
+        truth[key]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|wanted| text(said).to_lowercase().contains(&text(wanted).to_lowercase()))
     };
     let is_right = match incidents.iter().find(|incident| incident["rank"] == 1) {
         first if truth["healthy"] == true => first.is_none(),
@@ -42,10 +47,12 @@ fn the_first_incident_of_each_case_is_its_true_cause() {
 #[ignore = "prints a score; see docs/diagnosis.md"]
 fn score() {
     let desk = Desk::new();
-    let inert = |rule: &Value| format!("[[rule]]\nid={}\ntitle='t'\nmeaning='m'\nmatch=['§§']\nsample='§§'\n", rule["id"]);
+    let inert =
+        |rule: &Value| format!("[[rule]]\nid={}\ntitle='t'\nmeaning='m'\nmatch=['§§']\nsample='§§'\n", rule["id"]);
     desk.file("off.toml", crate::rules::built_in().iter().map(inert).collect::<String>());
     let off = desk.path("off.toml");
-    let flags = if std::env::var_os("NO_RULES").is_some() { vec!["--rules", off.to_str().unwrap()] } else { Vec::new() };
+    let flags =
+        if std::env::var_os("NO_RULES").is_some() { vec!["--rules", off.to_str().unwrap()] } else { Vec::new() };
     let cases = cases(&std::env::var_os("CASES").map_or(CASES.into(), PathBuf::from));
     assert!(!cases.is_empty(), "the folder holds no cases");
     let misses = cases.iter().filter_map(|case| miss(case, &flags)).inspect(|miss| println!("{miss}")).count();
@@ -55,7 +62,9 @@ fn score() {
 const INSTANCE: &str = "0a1b2c3d-1111-4222-8333-444455556666";
 
 fn nova(time: &str, level: &str, request: u8, message: &str) -> String {
-    format!("2024-06-08 {time}.000 7 {level} nova.compute [req-{request:08}-1111-4222-8333-444455556666 ann shop - - -] {message}\n")
+    format!(
+        "2024-06-08 {time}.000 7 {level} nova.compute [req-{request:08}-1111-4222-8333-444455556666 ann shop - - -] {message}\n"
+    )
 }
 
 fn failed_build() -> Desk {
@@ -66,7 +75,9 @@ fn failed_build() -> Desk {
         nova("10:00:01", "INFO", 1, &format!("[instance: {INSTANCE}] Claim successful"))
             + &nova("10:00:09", "ERROR", 9, &format!("[instance: {INSTANCE}] {traceback}")),
     );
-    let answer = |time, request, call: &str, status| nova(time, "INFO", request, &format!("10.0.0.9 \"{call} HTTP/1.1\" status: {status} len: 9 time: 0.1"));
+    let answer = |time, request, call: &str, status| {
+        nova(time, "INFO", request, &format!("10.0.0.9 \"{call} HTTP/1.1\" status: {status} len: 9 time: 0.1"))
+    };
     desk.file(
         "b/nova-api.log",
         answer("10:00:00", 1, "POST /v2.1/servers", 202)
@@ -98,22 +109,35 @@ fn a_build_that_fails_under_another_id_fails_the_request_that_began_it() {
 #[test]
 fn a_build_that_never_ends_is_an_incident_though_nothing_logs_an_error() {
     let desk = Desk::new();
-    desk.file("a.log", nova("10:00:01", "INFO", 1, &format!("[instance: {INSTANCE}] Claim successful")) + &nova("10:30:00", "INFO", 2, "Final resource view"));
-    assert_eq!(desk.column(&["incidents", "a.log"], "title"), [format!("instance {INSTANCE} never finished its build")]);
+    desk.file(
+        "a.log",
+        nova("10:00:01", "INFO", 1, &format!("[instance: {INSTANCE}] Claim successful"))
+            + &nova("10:30:00", "INFO", 2, "Final resource view"),
+    );
+    assert_eq!(
+        desk.column(&["incidents", "a.log"], "title"),
+        [format!("instance {INSTANCE} never finished its build")]
+    );
     says(&desk.run(&["trace", INSTANCE, "a.log"]).out, "never finished in these logs");
 }
 
 #[test]
 fn prose_in_a_ticket_is_no_evidence() {
     let desk = Desk::new();
-    desk.file("mail.txt", "Hello,\n\nI did not see \"lost master\" or No space left on device in the logs.\n\nThanks\n");
+    desk.file(
+        "mail.txt",
+        "Hello,\n\nI did not see \"lost master\" or No space left on device in the logs.\n\nThanks\n",
+    );
     assert_eq!(desk.rows(&["incidents", "--all", "mail.txt"]).len(), 0);
 }
 
 #[test]
 fn the_note_quotes_the_cause_and_masks_secrets() {
     let desk = Desk::new();
-    desk.file("a.log", oslo("10:00:00.000", "ERROR", "<b>Write</b> failed with password=hunter22: No space left on device"));
+    desk.file(
+        "a.log",
+        oslo("10:00:00.000", "ERROR", "<b>Write</b> failed with password=hunter22: No space left on device"),
+    );
     desk.run(&["report", "a.log", "-o", "note.md"]);
     let note = fs::read_to_string(desk.path("note.md")).unwrap();
     says(&note, "\n    <b>Write</b> failed");

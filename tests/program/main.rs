@@ -3,8 +3,8 @@
 mod analysis;
 mod browser;
 mod bundles;
-mod cases;
 mod caps;
+mod cases;
 mod clocks;
 mod damage;
 mod diagnosis;

@@ -33,8 +33,14 @@ fn cluster() -> Desk {
     let desk = Desk::new();
     desk.file("b/namespaces/shop/pods/web-1/web-1.yaml", POD)
         .file("b/namespaces/shop/core/events.yaml", EVENTS)
-        .file("b/namespaces/shop/pods/web-1/app/app/logs/previous.log", "Error: unknown flag: --prot\nUsage:\n  app [flags]\n")
-        .file("b/nodes/wk-2/kubelet.log", "I0608 10:04:00.000000 1 a.go:1] Cleaned up 9f3c2a10-1111-4222-8333-444444444444\n");
+        .file(
+            "b/namespaces/shop/pods/web-1/app/app/logs/previous.log",
+            "Error: unknown flag: --prot\nUsage:\n  app [flags]\n",
+        )
+        .file(
+            "b/nodes/wk-2/kubelet.log",
+            "I0608 10:04:00.000000 1 a.go:1] Cleaned up 9f3c2a10-1111-4222-8333-444444444444\n",
+        );
     desk
 }
 
@@ -42,7 +48,11 @@ fn cluster() -> Desk {
 fn a_crashing_pod_is_a_problem_with_its_line_and_its_last_words_are_the_cause() {
     let desk = cluster();
     let facts = desk.rows(&["status", "b"]);
-    let problems: Vec<_> = facts.iter().filter(|fact| fact["problem"] == true).map(|fact| format!("{} {} {} {}", fact["name"], fact["host"], fact["value"], fact["line"])).collect();
+    let problems: Vec<_> = facts
+        .iter()
+        .filter(|fact| fact["problem"] == true)
+        .map(|fact| format!("{} {} {} {}", fact["name"], fact["host"], fact["value"], fact["line"]))
+        .collect();
     assert_eq!(problems, [r#""shop/web-1" "wk-2" "CrashLoopBackOff" 15"#]);
     says(&desk.run(&["report", "b"]).out, "Wrong now: pod shop/web-1: CrashLoopBackOff");
     assert_eq!(desk.rows(&["incidents", "b"])[0]["cause"]["text"], "Error: unknown flag: --prot");
@@ -52,7 +62,10 @@ fn a_crashing_pod_is_a_problem_with_its_line_and_its_last_words_are_the_cause() 
 fn events_are_records_and_a_log_without_times_counts_in_errors() {
     let desk = cluster();
     let events = desk.rows(&["events", "--level=warn", "--pod=web-1", "b"]);
-    assert_eq!((events.len(), text(&events[0]["format"]), text(&events[0]["time"])), (1, "k8s-event".into(), "2024-06-08T10:05:00.000000Z".into()));
+    assert_eq!(
+        (events.len(), text(&events[0]["format"]), text(&events[0]["time"])),
+        (1, "k8s-event".into(), "2024-06-08T10:05:00.000000Z".into())
+    );
     let untimed = desk.rows(&["errors", "--level=error", "b"]);
     assert_eq!((text(&untimed[0]["first"]), text(&untimed[0]["hosts"][0])), ("null".into(), "wk-2".into()));
 }
@@ -75,21 +88,37 @@ fn a_broken_state_file_is_named_and_stays_searchable() {
 
 #[test]
 fn status_counts_a_failure_once_across_copies_and_asks_for_the_logs_that_are_missing() {
-    let (desk, failure) = (Desk::new(), "Jun  8 10:00:00 oak systemd[1]: etcd.service: Failed with result 'exit-code'.\n");
+    let (desk, failure) =
+        (Desk::new(), "Jun  8 10:00:00 oak systemd[1]: etcd.service: Failed with result 'exit-code'.\n");
     desk.file("b/var/log/syslog", failure)
         .file("b/hostname", "oak\n")
         .file("b/sos_commands/logs/journalctl_--no-pager", failure)
         .file("b/var/log/dpkg.log", "2024-06-08 09:00:00 upgrade etcd:amd64 3.4 3.5\n")
-        .file("b/sos_commands/logs/ls", "/var/log:\n-rw-r--r-- 1 a a 2M Jun  8 10:00 etcd.log\n-rw-r--r-- 1 a a 2M Jun  8 10:00 syslog\n");
-    let facts: Vec<String> = desk.rows(&["status", "b"]).iter().map(|fact| format!("{}={}", text(&fact["fact"]), text(&fact["value"]))).collect();
+        .file(
+            "b/sos_commands/logs/ls",
+            "/var/log:\n-rw-r--r-- 1 a a 2M Jun  8 10:00 etcd.log\n-rw-r--r-- 1 a a 2M Jun  8 10:00 syslog\n",
+        );
+    let facts: Vec<String> = desk
+        .rows(&["status", "b"])
+        .iter()
+        .map(|fact| format!("{}={}", text(&fact["fact"]), text(&fact["value"])))
+        .collect();
     assert_eq!(facts, ["missing-log=/var/log/etcd.log", "failed=1", "upgraded=3.4 -> 3.5"]);
 }
 
 #[test]
 fn errors_gives_the_commonest_values_behind_a_mask() {
     let desk = Desk::new();
-    desk.file("a.log", ["10.0.0.7", "10.0.0.8", "10.0.0.7"].map(|peer| oslo("10:00:00.000", "ERROR", &format!("EXT4-fs lost {peer} again"))).concat());
+    desk.file(
+        "a.log",
+        ["10.0.0.7", "10.0.0.8", "10.0.0.7"]
+            .map(|peer| oslo("10:00:00.000", "ERROR", &format!("EXT4-fs lost {peer} again")))
+            .concat(),
+    );
     let signature = &desk.rows(&["errors", "a.log"])[0];
     assert_eq!(signature["template"], "EXT4-fs lost <*> again");
-    assert_eq!(signature["values"], serde_json::json!([[{"value": "10.0.0.7", "count": 2}, {"value": "10.0.0.8", "count": 1}]]));
+    assert_eq!(
+        signature["values"],
+        serde_json::json!([[{"value": "10.0.0.7", "count": 2}, {"value": "10.0.0.8", "count": 1}]])
+    );
 }

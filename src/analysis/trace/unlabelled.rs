@@ -1,6 +1,6 @@
 //! Joins the errors that belong to a request though they do not carry its ID.
 
-use super::graph::{Guess, keys_of};
+use super::graph::{Direction, Guess, Tie, keys_of};
 use super::seen::Seen;
 use super::walk::Walk;
 use crate::error::Result;
@@ -14,6 +14,8 @@ use crate::stamp::{HOUR, Micros, SECOND};
 
 /// A worker writes the line of its answer this soon after the error that decided it.
 const ANSWER_DELAY: Micros = SECOND / 10;
+/// An API does its own part of a request within this.
+const LOST_ANSWER: Micros = 10 * SECOND;
 /// Longer than any of Nova's time-outs for a build.
 const LONGEST_BUILD: Micros = HOUR;
 
@@ -33,6 +35,31 @@ impl Walk<'_> {
                 let reason = format!("process {} logged it just before its answer", leg.pid);
                 self.adopt_error(hop, number, error.clone(), reason);
             }
+        }
+        Ok(())
+    }
+
+    /// A service can change its request's ID halfway, and then logs the answer under the new one.
+    pub fn join_lost_answer(&mut self) -> Result<()> {
+        let [only] = &self.trace.hops[..] else { return Ok(()) };
+        let Some(leg) = only.legs.first().filter(|leg| only.has_user && only.call.is_none() && !leg.pid.is_empty())
+        else {
+            return Ok(());
+        };
+        let lines = self.lines_of_process(leg.family, &leg.pid, leg.span.widened(0, LOST_ANSWER))?;
+        let changes_something = |(event, seen): &&(Event, Seen)| {
+            event.at() > leg.first && seen.served.as_ref().is_some_and(|call| call.method != "GET")
+        };
+        let refusal = lines
+            .iter()
+            .find(changes_something)
+            .filter(|(_, seen)| seen.served.as_ref().is_some_and(|call| call.status >= Some(400)));
+        if let Some((event, id)) = refusal.and_then(|(event, seen)| Some((event, seen.own?))) {
+            let tie = Tie::Inferred(format!(
+                "the request has no answer of its own, and this is the next that process {} gave",
+                leg.pid
+            ));
+            self.add(id, Some(0), tie, Direction::Down, Some(event.at()));
         }
         Ok(())
     }

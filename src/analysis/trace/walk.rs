@@ -100,6 +100,7 @@ impl<'a> Walk<'a> {
             }
             self.join_rpc()?;
             self.join_access_lines(fresh)?;
+            self.join_lost_answer()?;
         }
         for hop in 0..self.trace.hops.len() {
             self.join_error_before_answer(hop)?;

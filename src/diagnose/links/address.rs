@@ -14,7 +14,10 @@ const TOGETHER: Micros = 20 * SECOND;
 pub fn failed_target(cause: &Clue, effect: &Clue) -> Option<String> {
     let has_failed = match cause.form {
         Form::Episode => {
-            cause.role <= Role::Failure || cause.is_error() && cause.status.is_none_or(|_| effect.status.is_none()) && began_together(cause, effect)
+            cause.role <= Role::Failure
+                || cause.is_error()
+                    && cause.status.is_none_or(|_| effect.status.is_none())
+                    && began_together(cause, effect)
         }
         _ => true,
     };

@@ -24,7 +24,9 @@ pub fn same_machine(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_hit = is_lost_node && (runs_node || is_machines_fault)
         || is_machines_fault
             && share_machine(cause, effect)
-            && (effect.role > Role::Failure || effect.role == Role::Failure && effect.known.is_none() || is_right_after(cause, effect))
+            && (effect.role > Role::Failure
+                || effect.role == Role::Failure && effect.known.is_none()
+                || is_right_after(cause, effect))
         || cause.subject.iter().any(|thing| thing.kind == ThingKind::Filesystem)
             && share_machine(cause, effect)
             && effect.role > Role::Grave;

@@ -137,7 +137,8 @@ fn candidates(clues: &[Clue], is_passing: &[bool], number: usize) -> Vec<Link> {
         let is_possible = |kind: LinkKind| {
             // What came and went with a boot or an install does not explain what lies outside it.
             let outlasts = is_passing[cause_number] && !is_passing[number] && cause.role != Role::Grave;
-            (!outlasts || kind <= LinkKind::Process) && can_be_cause(cause, kind)
+            (!outlasts || kind <= LinkKind::Process)
+                && can_be_cause(cause, kind)
                 && (effect.form != Form::Background || cause.is_from_state() || kind <= LinkKind::Thing)
         };
         let (kind, because) = LINKS
@@ -166,13 +167,17 @@ pub fn causes(Evidence { clues, phases, .. }: &Evidence) -> Vec<Option<Link>> {
     const KEPT_LINKS: usize = 64;
     let is_passing = |clue| phases.iter().any(|phase| phase.kind != PhaseKind::Restart && phase.covers(clue));
     let is_passing: Vec<bool> = clues.iter().map(is_passing).collect();
-    let best = |number| (number, candidates(clues, &is_passing, number).into_iter().take(KEPT_LINKS).collect::<Vec<_>>());
+    let best =
+        |number| (number, candidates(clues, &is_passing, number).into_iter().take(KEPT_LINKS).collect::<Vec<_>>());
     let mut all: Vec<(usize, Vec<Link>)> = (0..clues.len()).into_par_iter().map(best).collect();
     all.sort_by_key(|(number, links)| {
         (links.first().map(|link| link.kind), std::cmp::Reverse((clues[*number].role, precedence(&clues[*number]))))
     });
     let spent = spent_at(clues, &choose(&all, |_, _| true));
-    choose(&all, |effect, link| link.kind <= LinkKind::Thing || spent[link.cause].zip(clues[effect].onset()).is_none_or(|(spent, onset)| onset < spent))
+    choose(&all, |effect, link| {
+        link.kind <= LinkKind::Thing
+            || spent[link.cause].zip(clues[effect].onset()).is_none_or(|(spent, onset)| onset < spent)
+    })
 }
 
 fn choose(candidates: &[(usize, Vec<Link>)], is_allowed: impl Fn(usize, &Link) -> bool) -> Vec<Option<Link>> {
@@ -189,14 +194,22 @@ fn choose(candidates: &[(usize, Vec<Link>)], is_allowed: impl Fn(usize, &Link) -
 fn spent_at(clues: &[Clue], causes: &[Option<Link>]) -> Vec<Option<Micros>> {
     const CALM: Micros = MINUTE;
     let mut trees: std::collections::BTreeMap<usize, Vec<(Span, usize)>> = Default::default();
-    for (number, span) in clues.iter().enumerate().filter_map(|(number, clue)| Some((number, clue.span.filter(|_| !clue.is_from_state())?))) {
+    for (number, span) in clues
+        .iter()
+        .enumerate()
+        .filter_map(|(number, clue)| Some((number, clue.span.filter(|_| !clue.is_from_state())?)))
+    {
         trees.entry(super::chain_to(number, causes)[0]).or_default().push((span, number));
     }
     let mut spent = vec![None; clues.len()];
     for (root, mut members) in trees.into_iter().filter(|(root, _)| !clues[*root].is_ongoing) {
         members.sort_by_key(|(span, _)| span.first);
-        let is_wave = |&&(_, number): &&(Span, usize)| number != root && clues[number].is_error() && clues[number].form != Form::Background;
-        let extend = |end: Option<Micros>, (span, _): &(Span, usize)| end.filter(|end| span.first > end + CALM).or(end.max(Some(span.last)));
+        let is_wave = |&&(_, number): &&(Span, usize)| {
+            number != root && clues[number].is_error() && clues[number].form != Form::Background
+        };
+        let extend = |end: Option<Micros>, (span, _): &(Span, usize)| {
+            end.filter(|end| span.first > end + CALM).or(end.max(Some(span.last)))
+        };
         let Some(end) = members.iter().filter(is_wave).fold(None, extend) else { continue };
         let end = end.max(clues[root].span.map_or(end, |span| span.last)) + CALM;
         members.iter().filter(|(span, _)| span.first < end).for_each(|&(_, number)| spent[number] = Some(end));

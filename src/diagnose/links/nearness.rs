@@ -37,7 +37,7 @@ pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
             cause.role <= effect.role && delay <= SHORTLY || cause.is_error() && delay <= SAME_BREATH
         }
         Role::Warning => is_same_program && cause.role != Role::Warning && delay <= SHORTLY,
-        Role::Symptom => delay <= SHORTLY && (cause.role != Role::Symptom || delay <= SAME_BREATH) ,
+        Role::Symptom => delay <= SHORTLY && (cause.role != Role::Symptom || delay <= SAME_BREATH),
     };
     let reach = if effect.role == Role::Symptom && cause.role == Role::Symptom { SAME_BREATH } else { SHORTLY };
     (is_close && follows(cause, effect, reach)).then(|| "a guess: it began just after, on the same machine".to_owned())

@@ -19,7 +19,8 @@ pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
     if cause.form == Form::Exit || !(effect.form == Form::Exit || is_fatal) || !is_same_process(cause, effect) {
         return None;
     }
-    let is_container = effect.writer.pod.is_none() && effect.subject.iter().any(|thing| thing.kind == ThingKind::Pod) || &*effect.writer.service == "kubelet";
+    let is_container = effect.writer.pod.is_none() && effect.subject.iter().any(|thing| thing.kind == ThingKind::Pod)
+        || &*effect.writer.service == "kubelet";
     let is_in_time = match (cause.span, effect.onset()) {
         _ if effect.is_from_state() => cause.is_ongoing || cause.span.is_none(),
         (Some(said), Some(exit)) => {
@@ -35,9 +36,14 @@ pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
 
 /// Middleware fails a request before it has an ID, and the service then logs its answer.
 pub fn error_before_answer(cause: &Clue, effect: &Clue) -> Option<String> {
-    let is_at_once = cause.span.zip(effect.onset()).is_some_and(|(said, answered)| (0..=SECOND / 10).contains(&(answered - said.first)));
-    let is_own_error = cause.writer == effect.writer && cause.status.is_none() && cause.is_error() && cause.form != Form::Background;
-    (effect.status >= Some(500) && is_own_error && is_at_once).then(|| "the same service answered so at once".to_owned())
+    let is_at_once = cause
+        .span
+        .zip(effect.onset())
+        .is_some_and(|(said, answered)| (0..=SECOND / 10).contains(&(answered - said.first)));
+    let is_own_error =
+        cause.writer == effect.writer && cause.status.is_none() && cause.is_error() && cause.form != Form::Background;
+    (effect.status >= Some(500) && is_own_error && is_at_once)
+        .then(|| "the same service answered so at once".to_owned())
 }
 
 fn is_same_process(cause: &Clue, exit: &Clue) -> bool {
@@ -49,7 +55,9 @@ fn is_same_process(cause: &Clue, exit: &Clue) -> bool {
             && program::are_same(&cause.program, &exit.program)
     };
     match (pods.peek().is_some(), &cause.writer.pod) {
-        (true, Some(writer)) => cause.subject.is_empty() && pods.any(|pod| writer.rsplit('/').next() == Some(pod.short_name())),
+        (true, Some(writer)) => {
+            cause.subject.is_empty() && pods.any(|pod| writer.rsplit('/').next() == Some(pod.short_name()))
+        }
         (true, None) => is_killed(),
         (false, _) => {
             share_machine(cause, exit)

@@ -1,7 +1,7 @@
 //! The same request, down to its deepest error.
 
 use super::{follows, shared};
-use crate::model::evidence::Clue;
+use crate::model::evidence::{Clue, Role};
 use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// Longer than Nova waits for a port, or retries a build.
@@ -15,7 +15,7 @@ pub fn same_request(cause: &Clue, effect: &Clue) -> Option<String> {
     (cause.status.is_none() || cause.program != effect.program).then_some(())?;
     let is_users = cause.user_requests.contains(request) || effect.user_requests.contains(request);
     let is_one_run = cause.onset().zip(effect.onset()).is_some_and(|(cause, effect)| (effect - cause).abs() <= ONE_RUN);
-    let is_complaint = cause.is_error() || cause.has_traceback || cause.known.is_some() || !effect.is_error();
+    let is_complaint = cause.role != Role::Warning;
     (is_complaint && follows(cause, effect, LONGEST_REQUEST) && (is_users || is_one_run))
         .then(|| format!("the same request, req-{request}"))
 }

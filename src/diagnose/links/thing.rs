@@ -9,12 +9,14 @@ use crate::stamp::{MINUTE, Micros};
 const NAME_REACH: Micros = 2 * MINUTE;
 
 pub fn same_thing(cause: &Clue, effect: &Clue) -> Option<String> {
-    let is_complaint = (cause.role != Role::Warning || effect.role == Role::Warning) && (cause.status.is_none() || effect.status.is_some());
+    let is_complaint = (cause.role != Role::Warning || effect.role == Role::Warning)
+        && (cause.status.is_none() || effect.status.is_some());
     // One that says what failed it was not failed by its thing's past.
     let blames_other = !effect.targets.is_empty() && !cause.is_from_state();
     // What is wrong with a thing is not explained by another's passing mention of it.
     let own = if effect.is_from_state() || effect.role == Role::Grave { &[][..] } else { &cause.mentions[..] };
-    let theirs = || effect.subject.iter().chain(effect.opening_mentions().iter().filter(|_| effect.role != Role::Grave));
+    let theirs =
+        || effect.subject.iter().chain(effect.opening_mentions().iter().filter(|_| effect.role != Role::Grave));
     let thing = cause
         .subject
         .iter()
@@ -22,11 +24,16 @@ pub fn same_thing(cause: &Clue, effect: &Clue) -> Option<String> {
         .find(|thing| theirs().any(|other| is_same(thing, other)));
     let is_no_better =
         !effect.is_from_state() || cause.role < effect.role || effect.role == Role::Symptom && !cause.is_from_state();
-    if let Some(thing) = thing.filter(|_| is_complaint && !blames_other && is_no_better && may_explain(cause, effect, if thing.is_some_and(is_particular) { LONGEST_REACH } else { 0 })) {
+    if let Some(thing) = thing.filter(|_| {
+        is_complaint
+            && !blames_other
+            && is_no_better
+            && may_explain(cause, effect, if thing.is_some_and(is_particular) { LONGEST_REACH } else { 0 })
+    }) {
         return Some(format!("the same {thing}"));
     }
-    let name =
-        shared(&cause.names, &effect.names).filter(|_| cause.role <= Role::Error && effect.role != Role::Grave && !blames_other)?;
+    let name = shared(&cause.names, &effect.names)
+        .filter(|_| cause.role <= Role::Error && effect.role != Role::Grave && !blames_other)?;
     (cause.writer.system == effect.writer.system && follows(cause, effect, NAME_REACH))
         .then(|| format!("both name {name}"))
 }

@@ -354,7 +354,6 @@ fn claims_of(pod: &Object) -> Vec<Thing> {
 }
 
 fn of_node(node: &Object) -> Option<Finding> {
-    
     let worst =
         node.conditions.iter().filter(|condition| condition.is_bad()).min_by_key(|condition| condition.name != "Ready");
     let cordoned =
@@ -364,7 +363,11 @@ fn of_node(node: &Object) -> Option<Finding> {
     let finding = Finding::of_status(&what, &condition.status);
     // Nobody knows why a node does not report.
     let is_silent = condition.status.word == "Unknown";
-    Some(if is_silent { Finding { role: Role::Symptom, what: "does not report (Ready=Unknown)".to_owned(), ..finding } } else { finding })
+    Some(if is_silent {
+        Finding { role: Role::Symptom, what: "does not report (Ready=Unknown)".to_owned(), ..finding }
+    } else {
+        finding
+    })
 }
 
 fn of_other(object: &Object) -> Option<Finding> {
