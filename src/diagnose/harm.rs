@@ -31,7 +31,10 @@ pub(super) fn failed_requests(tree: &Tree) -> u64 {
         *by_log.entry(&clue.writer.service).or_default() += clue.count;
     }
     let with_errors = tree.clues.iter().filter(|clue| {
-        clue.is_error() && clue.form != Form::Background && (clue.has_traceback || clue.role != Role::Symptom)
+        clue.is_error()
+            && clue.form != Form::Background
+            && !clue.is_stray
+            && (clue.has_traceback || clue.role != Role::Symptom)
     });
     let by_id = || with_errors.flat_map(|clue| &clue.user_requests).collect::<BTreeSet<_>>().len() as u64;
     by_log.into_values().max().unwrap_or_else(by_id)

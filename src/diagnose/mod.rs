@@ -129,6 +129,15 @@ fn incident(verdict: Verdict, trees: Vec<Tree>, clues: &[Clue], causes: &[Option
     let subject = trees.iter().flat_map(title::subject).fold(Vec::new(), with_distinct);
     let confidence = match clues[chain[0]].role {
         Role::Symptom => Confidence::Unknown,
+        // A plain error that merely came first is the first sign, and no more.
+        Role::Error | Role::Warning
+            if chain
+                .get(1)
+                .and_then(|&next| causes[next].as_ref())
+                .is_some_and(|link| link.kind == links::LinkKind::Nearness) =>
+        {
+            Confidence::Unknown
+        }
         _ if chain.iter().filter_map(|&step| causes[step].as_ref()).all(|link| link.kind.is_shown()) => {
             Confidence::Shown
         }

@@ -27,7 +27,15 @@ fn own_exit<'e>(tree: &Tree<'e>) -> Option<&'e Clue> {
                 })
                 || root.writer.pod.is_none() && program::are_same(&exit.program, &root.program)
         };
-    tree.effects().iter().copied().filter(|clue| clue.form == Form::Exit && !clue.subject.is_empty()).find(is_own)
+    tree.effects()
+        .iter()
+        .copied()
+        .filter(|clue| {
+            clue.form == Form::Exit
+                && (root.form != Form::Exit || root.role != Role::Symptom)
+                && !clue.subject.is_empty()
+        })
+        .find(is_own)
 }
 
 pub(super) fn subject(tree: &Tree) -> Vec<Thing> {

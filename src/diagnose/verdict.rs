@@ -7,7 +7,7 @@ use crate::model::evidence::{Clue, Evidence, Form, Phase, PhaseKind, Role};
 use crate::model::thing::ThingKind;
 use crate::stamp::{MINUTE, Micros};
 
-/// So many errors are a storm, whatever they say.
+/// So many records of one error are a storm, whatever it says.
 const STORM_RECORDS: u64 = 50;
 /// An error that is still coming after so many records and so long is no blip.
 const PERSISTENT_RECORDS: u64 = 4;
@@ -90,11 +90,14 @@ fn does_harm(tree: &Tree) -> bool {
     };
     let is_alarming = |clue: &&Clue| {
         matches!(clue.form, Form::Exit | Form::Unfinished)
-            || clue.level == Some(Level::Fatal)
+            || clue.level == Some(Level::Fatal) && (tree.clues.len() > 1 || clue.count > 1 || clue.writer.pod.is_some())
             || clue.has_traceback && !clue.is_stray
     };
-    let errors: u64 =
-        new().filter(|clue| clue.is_error() && clue.span.is_some() && !clue.is_stray).map(|clue| clue.count).sum();
+    let errors: u64 = new()
+        .filter(|clue| clue.is_error() && clue.span.is_some() && !clue.is_stray)
+        .map(|clue| clue.count)
+        .max()
+        .unwrap_or(0);
     let is_known_failure =
         root.known.is_some() && root.role <= Role::Failure && new().any(|clue| clue.is_error()) && !root.is_stray;
     let has_spread = root.role <= Role::Reason && new().any(|clue| clue.is_error() && clue.writer != root.writer);

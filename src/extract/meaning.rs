@@ -25,7 +25,7 @@ pub fn is_symptom(words: &str) -> bool {
     regex!(
         r"(?xi-u)
           conn(?:ection)?\ ?(?:was\ )?(?:refused|reset|closed|lost|aborted|failed|error) | ECONN | EHOSTUNREACH | lost\ connection | link\ failure
-        | timed?[\ -]?out | deadline\ ?exceeded | context\ canceled | request\ canceled | took\ too\ long | broken\ pipe | \bEOF\b
+        | timed?[\ -]?out | deadline\ ?exceeded | context\ canceled | request\ canceled | took\ too\ long | broken\ pipe | close\ sent | ZERO_RETURN | closed\ (?:network|pipe) | \bEOF\b
         | no\ route\ to\ host | unreachable | unavailable | no\ reachable | no\ reply | not\ respond | bad\ gateway
         | (?:cannot|can't|could\ not|unable\ to|failed\ to)\ (?:connect|reach|establish|contact)
         | internal\ server\ error | HTTP\ 5\d\d | (?:status|code)[[:punct:][:space:]]{1,3}5\d\d\b | HTTP/\d\.\d[[:punct:][:space:]]{1,3}5\d\d\b

@@ -129,7 +129,9 @@ impl ClueReader<'_> {
                 &mut clue.mentions,
                 things::mentioned(&said).into_iter().filter(|thing| !clue.requests.contains(&thing.name)),
             );
-            let is_own = |name: &str| event.host.as_deref().is_some_and(|host| host.starts_with(name));
+            // Everything on a machine names it, whatever it is about.
+            let nodes = clue.mentions.iter().chain(&clue.subject).filter(|thing| thing.kind == ThingKind::Node).map(|node| node.name.as_str());
+            let is_own = |name: &str| nodes.clone().chain(event.host.as_deref()).any(|host| host.starts_with(name));
             add_new(&mut clue.names, things::generated_names(&said).filter(|name| !is_own(name)).map(str::to_owned));
         });
     }

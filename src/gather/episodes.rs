@@ -8,8 +8,8 @@ const ONE_MOMENT: Micros = 5 * SECOND;
 /// A longer pause ends an episode, unless the message usually pauses about as long.
 const SHORTEST_PAUSE: Micros = 45 * SECOND;
 const USUAL_PAUSES: Micros = 4;
-/// Fewer pauses than this show no rhythm, and then the longest back-off ends an episode.
-const RHYTHM_PAUSES: usize = 8;
+/// Fewer pauses than this show no rhythm. Without one, a pause beyond the longest back-off ends an episode.
+const RHYTHM_PAUSES: usize = 3;
 const LONGEST_PAUSE: Micros = 6 * MINUTE;
 /// A steady message has come at so many moments, with no pause over this share of its span.
 const STEADY_MOMENTS: usize = 3;
@@ -40,7 +40,7 @@ pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
     let [median, longest] =
         [pauses.get(pauses.len() / 2), pauses.last()].map(|pause| pause.copied().unwrap_or(ONE_MOMENT));
     let gap = (USUAL_PAUSES * times.usual_pause())
-        .clamp(SHORTEST_PAUSE, if pauses.len() < RHYTHM_PAUSES { LONGEST_PAUSE } else { Micros::MAX });
+        .clamp(SHORTEST_PAUSE, if has_rhythm(&pauses) { Micros::MAX } else { LONGEST_PAUSE });
     let episode = |cell: Cell, is_background, gap: Micros| {
         let is_ongoing = watched.last - cell.span.last <= gap.min(cell.span.length()) && cell.count > 1;
         Episode { span: cell.span, count: cell.count, is_background, is_stray: false, is_ongoing }
@@ -51,7 +51,7 @@ pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
     let was_there = span.first - watched.first <= START_UP.max(longest.min(USUAL_PAUSES * median) * 3 / 2)
         && span.length() * 3 >= watched.length().min(30 * MINUTE);
     let storms = storms(times);
-    if is_regular && was_there {
+    if is_regular && was_there && (median <= LONGEST_PAUSE || has_rhythm(&pauses)) {
         let background = episode(Cell { span, count: times.count() }, true, 2 * longest);
         return if storms.is_empty() {
             vec![background]
@@ -66,6 +66,11 @@ pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
     let is_scattered = bursts.iter().filter(|burst| is_small(burst)).count() >= STRAY_EPISODES;
     let stray = |burst: Cell| Episode { is_stray: is_scattered && is_small(&burst), ..episode(burst, false, gap) };
     bursts.into_iter().map(stray).collect()
+}
+
+/// Whether a timer is behind it: most of the sorted pauses are about as long as each other.
+fn has_rhythm(pauses: &[Micros]) -> bool {
+    pauses.len() >= RHYTHM_PAUSES && pauses[pauses.len() * 3 / 4] * 4 <= pauses[pauses.len() / 4] * 5
 }
 
 /// Stretches in which the message came many times faster than it does for most of the time.

@@ -159,8 +159,10 @@ fn changes(catalog: &Catalog, digest: &Digest) -> Result<Vec<Known>> {
         let event = events.get(&mark.at)?;
         let message = event.message();
         if mark.change == Change::Hook {
-            let (application, number) =
-                event.service.strip_prefix("unit-").unwrap_or(&event.service).rsplit_once('-')?;
+            // On Kubernetes a unit is a pod, and elsewhere its agent has a log of its own.
+            let agent =
+                catalog.source(event.source).pod.as_ref().and_then(|pod| pod.name.as_deref()).unwrap_or(&event.service);
+            let (application, number) = agent.strip_prefix("unit-").unwrap_or(agent).rsplit_once('-')?;
             let unit = Thing::new(ThingKind::JujuUnit, format!("{application}/{number}"));
             return Some(marked(digest, mark, unit, Topic::Hook, message.split('"').nth(1)?.to_owned()));
         }

@@ -9,6 +9,7 @@ use crate::extract::links::Links;
 use crate::extract::things;
 use crate::format::Record;
 use crate::limits::FAILED_REQUESTS;
+use crate::model::evidence::Clue;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Catalog, Filter, Placed};
 use crate::text::{self, front};
@@ -28,14 +29,14 @@ pub fn add_context(catalog: &Catalog, shown: &mut [Shown]) -> Result<()> {
     let failing = shown
         .iter()
         .map(|(clue, _)| clue)
-        .filter(|clue| clue.is_error() && clue.status.is_none() && !clue.user_requests.is_empty());
+        .filter(|clue| has_failed(clue) && !clue.user_requests.is_empty());
     let mut wanted: Vec<_> = failing
         .filter_map(|clue| Some((std::cmp::Reverse(clue.onset()), Id::at_start(clue.requests.first()?.as_bytes())?)))
         .collect();
     wanted.sort_by_key(|(onset, _)| *onset);
     FAILED_REQUESTS.cut(&mut wanted, &catalog.notices);
     let contexts = read(catalog, wanted.into_iter().map(|(_, id)| id).collect())?;
-    for (clue, _) in shown.iter_mut().filter(|(clue, _)| clue.is_error() && clue.status.is_none()) {
+    for (clue, _) in shown.iter_mut().filter(|(clue, _)| has_failed(clue)) {
         let Some(context) = clue.requests.first().and_then(|id| contexts.get(&Id::at_start(id.as_bytes())?)) else {
             continue;
         };
@@ -49,6 +50,10 @@ pub fn add_context(catalog: &Catalog, shown: &mut [Shown]) -> Result<()> {
         clue.opening = (clue.opening.0 + context.callers.len(), clue.opening.1 + things.len());
     }
     Ok(())
+}
+
+fn has_failed(clue: &Clue) -> bool {
+    (clue.is_error() || clue.has_traceback) && clue.status.is_none()
 }
 
 fn read(catalog: &Catalog, ids: foldhash::HashSet<Id>) -> Result<HashMap<Id, Context>> {

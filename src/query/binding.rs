@@ -112,15 +112,17 @@ pub fn bind(
     let mut zones =
         Zones { layout: &layout, by_modification: offsets_by_modification(&bound), by_files: HashMap::new() };
     let full_names: BTreeSet<String> = bound.iter().filter_map(|bound| bound.host.clone()).collect();
-    let placements: Vec<Placement> =
+    let mut placements: Vec<Placement> =
         bound.into_iter().map(|bound| place(bundle.0, bound, &mut zones, flags, &full_names)).collect();
     sources.reserve_exact(placements.len());
-    sources.extend(
-        placements
-            .into_iter()
-            .zip(members)
-            .map(|(placement, (unit, member))| placement.source(bundle.clone(), unit, member)),
-    );
+    placements.reverse();
+    for (unit, member) in members {
+        sources.extend(placements.pop().map(|placement| placement.source(bundle.clone(), unit, member)));
+        // With many small files, holding both lists whole would be the program's peak of memory.
+        if placements.len() * 4 < placements.capacity() * 3 {
+            placements.shrink_to_fit();
+        }
+    }
 }
 
 /// All of a `Source` that had to be worked out while its bundle's members were still side by side.

@@ -53,8 +53,15 @@ pub fn summaries<'k>(catalog: &Catalog, all: &'k [Known]) -> Vec<Summary<'k>> {
             if known.is_of_cluster { "Kubernetes cluster" } else { known.host.as_deref().unwrap_or("This system") };
         by_system.entry((!known.is_of_cluster, name, system)).or_default().push(known);
     }
-    let mut summaries: Vec<Summary> =
-        by_system.into_iter().map(|((_, name, _), facts)| summary(name, &facts)).collect();
+    let mut summaries: Vec<Summary> = by_system
+        .into_iter()
+        .map(|((is_host, name, _), facts)| match catalog.label(catalog.source(facts[0].fact.at.source)) {
+            bundle if !is_host && catalog.bundles.len() > 1 => {
+                summary(&format!("{name} in {}", crate::bundle::paths::file_name(bundle)), &facts)
+            }
+            _ => summary(name, &facts),
+        })
+        .collect();
     summaries.sort_by_key(|summary| (summary.problems.is_empty(), summary.identity.is_empty()));
     summaries
 }

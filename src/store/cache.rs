@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::manifest::Manifest;
 use super::pack::{Pack, PackInfo};
@@ -107,6 +107,19 @@ impl Cache {
     }
 }
 
+/// Hashes what it passes on.
+struct Checked<W>(W, Xxh3);
+
+impl<W: Write> Write for Checked<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|&length| self.1.update(&bytes[..length]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 impl Slot {
     /// Waits for any other process that is building this index.
     pub fn lock(folder: &Path) -> io::Result<Self> {
@@ -161,12 +174,15 @@ impl Slot {
     }
 
     pub fn publish(&self, manifest: &Manifest, bundle: &Path) -> io::Result<()> {
-        let body = postcard::to_stdvec(manifest).map_err(io::Error::other)?;
         create_private(&self.folder.join(LABEL))?.write_all(bundle.as_os_str().as_bytes())?;
         let unpublished = self.folder.join("manifest.new");
         let mut file = create_private(&unpublished)?;
-        file.write_all(&xxh3_64_with_seed(&body, fingerprint()).to_le_bytes())?;
-        file.write_all(&body)?;
+        // The checksum stands first, and is known last. Holding the body until then would be the peak of memory.
+        file.write_all(&0_u64.to_le_bytes())?;
+        let mut checked = Checked(&mut file, Xxh3::with_seed(fingerprint()));
+        postcard::to_io(manifest, io::BufWriter::new(&mut checked)).map_err(io::Error::other)?.flush()?;
+        let check = checked.1.digest();
+        std::os::unix::fs::FileExt::write_all_at(&file, &check.to_le_bytes(), 0)?;
         fs::rename(unpublished, self.folder.join(MANIFEST))
     }
 

@@ -37,7 +37,7 @@ impl LinkKind {
 /// Says in words what ties an effect (the second) to a cause (the first), if anything does.
 type Test = fn(&Clue, &Clue) -> Option<String>;
 
-const LINKS: [(LinkKind, Test); 12] = [
+const LINKS: [(LinkKind, Test); 13] = [
     (LinkKind::Request, request::same_request),
     (LinkKind::Process, process::last_words),
     (LinkKind::Process, process::error_before_answer),
@@ -46,6 +46,7 @@ const LINKS: [(LinkKind, Test); 12] = [
     (LinkKind::Thing, thing::same_thing),
     (LinkKind::Address, address::failed_target),
     (LinkKind::Containment, containment::same_machine),
+    (LinkKind::Containment, containment::same_cluster),
     (LinkKind::Rule, rule::known_cause),
     (LinkKind::Nearness, repeat::gives_way),
     (LinkKind::Nearness, address::same_target),
@@ -165,7 +166,10 @@ fn candidates(clues: &[Clue], is_passing: &[bool], number: usize) -> Vec<Link> {
 pub fn causes(Evidence { clues, phases, .. }: &Evidence) -> Vec<Option<Link>> {
     /// Few links beyond the best are ever needed.
     const KEPT_LINKS: usize = 64;
-    let is_passing = |clue| phases.iter().any(|phase| phase.kind != PhaseKind::Restart && phase.covers(clue));
+    let is_passing = |clue: &Clue| {
+        let is_grumble = matches!(clue.role, Role::Error | Role::Warning);
+        phases.iter().any(|phase| (phase.kind != PhaseKind::Restart || is_grumble) && phase.covers(clue))
+    };
     let is_passing: Vec<bool> = clues.iter().map(is_passing).collect();
     let best =
         |number| (number, candidates(clues, &is_passing, number).into_iter().take(KEPT_LINKS).collect::<Vec<_>>());

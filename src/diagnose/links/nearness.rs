@@ -2,6 +2,7 @@
 
 use super::{follows, share_machine};
 use crate::model::evidence::{Clue, Form, Role};
+use crate::model::thing::ThingKind;
 use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// What one process says in one breath.
@@ -14,11 +15,14 @@ const SHORTLY: Micros = 2 * MINUTE;
 fn carries_weight(cause: &Clue, delay: Micros) -> bool {
     const KEPT_COMING: u64 = 4;
     let has_lasted = cause.count >= KEPT_COMING && cause.span.is_some_and(|span| span.length() >= delay);
-    !matches!(cause.role, Role::Error | Role::Warning) || has_lasted || delay.abs() <= SAME_BREATH
+    !matches!(cause.role, Role::Error | Role::Warning) || delay >= -SECOND && (has_lasted || delay <= SAME_BREATH)
 }
 
 pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
-    if !share_machine(cause, effect) || cause.is_from_state() || matches!(cause.form, Form::Silence | Form::Unfinished)
+    if !share_machine(cause, effect)
+        || cause.is_from_state()
+        || cause.subject.iter().any(|thing| thing.kind == ThingKind::Node)
+        || matches!(cause.form, Form::Silence | Form::Unfinished)
     {
         return None;
     }

@@ -1,6 +1,7 @@
 //! A rule's `causes`, where the two hosts can be related.
 
 use super::{may_explain, share_machine};
+use crate::level::Level;
 use crate::model::evidence::{Clue, Form, Role};
 use crate::stamp::{MINUTE, Micros, SECOND};
 
@@ -14,7 +15,7 @@ pub fn known_cause(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_local = cause.form == Form::Exit || matches!(&*cause.writer.service, "kernel" | "systemd");
     let is_related = share_machine(cause, effect) || !is_local && cause.writer.system == effect.writer.system;
     let is_other_program = cause.form == Form::Exit && !effect.targets.is_empty();
-    let reach = if cause.role <= Role::Reason { LASTING } else { PASSING };
+    let reach = if cause.role <= Role::Reason && effect.level != Some(Level::Info) { LASTING } else { PASSING };
     (known_effect.causes.contains(&known_cause.rule)
         && is_related
         && !is_other_program

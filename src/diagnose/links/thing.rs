@@ -12,7 +12,7 @@ pub fn same_thing(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_complaint = (cause.role != Role::Warning || effect.role == Role::Warning)
         && (cause.status.is_none() || effect.status.is_some());
     // One that says what failed it was not failed by its thing's past.
-    let blames_other = !effect.targets.is_empty() && !cause.is_from_state();
+    let blames_other = effect.role == Role::Symptom && !effect.targets.is_empty() && !cause.is_from_state();
     // What is wrong with a thing is not explained by another's passing mention of it.
     let own = if effect.is_from_state() || effect.role == Role::Grave { &[][..] } else { &cause.mentions[..] };
     let theirs =
