@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Confidence, Incident, Tree, Verdict, links};
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::thing::{Thing, ThingKind};
-use crate::stamp::MINUTE;
+use crate::stamp::{MINUTE, Micros, Span};
 
 /// A unit that fails so often in a row is not just being restarted.
 const CRASH_LOOP_EXITS: u64 = 3;
@@ -16,7 +16,7 @@ pub(super) fn is_still_broken(tree: &Tree) -> bool {
         .iter()
         .copied()
         .filter(shows_failure)
-        .any(|clue| clue.is_ongoing && (clue.role != Role::Warning || clue.is_from_state()))
+        .any(|clue| clue.is_ongoing && (clue.is_error() || clue.role <= Role::Failure || clue.is_from_state()))
 }
 
 pub(super) fn is_crash_loop(tree: &Tree) -> bool {
@@ -66,6 +66,27 @@ pub(super) fn most_visible(tree: &Tree) -> usize {
         )
     };
     tree.numbers.iter().zip(&tree.clues).skip(1).max_by_key(visibility).map_or(tree.numbers[0], |(number, _)| *number)
+}
+
+/// Failures that begin while another goes on are often its effects, by a link that the logs do not show. So one with a
+/// cause of its own is read before those that follow it so, unless they do far more harm.
+pub(super) fn favour_first_of_wave(ranked: &mut [(f64, Incident)]) {
+    const WAVE: Micros = 10 * MINUTE;
+    const FAR_MORE_HARM: f64 = 6.0;
+    let failures = || ranked.iter().filter(|(_, incident)| incident.verdict == Verdict::Failure);
+    let raised = |(harm, first): &(f64, Incident)| {
+        let Some(span) =
+            first.span.filter(|_| first.verdict == Verdict::Failure && first.confidence != Confidence::Unknown)
+        else {
+            return *harm;
+        };
+        let follows =
+            |later: Span| span.first < later.first && later.first <= (span.first + WAVE).min(span.last + MINUTE / 4);
+        let followers = failures().filter(|(_, later)| later.span.is_some_and(follows)).map(|(harm, _)| *harm);
+        followers.filter(|later| *later < harm + FAR_MORE_HARM).map(f64::next_up).fold(*harm, f64::max)
+    };
+    let harms: Vec<f64> = ranked.iter().map(raised).collect();
+    ranked.iter_mut().zip(harms).for_each(|((harm, _), raised)| *harm = raised);
 }
 
 /// Being broken at the end counts most. An incident with a cause goes before one that may be only its echo.

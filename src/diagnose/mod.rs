@@ -83,6 +83,7 @@ pub fn diagnose(evidence: &Evidence) -> Diagnosis {
     }
     let mut ranked: Vec<(f64, Incident)> =
         recurring.into_values().map(|(verdict, trees)| incident(verdict, trees, &evidence.clues, &causes)).collect();
+    harm::favour_first_of_wave(&mut ranked);
     ranked.sort_by(|(a_harm, a), (b_harm, b)| {
         a.verdict.rank().cmp(&b.verdict.rank()).then(b_harm.total_cmp(a_harm)).then(a.title.cmp(&b.title))
     });

@@ -71,7 +71,13 @@ pub(super) fn of(tree: &Tree, subject: &[Thing]) -> String {
     let what = root.headline.clone().unwrap_or_else(|| text::shorten(&root.words, QUOTED_CHARACTERS).into_owned());
     let called = root.address.as_ref().filter(|address| root.known.is_some() && !what.contains(*address));
     let what = called.map_or(what.clone(), |address| format!("{what}, calling {address}"));
-    let ends = if harm::is_crash_loop(tree) || tree.clues.iter().any(|clue| clue.is_from_state()) {
+    let ends = if tree
+        .clues
+        .iter()
+        .any(|clue| clue.form == Form::Exit && clue.subject.iter().any(|thing| thing.kind == ThingKind::JujuUnit))
+    {
+        "fails a hook"
+    } else if harm::is_crash_loop(tree) || tree.clues.iter().any(|clue| clue.is_from_state()) {
         "keeps exiting"
     } else {
         "exited"

@@ -70,7 +70,10 @@ fn lies_within(tree: &Tree, phase: &Phase) -> bool {
         tree.span().is_some_and(|span| phase.span.contains(span.first) && phase.span.contains(span.last));
     // A new cluster's pods restart until what they need is there.
     let is_crash = harm::is_crash_loop(tree) && (phase.host.is_some() || phase.kind != PhaseKind::Install)
-        || tree.root().role == Role::Grave && !tree.effects().is_empty() && phase.kind == PhaseKind::Restart;
+        || tree.root().role == Role::Grave
+            && tree.root().is_error()
+            && !tree.effects().is_empty()
+            && phase.kind == PhaseKind::Restart;
     let is_users_loss = phase.kind == PhaseKind::Restart
         && tree.clues.iter().any(|clue| clue.has_traceback && !clue.user_requests.is_empty());
     phase.covers(tree.root())
@@ -103,6 +106,7 @@ fn does_harm(tree: &Tree) -> bool {
     let has_spread = root.role <= Role::Reason && new().any(|clue| clue.is_error() && clue.writer != root.writer);
     root.role == Role::Grave
         || root.is_excerpt && tree.clues.iter().any(|clue| clue.known.is_some())
+        || root.subject.iter().any(|thing| thing.kind == ThingKind::Node)
         || is_known_failure
         || has_spread
         || harm::failed_requests(tree) > 0 && !(root.is_stray && root.role == Role::Symptom)
@@ -125,6 +129,7 @@ fn is_shrugged_off(tree: &Tree, evidence: &Evidence) -> bool {
     let goes_on = harm::is_still_broken(tree) && (root.role <= Role::Failure || !root.targets.is_empty());
     is_of_cluster
         && root.role != Role::Grave
+        && root.subject.iter().all(|thing| thing.kind != ThingKind::Node)
         && !has_ended
         && !goes_on
         && harm::failed_requests(tree) < RETRIED_REQUESTS

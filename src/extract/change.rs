@@ -104,6 +104,7 @@ const PHRASES: &[(&str, Change)] = &[
     ("failed to defragment", Change::DefragEnd),
     ("Failed with result", Change::UnitFailed),
     ("entered failed state", Change::UnitFailed),
+    ("Normal shutdown", Change::Stop),
     ("System is rebooting", Change::Shutdown),
     ("System is powering down", Change::Shutdown),
     ("Stopped target Multi-User", Change::Shutdown),

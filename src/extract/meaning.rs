@@ -14,6 +14,7 @@ pub fn gives_reason(words: &str) -> bool {
         | already\ in\ use | corrupt | checksum | \bmismatch | incompatible | (?:is\ )?not\ supported | unsupported
         | unknown\ (?:flag|option|command|variable|field|directive|setting|column) | unrecognized | not\ defined | syntax\ error
         | (?:parse|parsing)\ (?:error|[!-~]*\ ?config) | invalid\ (?:config|value|option) | segfault | segmentation\ fault
+        | (?:n't|not|to)\ (?:parse|unmarshal) | invalid\ character | unexpected\ token | malformed
         | no\ module\ named | exec\ format\ error | executable\ file\ not\ found | unable\ to\ find\ a
         "
     )
@@ -29,7 +30,7 @@ pub fn is_symptom(words: &str) -> bool {
         | no\ route\ to\ host | unreachable | unavailable | no\ reachable | no\ reply | not\ respond | bad\ gateway
         | (?:cannot|can't|could\ not|unable\ to|failed\ to)\ (?:connect|reach|establish|contact)
         | internal\ server\ error | HTTP\ 5\d\d | (?:status|code)[[:punct:][:space:]]{1,3}5\d\d\b | HTTP/\d\.\d[[:punct:][:space:]]{1,3}5\d\d\b
-        | back-?off | probe\ failed | not\ ready | unhealthy | dependency\ failed | lost\ (?:the\ )?TCP
+        | (?:SERVICE|HOST)\ ALERT | in\ (?:an\ )?error\ state | back-?off | probe\ failed | not\ ready | unhealthy | dependency\ failed | lost\ (?:the\ )?TCP
         "
     )
     .is_match(words)
@@ -40,7 +41,10 @@ pub fn may_explain_exit(words: &str) -> bool {
     let complains = regex!(
         r"(?i-u)\b(?:error|fail\w*|fatal|panic|cannot|can't|unable|could not|couldn't|invalid|unknown|missing|no such|not found|refus\w+|denied|must|required|exception)\b"
     );
-    gives_reason(words) || complains.is_match(words) && !words.trim_start().starts_with('-')
+    gives_reason(words)
+        || words.starts_with("E: ")
+        || words.contains(" E: ")
+        || complains.is_match(words) && !words.trim_start().starts_with('-')
 }
 
 /// A service turned a request down because of what it asked for, or who asked.

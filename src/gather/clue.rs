@@ -130,7 +130,12 @@ impl ClueReader<'_> {
                 things::mentioned(&said).into_iter().filter(|thing| !clue.requests.contains(&thing.name)),
             );
             // Everything on a machine names it, whatever it is about.
-            let nodes = clue.mentions.iter().chain(&clue.subject).filter(|thing| thing.kind == ThingKind::Node).map(|node| node.name.as_str());
+            let nodes = clue
+                .mentions
+                .iter()
+                .chain(&clue.subject)
+                .filter(|thing| thing.kind == ThingKind::Node)
+                .map(|node| node.name.as_str());
             let is_own = |name: &str| nodes.clone().chain(event.host.as_deref()).any(|host| host.starts_with(name));
             add_new(&mut clue.names, things::generated_names(&said).filter(|name| !is_own(name)).map(str::to_owned));
         });
@@ -206,7 +211,9 @@ fn role(clue: &Clue, rule: Option<&Rule>, said: &str) -> Role {
         Some(rule) if rule.grave => Role::Grave,
         Some(rule) if rule.symptom => Role::Symptom,
         _ if meaning::is_orderly_stop(said) && !clue.has_traceback => Role::Warning,
-        _ if meaning::gives_reason(said) && (clue.is_error() || rule.is_some()) => Role::Reason,
+        _ if meaning::gives_reason(said) && (clue.is_error() || rule.is_some() || !said.contains("support")) => {
+            Role::Reason
+        }
         Some(_) => Role::Failure,
         None if meaning::is_symptom(said) => Role::Symptom,
         None if clue.has_traceback || clue.level == Some(Level::Fatal) => Role::Failure,
@@ -229,8 +236,12 @@ fn exited(record: &Record, said: &str) -> Option<(Thing, String)> {
     Some((pod, container.map_or(String::new(), |found| found[1].to_owned())))
 }
 
-/// A controller that loses its lease says so, and exits.
+/// A controller that loses its lease says so, and exits. A juju agent says the same of a hook.
 fn gave_up(record: &Record, writer: &Writer) -> Option<(Thing, String)> {
+    if record.format() == "juju" && record.lines[0].starts_with(b"hook \"") && record.level >= Some(Level::Error) {
+        let (application, number) = writer.service.strip_prefix("unit-")?.rsplit_once('-')?;
+        return Some((Thing::new(ThingKind::JujuUnit, format!("{application}/{number}")), writer.service.to_string()));
+    }
     (record.level >= Some(Level::Error) && change::of(record) == Some(Change::Exit)).then_some(())?;
     let thing = writer
         .pod

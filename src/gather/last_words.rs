@@ -42,6 +42,7 @@ pub fn clues(reader: &ClueReader, digest: &Digest, systems: &[State], known: &[S
                 && other.writer == clue.writer
                 && covers
                 && other.form != Form::Background
+                && other.role != Role::Warning
                 && other.is_ongoing >= clue.is_ongoing
         };
         if !known.iter().any(is_known) {
@@ -57,15 +58,20 @@ fn complaint(reader: &ClueReader, exit: &Clue, event: &Event) -> Option<Clue> {
     let level = event.level.or_else(|| format::level_of_line(&event.text));
     let message = event.message();
     let first_line = message.lines().next().unwrap_or_default();
+    // juju logs all that a hook writes to standard error as a warning.
+    let is_of_hook = exit.subject.iter().any(|thing| thing.kind == ThingKind::JujuUnit);
     // A pod that is only not ready has not ended, so just a reason in its log counts.
     let is_enough = if exit.role == Role::Symptom {
         level >= Some(Level::Error) || meaning::may_explain_exit(first_line)
     } else {
         level >= Some(Level::Error) && meaning::gives_reason(&message)
     };
-    (is_enough && level != Some(Level::Debug) && (level != Some(Level::Warn) || meaning::gives_reason(&message)))
-        .then_some(())?;
-    let mut clue = reader.read(&event.at_level(level.max(Some(Level::Error))))?;
+    (is_enough
+        && level != Some(Level::Debug)
+        && (level != Some(Level::Warn) || is_of_hook || meaning::gives_reason(&message)))
+    .then_some(())?;
+    let mut clue =
+        reader.read(&event.at_level(level.max(Some(Level::Error)))).filter(|clue| clue.form != Form::Exit)?;
     if level < Some(Level::Error) && clue.role == Role::Error {
         clue.level = level;
     }

@@ -26,10 +26,7 @@ struct Context {
 }
 
 pub fn add_context(catalog: &Catalog, shown: &mut [Shown]) -> Result<()> {
-    let failing = shown
-        .iter()
-        .map(|(clue, _)| clue)
-        .filter(|clue| has_failed(clue) && !clue.user_requests.is_empty());
+    let failing = shown.iter().map(|(clue, _)| clue).filter(|clue| has_failed(clue) && !clue.user_requests.is_empty());
     let mut wanted: Vec<_> = failing
         .filter_map(|clue| Some((std::cmp::Reverse(clue.onset()), Id::at_start(clue.requests.first()?.as_bytes())?)))
         .collect();

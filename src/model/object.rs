@@ -249,7 +249,10 @@ impl Object {
     /// How much this account tells, so that a manifest goes before the row of a table.
     pub fn detail(&self) -> usize {
         let named = self.containers.iter().filter(|container| !container.name.is_empty()).count();
-        usize::from(self.uid.is_some()) + usize::from(self.created.is_some()) + named + self.ports.len()
+        usize::from(self.uid.is_some())
+            + usize::from(self.created.is_some())
+            + named
+            + self.ports.iter().filter(|port| !port.target.value.is_empty()).count()
     }
 }
 

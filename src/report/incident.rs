@@ -17,6 +17,7 @@ use crate::extract::frames::{self, Frame};
 use crate::extract::{exception, program};
 use crate::limits::{CHANGES_OF_INCIDENT, SHOWN_INCIDENTS};
 use crate::model::evidence::{Clue, Form};
+use crate::model::fact::Topic;
 use crate::model::thing::ThingKind;
 use crate::query::Event;
 use crate::stamp::{Micros, SECOND};
@@ -154,7 +155,8 @@ impl<'r> Incident<'r> {
                 .map_or(Vec::new(), |(clue, event)| frames::in_own_code(&event.message(), package(&clue.program))),
             changes: changes_beside(inquiry, &diagnosed, &hosts)?,
             silences: inquiry.silences.iter().filter(is_beside).cloned().collect(),
-            next: next_step(root, rule, &diagnosed),
+            next: next_step(root, rule, &diagnosed)
+                + &maintenance_before(inquiry, &diagnosed, &hosts).unwrap_or_default(),
             request: with_user
                 .into_iter()
                 .chain(shown().filter(|(clue, _)| clue.status.is_some()))
@@ -233,6 +235,19 @@ fn changes_beside(
         .collect();
     CHANGES_OF_INCIDENT.cut(&mut marks, &inquiry.catalog.notices);
     changes::fetch(inquiry.catalog, &marks)
+}
+
+/// An upgrade right before a failure is the first thing that an engineer would ask about, though it proves nothing.
+fn maintenance_before(inquiry: &Inquiry, diagnosed: &diagnose::Incident, hosts: &BTreeSet<Arc<str>>) -> Option<String> {
+    const JUST_BEFORE: Micros = 600 * SECOND;
+    let before = crate::stamp::Span::at(diagnosed.span?.first).widened(JUST_BEFORE, 0);
+    let upgrades = inquiry
+        .facts
+        .iter()
+        .filter(|known| known.fact.topic == Topic::Upgraded && known.time.is_some_and(|time| before.contains(time)));
+    let packages: BTreeSet<&str> =
+        upgrades.filter(|known| is_involved(hosts, &known.host)).map(|known| known.fact.thing.name.as_str()).collect();
+    (!packages.is_empty()).then(|| format!(" Upgraded in the ten minutes before: {}.", listed(packages, 5)))
 }
 
 /// Where the logs show no cause, this says which log would.

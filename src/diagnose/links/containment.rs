@@ -14,11 +14,14 @@ pub fn dependency(cause: &Clue, effect: &Clue) -> Option<String> {
     (cause.is_from_state() && cause.writer.system == effect.writer.system).then(|| format!("it needs {needed}"))
 }
 
-/// A cluster that has lost a member stalls on all the others.
+/// A cluster that has lost a member stalls on all the others, and any of them may say why it was lost.
 pub fn same_cluster(cause: &Clue, effect: &Clue) -> Option<String> {
-    let is_lost_member = cause.form == Form::Episode && cause.signature.is_none();
-    let is_peer = cause.program == effect.program && cause.writer.system == effect.writer.system && effect.role == Role::Symptom;
-    (is_lost_member && is_peer && may_explain(cause, effect, MINUTE)).then(|| format!("the same {} cluster", cause.program))
+    let is_lost_member = |clue: &Clue| clue.form == Form::Episode && clue.signature.is_none();
+    let is_peer = cause.program == effect.program && cause.writer.system == effect.writer.system;
+    let is_explained =
+        is_lost_member(cause) && effect.role == Role::Symptom || is_lost_member(effect) && cause.role <= Role::Reason;
+    (is_peer && is_explained && may_explain(cause, effect, MINUTE))
+        .then(|| format!("the same {} cluster", cause.program))
 }
 
 pub fn same_machine(cause: &Clue, effect: &Clue) -> Option<String> {

@@ -68,6 +68,8 @@ const LONGEST_REACH: Micros = 30 * MINUTE;
 /// stamps a request with its start. So the less a clue tells, the later it is taken to be.
 fn handicap(clue: &Clue) -> Micros {
     match clue.role {
+        // That a member is lost is concluded from its peers' complaints, and may have a reason that they log too.
+        Role::Grave if clue.signature.is_none() => 5 * SECOND,
         Role::Grave => 0,
         Role::Reason => 3 * SECOND,
         Role::Failure => 5 * SECOND,

@@ -1,7 +1,9 @@
 //! The tables of `kubectl get`. Their columns show what they list.
 
 use crate::model::fact::Place;
-use crate::model::object::{Condition, Container, Happening, Object, ObjectKind, ObjectName, Replicas, Stated, Status};
+use crate::model::object::{
+    Condition, Container, Happening, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
+};
 use crate::model::state::State;
 use crate::state::table::{Row, Table};
 use crate::state::{Passage, Reader, session};
@@ -136,6 +138,11 @@ fn object(table: &Table, row: &Row, kind: &ObjectKind, namespace: Option<&str>, 
             object.cordon = words.iter().any(|word| word == "SchedulingDisabled").then_some(at);
         }
         ObjectKind::Service => {
+            let port = |listed: String| ServicePort {
+                port: listed.split([':', '/']).next().unwrap_or_default().to_owned(),
+                target: Stated { value: String::new(), at },
+            };
+            object.ports = list("PORT(S)").into_iter().map(port).collect();
             object.selector = row.cell("SELECTOR").map(|_| Stated { value: list("SELECTOR"), at });
             object.has_endpoints =
                 table.has(&["ENDPOINTS"]).then(|| Stated { value: row.cell("ENDPOINTS").is_some(), at });
