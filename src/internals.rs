@@ -17,11 +17,12 @@ pub fn read_headers(lines: &[&[u8]]) -> usize {
     let arena = bumpalo::Bump::new();
     let (parser, mut head) =
         (crate::format::head::Parser { reading: Reading::default(), arena: &arena }, Default::default());
-    let has_header = |line: &&&[u8]| {
+    let mut headed = 0;
+    for line in lines {
         parser.parse(line, &mut head);
-        std::hint::black_box(&head).syntax.is_some()
-    };
-    lines.iter().filter(has_header).count()
+        headed += usize::from(std::hint::black_box(&head).syntax.is_some());
+    }
+    headed
 }
 
 /// Reads bytes in every way that a file can be read, and panics if a line is lost or a cut changes the records.

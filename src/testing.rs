@@ -83,8 +83,10 @@ fn answer(catalog: &Catalog, pattern: &Pattern, merge_memory: usize) -> crate::e
         event.map(|event| (event.time, catalog.source(event.source).path.clone(), event.line, event.text))
     });
     let tallies = Digest::of(catalog, &Filter::default(), Scope::Everything)?.tallies;
-    let mut signatures: Vec<_> =
-        tallies.iter().map(|tally| (tally.id, tally.times.count(), tally.example.time)).collect();
+    let mut signatures: Vec<_> = tallies
+        .iter()
+        .map(|tally| (tally.id, tally.times().count(), tally.first().and_then(|first| first.time)))
+        .collect();
     signatures.sort_unstable();
     Ok((records.collect::<Result<_, _>>()?, signatures))
 }

@@ -11,7 +11,6 @@ use crate::stamp::Micros;
 use crate::text::regex;
 
 /// A member names itself within so many of a file's first blocks.
-
 const SEARCHED_BLOCKS: usize = 400;
 /// So many of a file's first starts and elections are enough to name its member.
 const NAMING_RECORDS: usize = 12;

@@ -69,7 +69,9 @@ fn lies_within(tree: &Tree, phase: &Phase) -> bool {
     let stops_by_itself =
         tree.span().is_some_and(|span| phase.span.contains(span.first) && phase.span.contains(span.last));
     // A new cluster's pods restart until what they need is there.
-    let is_crash = harm::is_crash_loop(tree) && (phase.host.is_some() || phase.kind != PhaseKind::Install)
+    let stayed_down = tree.clues.iter().any(|clue| clue.form == Form::Exit && clue.is_ongoing);
+    let is_crash = stayed_down
+        || harm::is_crash_loop(tree) && (phase.host.is_some() || phase.kind != PhaseKind::Install)
         || tree.root().role == Role::Grave
             && tree.root().is_error()
             && !tree.effects().is_empty()

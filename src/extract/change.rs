@@ -149,7 +149,11 @@ fn by_first_word(record: &Record) -> Option<Change> {
     let (line, is_bare) = (record.lines[0], !record.head.headed && record.head.program.is_empty());
     let starts = |words: &[&str]| words.iter().any(|word| line.starts_with(word.as_bytes()));
     match line.first()? {
-        b'S' if starts(&["Stopping "]) && record.head.program == b"systemd" && record.head.pid == b"1" => {
+        b'S' if starts(&["Stopping "])
+            && !starts(&["Stopping User ", "Stopping user", "Stopping Session ", "Stopping session"])
+            && record.head.program == b"systemd"
+            && record.head.pid == b"1" =>
+        {
             Some(Change::Stop)
         }
         b'S' if starts(&["Stack "]) => of_stack(line),

@@ -11,7 +11,7 @@ pub fn gives_reason(words: &str) -> bool {
         | exceed(?:s|ed)\ (?:the\ )?(?:\w+\ )?(?:max|limit) | insufficient | not\ enough
         | permission\ denied | access\ denied | not\ permitted | authentication\ failed | (?:invalid|wrong|incorrect)\ (?:password|credentials)
         | \bexpired\b | not\ (?:yet\ valid|valid\ yet) | unknown\ authority | verify\ failed | bad\ certificate | certificate\ is\ valid\ for
-        | already\ in\ use | corrupt | checksum | \bmismatch | incompatible | (?:is\ )?not\ supported | unsupported
+        | already\ in\ use | corrupt | checksum | \bmismatch | inconsisten | incompatible | (?:is\ )?not\ supported | unsupported
         | unknown\ (?:flag|option|command|variable|field|directive|setting|column) | unrecognized | not\ defined | syntax\ error
         | (?:parse|parsing)\ (?:error|[!-~]*\ ?config) | invalid\ (?:config|value|option) | segfault | segmentation\ fault
         | (?:n't|not|to)\ (?:parse|unmarshal) | invalid\ character | unexpected\ token | malformed

@@ -96,6 +96,10 @@ pub fn family(program: &str) -> &str {
         .map_or(program, |known| known.family)
 }
 
+pub fn is_well_known(program: &str) -> bool {
+    WELL_KNOWN.iter().any(|known| known.family == family(program))
+}
+
 /// Whether a unit or container of one name could run a program of the other.
 pub fn are_same(a: &str, b: &str) -> bool {
     let has_one_daemon =

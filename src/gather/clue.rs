@@ -100,9 +100,15 @@ impl ClueReader<'_> {
         clue.targets = program::targets(said);
         clue.address = program::addresses(said).find_map(|(host, port)| Some(format!("{host}:{}", port?)));
         let words = said.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-');
-        clue.targets
-            .extend(words.filter(|word| word.len() > "kube".len() && self.services.contains(*word)).map(str::to_owned));
-        for owner in program::addresses(said).filter_map(|(address, _)| self.owners.get(address)) {
+        clue.targets.extend(
+            words.clone().filter(|word| word.len() > "kube".len() && self.services.contains(*word)).map(str::to_owned),
+        );
+        let named = words.clone().filter(|word| word.contains(|letter: char| letter == '-' || letter.is_ascii_digit()));
+        for owner in program::addresses(said)
+            .map(|(address, _)| address)
+            .chain(named)
+            .filter_map(|address| self.owners.get(address))
+        {
             match owner.kind {
                 ThingKind::Host if Some(&*owner.name) != clue.writer.host.as_deref() => {
                     clue.target_hosts.push(Arc::from(&*owner.name))

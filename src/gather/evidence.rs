@@ -45,6 +45,7 @@ impl<'a> Sources<'a> {
         shown.extend(troubles::untimed(&reader, filter, systems)?);
         shown.iter_mut().for_each(|(clue, _)| troubles::credit_to_pod(clue, systems));
         shown.extend(troubles::clues(catalog, filter, systems, facts)?);
+        last_words::note_those_that_stayed_down(digest, &mut shown);
         shown.extend(last_words::clues(&reader, digest, systems, &shown)?);
         shown.extend(members::clues(&shown, self.members));
         shown.extend(stalled::unfinished(&reader, digest, &watch)?);

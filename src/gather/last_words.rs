@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::clue::{ClueReader, Shown};
-use crate::analysis::digest::Digest;
+use crate::analysis::digest::{Digest, Lane};
 use crate::error::Result;
 use crate::extract::{meaning, program};
 use crate::format::{self, Kind};
@@ -31,7 +31,16 @@ pub fn clues(reader: &ClueReader, digest: &Digest, systems: &[State], known: &[S
             Some(pod) => of_pod(reader.catalog, systems, pod)?,
             None => of_unit(reader.catalog, digest, exit)?,
         };
-        Ok(records.into_iter().filter_map(|event| Some((complaint(reader, exit, &event)?, event))).collect::<Vec<_>>())
+        let complaints = |with_warnings| {
+            records
+                .iter()
+                .filter_map(|event| Some((complaint(reader, exit, event, with_warnings)?, event.clone())))
+                .collect::<Vec<_>>()
+        };
+        // A warning counts only where no error says more. juju logs all that a hook complains of as a warning.
+        Ok(Some(complaints(false))
+            .filter(|found| found.iter().any(|(clue, _)| clue.role != Role::Symptom))
+            .unwrap_or_else(|| complaints(true)))
     };
     let mut found: BTreeMap<_, Shown> = BTreeMap::new();
     for (clue, event) in exits.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
@@ -54,12 +63,11 @@ pub fn clues(reader: &ClueReader, digest: &Digest, systems: &[State], known: &[S
     Ok(found.into_values().collect())
 }
 
-fn complaint(reader: &ClueReader, exit: &Clue, event: &Event) -> Option<Clue> {
+fn complaint(reader: &ClueReader, exit: &Clue, event: &Event, with_warnings: bool) -> Option<Clue> {
     let level = event.level.or_else(|| format::level_of_line(&event.text));
     let message = event.message();
     let first_line = message.lines().next().unwrap_or_default();
-    // juju logs all that a hook writes to standard error as a warning.
-    let is_of_hook = exit.subject.iter().any(|thing| thing.kind == ThingKind::JujuUnit);
+
     // A pod that is only not ready has not ended, so just a reason in its log counts.
     let is_enough = if exit.role == Role::Symptom {
         level >= Some(Level::Error) || meaning::may_explain_exit(first_line)
@@ -68,7 +76,7 @@ fn complaint(reader: &ClueReader, exit: &Clue, event: &Event) -> Option<Clue> {
     };
     (is_enough
         && level != Some(Level::Debug)
-        && (level != Some(Level::Warn) || is_of_hook || meaning::gives_reason(&message)))
+        && (level != Some(Level::Warn) || with_warnings || meaning::gives_reason(&message)))
     .then_some(())?;
     let mut clue =
         reader.read(&event.at_level(level.max(Some(Level::Error)))).filter(|clue| clue.form != Form::Exit)?;
@@ -82,6 +90,26 @@ fn complaint(reader: &ClueReader, exit: &Clue, event: &Event) -> Option<Clue> {
         clue.program.clone_from(&exit.program);
     }
     Some(Clue { is_ongoing: exit.is_ongoing, form: Form::LastWords, ..clue })
+}
+
+/// A daemon that logged nothing more after it failed, while its host went on, is still down.
+pub fn note_those_that_stayed_down(digest: &Digest, shown: &mut [Shown]) {
+    const RESTART_TIME: Micros = 120 * SECOND;
+    let is_daemon = |exit: &Clue| {
+        exit.subject.iter().any(|thing| thing.kind == ThingKind::Unit) && program::is_well_known(&exit.program)
+    };
+    for (exit, _) in shown.iter_mut().filter(|(clue, _)| clue.form == Form::Exit && is_daemon(clue)) {
+        let of_host = || digest.lanes.iter().filter(|lane| lane.name.host == exit.writer.host);
+        let end = |lanes: &mut dyn Iterator<Item = &Lane>| {
+            lanes.filter_map(|lane| lane.activity.span()).map(|span| span.last).max()
+        };
+        let own_end =
+            end(&mut of_host().filter(|lane| program::are_same(program::name(&lane.name.service), &exit.program)));
+        let restarted_by = exit.span.map(|span| span.last + RESTART_TIME);
+        exit.is_ongoing |= own_end.is_some()
+            && own_end <= exit.span.map(|span| span.last + SECOND)
+            && end(&mut of_host()) > restarted_by;
+    }
 }
 
 fn last<T>(mut records: Vec<T>) -> Vec<T> {

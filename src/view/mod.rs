@@ -142,7 +142,12 @@ impl View<'_> {
         let place = format!("{}:{}", self.source_name(at.source), at.line);
         let tails =
             [0].into_iter().chain(place.match_indices('/').map(|(slash, _)| slash + 1)).map(|start| &place[start..]);
-        tails.clone().find(|tail| tail.chars().count() <= width).or(tails.last()).unwrap_or_default().to_owned()
+        tails
+            .clone()
+            .find(|tail| tail.chars().count() <= width)
+            .or(tails.clone().next_back())
+            .unwrap_or_default()
+            .to_owned()
     }
 
     pub fn change(&self, change: &Changed, etcd: &Etcd) -> String {

@@ -20,7 +20,11 @@ pub fn same_cluster(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_peer = cause.program == effect.program && cause.writer.system == effect.writer.system;
     let is_explained =
         is_lost_member(cause) && effect.role == Role::Symptom || is_lost_member(effect) && cause.role <= Role::Reason;
-    (is_peer && is_explained && may_explain(cause, effect, MINUTE))
+    let has_exited = is_lost_member(effect)
+        && cause.form == Form::Exit
+        && is_peer
+        && cause.span.zip(effect.span).is_some_and(|(exit, lost)| exit.widened(MINUTE, MINUTE).contains(lost.first));
+    (has_exited || is_peer && is_explained && may_explain(cause, effect, MINUTE))
         .then(|| format!("the same {} cluster", cause.program))
 }
 
@@ -30,7 +34,10 @@ pub fn same_machine(cause: &Clue, effect: &Clue) -> Option<String> {
         .iter()
         .any(|thing| thing.kind == ThingKind::Node && cause.writer.host.as_deref() == Some(&thing.name));
     let runs_node = cause.form == Form::Exit && matches!(&*cause.program, "kubelet" | "containerd" | "crio" | "k3s");
-    let is_machines_fault = cause.role == Role::Grave && !cause.is_from_state() && cause.form != Form::Background;
+    let is_machines_fault = cause.role == Role::Grave
+        && (cause.signature.is_some() || effect.form != Form::Exit)
+        && !cause.is_from_state()
+        && cause.form != Form::Background;
     let is_hit = is_lost_node && (runs_node || is_machines_fault)
         || is_machines_fault
             && share_machine(cause, effect)

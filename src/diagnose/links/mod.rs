@@ -70,6 +70,8 @@ fn handicap(clue: &Clue) -> Micros {
     match clue.role {
         // That a member is lost is concluded from its peers' complaints, and may have a reason that they log too.
         Role::Grave if clue.signature.is_none() => 5 * SECOND,
+        // What is only noted in passing is often the outcome of an error just before it.
+        Role::Grave if clue.level == Some(crate::level::Level::Info) => 7 * SECOND,
         Role::Grave => 0,
         Role::Reason => 3 * SECOND,
         Role::Failure => 5 * SECOND,

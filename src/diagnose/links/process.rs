@@ -16,7 +16,12 @@ const CLOCK_SLACK: Micros = 2 * SECOND;
 
 pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_fatal = effect.level == Some(Level::Fatal) && effect.form != Form::Exit;
-    if cause.form == Form::Exit || !(effect.form == Form::Exit || is_fatal) || !is_same_process(cause, effect) {
+    let is_inferred = cause.signature.is_none();
+    if cause.form == Form::Exit
+        || is_inferred
+        || !(effect.form == Form::Exit || is_fatal)
+        || !is_same_process(cause, effect)
+    {
         return None;
     }
     let is_container = effect.writer.pod.is_none() && effect.subject.iter().any(|thing| thing.kind == ThingKind::Pod)

@@ -14,8 +14,11 @@ fn entity(input: &[u8]) -> Step<'_, &[u8]> {
     preceded((opt(model), nom::combinator::peek(kind)), word).parse_complete(input)
 }
 
+/// Level, module and caller.
+type Origin<'a> = (Level, &'a [u8], Option<&'a [u8]>);
+
 /// ` LEVEL MODULE (FILE:LINE )?`
-fn origin(input: &[u8]) -> Step<'_, (Level, &[u8], Option<&[u8]>)> {
+fn origin(input: &[u8]) -> Step<'_, Origin<'_>> {
     let caller = opt(verify(word, |caller: &[u8]| contains(caller, b".go:")));
     (delimited(tag(" "), capital_level, tag(" ")), word, caller).parse_complete(input)
 }
