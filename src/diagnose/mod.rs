@@ -69,7 +69,11 @@ impl<'e> Tree<'e> {
     /// Steady noise that it explains began before it, and says nothing of when.
     fn span(&self) -> Option<Span> {
         let own = self.effects().iter().filter(|clue| clue.form != Form::Background);
-        own.filter_map(|clue| clue.span).chain(self.root().span).reduce(Span::union)
+        // The same answer can go on for another reason, so only its start counts.
+        let span = |clue: &&Clue| {
+            clue.span.map(|span| if clue.status.is_some() && !clue.is_ongoing { Span::at(span.first) } else { span })
+        };
+        own.filter_map(span).chain(self.root().span).reduce(Span::union)
     }
 }
 

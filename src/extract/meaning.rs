@@ -67,7 +67,7 @@ mod tests {
             ("write /data/wal: no space left on device", true, false, false),
             ("dial tcp 10.0.0.7:5432: connect: connection refused", false, true, false),
             ("a.service: Main process exited, code=killed, status=15/TERM", false, false, true),
-            ("could not parse the order", false, false, false),
+            ("could not price the order", false, false, false),
         ] {
             assert_eq!(
                 (gives_reason(words), is_symptom(words), is_orderly_stop(words)),

@@ -197,7 +197,7 @@ pub fn encoded(contents: &Contents, chosen: &Selection, live: bool) -> String {
             "lanes": lanes(contents, span.first),
             "marks": marks(contents),
             "incidents": findings.incidents.listed.iter().map(incident).collect::<Vec<_>>(),
-            "top": 0,
+
             "sources": source_names(view, events.iter().copied()),
             "traces": chosen.traces.iter().map(|traced| trace(view, traced)).collect::<Vec<_>>(),
         })

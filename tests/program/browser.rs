@@ -157,7 +157,7 @@ fn a_saved_view_of_version_1_opens_with_its_filters_and_its_trace() {
 
 #[test]
 fn markup_in_logs_and_names_stays_text() {
-    let hostile = "</script></title><img src=x onerror=\"document.title='owned'\"><!--";
+    let hostile = "</script></title><img src=x onerror=\"document.title='owned'\"><!-- No space left on device";
     let desk = Desk::new();
     desk.file(
         "<b>/<img src=x>.log",

@@ -78,7 +78,7 @@ fn each_layout_names_hosts_and_services() {
         ("t/dump/0/baremetal/var/log/kolla/nova/nova-compute.log", &line(1)),
         ("t/dump/0/lxd/3/var/log/cinder/volume.log", &line(2)),
         ("t/dump/cinder_0", b"-> 0/lxd/3"),
-        ("t/image/namespaces/n/pods/etcd-x/etcd-x.yaml", b"kind: Pod\nspec:\n  nodeName: master-1\n"),
+        ("t/image/namespaces/n/pods/etcd-x/etcd-x.yaml", b"apiVersion: v1\nkind: Pod\nmetadata: {name: etcd-x}\nspec: {nodeName: master-1}\nstatus: {phase: Running}\n"),
         ("t/image/namespaces/n/pods/etcd-x/etcd/etcd/logs/previous.log", &line(3)),
         ("t/image/audit_logs/kube-apiserver/master-2-audit.log.gz", &gzip(&line(4))),
         (

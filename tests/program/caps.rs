@@ -55,7 +55,9 @@ fn a_skew_reaches_the_last_of_many_hosts_in_one_file() {
 #[test]
 fn many_file_arguments_work_under_a_low_limit_on_open_files() {
     let desk = Desk::new();
-    (0..100).for_each(|number| drop(desk.file(&format!("{number}.log"), oslo("10:00:00.000", "INFO", "ready"))));
+    for number in 0..100 {
+        desk.file(&format!("{number}.log"), oslo("10:00:00.000", "INFO", "ready"));
+    }
     assert_eq!(desk.shell("ulimit -Sn 64; logbraid events *.log | wc -l").out.trim(), "100");
 }
 

@@ -77,6 +77,7 @@ fn failed_build() -> Desk {
     );
     let answer = |time, request, call: &str, status| {
         nova(time, "INFO", request, &format!("10.0.0.9 \"{call} HTTP/1.1\" status: {status} len: 9 time: 0.1"))
+            .replace("nova.compute", "nova.wsgi.server")
     };
     desk.file(
         "b/nova-api.log",

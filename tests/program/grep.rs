@@ -67,7 +67,10 @@ fn a_miss_says_what_the_id_looks_like_and_what_is_near() {
 #[test]
 fn log_text_cannot_drive_the_terminal() {
     let desk = Desk::new();
-    desk.file("b/\x1b[2Jx.log", oslo("10:00:00.000", "ERROR", "title \x1b]0;owned\x07 back\x08\x08 \u{9b}31m \rover"));
+    desk.file(
+        "b/\x1b[2Jx.log",
+        oslo("10:00:00.000", "ERROR", "title \x1b]0;owned\x07 back\x08\x08 \u{9b}31m \rover: No space left on device"),
+    );
     for command in [
         &["grep", "title"][..],
         &["events"],

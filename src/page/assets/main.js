@@ -9,14 +9,15 @@ import { loadStore, store } from "./store.js";
 import { SECOND } from "./time.js";
 
 /**
- * All the incidents where they lie close enough to be told apart, else the weightiest.
+ * All the incidents where they lie close enough to be told apart, else the most harmful.
  * @returns {Partial<typeof state>}
  */
 function openingView() {
-  const { incidents, top } = store.overview;
-  const worst = incidents[top];
+  const { incidents } = store.overview;
+  const [worst] = incidents;
   if (!worst) return { ...extent };
-  const [first, last] = [incidents[0].first, Math.max(...incidents.map((incident) => incident.last))];
+  const first = Math.min(...incidents.map((incident) => incident.first));
+  const last = Math.max(...incidents.map((incident) => incident.last));
   const showsAll = last - first < 40 * Math.max(worst.last - worst.first, 30 * SECOND);
   const view = showsAll ? rangeAround(first, last, 15 * SECOND) : rangeAround(worst.first, worst.last, 30 * SECOND);
   return { ...view, level: showsAll ? 3 : 0, record: worst.error.join(":") };

@@ -154,17 +154,18 @@ export class Painter {
   }
 
   /**
-   * Numbers the incidents along the top, with their titles where there is room.
+   * Gives the incidents' ranks along the top, with their titles where there is room.
    * @param {Incident[]} incidents
    * @param {boolean} titled
    * @returns {void}
    */
   incidentLabels(incidents, titled) {
     let free = 0;
-    incidents.forEach((incident, index) => {
+    const inTimeOrder = incidents.toSorted((a, b) => a.first - b.first);
+    inTimeOrder.forEach((incident, index) => {
       if (incident.last < this.view.from || incident.first > this.view.to) return;
       const x = Math.min(Math.max(this.x(incident.first), free), this.width - 15);
-      const next = incidents[index + 1];
+      const next = inTimeOrder[index + 1];
       const room = (next ? Math.min(this.x(next.first), this.width) : this.width) - x - 26;
       let title = titled ? incident.title : "";
       while (title && this.context.measureText(title).width > room) title = title.length > 6 ? `${title.slice(0, -2)}…` : "";
@@ -172,7 +173,7 @@ export class Painter {
       this.context.fillRect(x, 1, 15, 15);
       this.context.fillText(title, x + 19, 9);
       this.use("panel");
-      this.context.fillText(String(index + 1), x + 4, 9);
+      this.context.fillText(String(incidents.indexOf(incident) + 1), x + 4, 9);
       free = x + 17;
     });
   }

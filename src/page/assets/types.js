@@ -58,7 +58,6 @@
  * @property {LaneData[]} lanes
  * @property {Mark[]} marks
  * @property {Incident[]} incidents
- * @property {number} top The position of the weightiest incident.
  * @property {Trace[]} traces
  */
 export {};
