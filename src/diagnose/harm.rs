@@ -80,8 +80,11 @@ pub(super) fn favour_first_of_wave(ranked: &mut [(f64, Incident)]) {
         else {
             return *harm;
         };
-        let follows =
-            |later: Span| span.first < later.first && later.first <= (span.first + WAVE).min(span.last + MINUTE / 4);
+        let follows = |later: Span| {
+            span.first < later.first
+                && later.first <= span.first + WAVE
+                && (!first.is_recovered || later.first <= span.last + MINUTE / 4)
+        };
         let followers = failures().filter(|(_, later)| later.span.is_some_and(follows)).map(|(harm, _)| *harm);
         followers.filter(|later| *later < harm + FAR_MORE_HARM).map(f64::next_up).fold(*harm, f64::max)
     };

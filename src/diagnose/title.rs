@@ -31,9 +31,7 @@ fn own_exit<'e>(tree: &Tree<'e>) -> Option<&'e Clue> {
         .iter()
         .copied()
         .filter(|clue| {
-            clue.form == Form::Exit
-                && (root.form != Form::Exit || root.role != Role::Symptom)
-                && !clue.subject.is_empty()
+            clue.form == Form::Exit && root.form != Form::Exit && root.signature.is_some() && !clue.subject.is_empty()
         })
         .find(is_own)
 }

@@ -14,11 +14,16 @@ pub fn gives_reason(words: &str) -> bool {
         | already\ in\ use | corrupt | checksum | \bmismatch | inconsisten | incompatible | (?:is\ )?not\ supported | unsupported
         | unknown\ (?:flag|option|command|variable|field|directive|setting|column) | unrecognized | not\ defined | syntax\ error
         | (?:parse|parsing)\ (?:error|[!-~]*\ ?config) | invalid\ (?:config|value|option) | segfault | segmentation\ fault
-        | (?:n't|not|to)\ (?:parse|unmarshal) | invalid\ character | unexpected\ token | malformed
+        | (?:n't|not|failed\ to|unable\ to)\ (?:parse|unmarshal) | invalid\ character | unexpected\ token | malformed
         | no\ module\ named | exec\ format\ error | executable\ file\ not\ found | unable\ to\ find\ a
         "
     )
     .is_match(words)
+}
+
+/// The reasons that count even in a warning, since no program gives them about a harmless setting.
+pub fn is_serious(words: &str) -> bool {
+    regex!(r"(?i-u)no space left|out of (?:memory|disk|space)|too many|exhausted|corrupt|(?:ID|version|checksum) mismatch|(?:certificate|password) (?:has |is )?expired|permission denied|no module named").is_match(words)
 }
 
 /// It says only that something else did not answer, or failed.

@@ -217,7 +217,7 @@ fn role(clue: &Clue, rule: Option<&Rule>, said: &str) -> Role {
         Some(rule) if rule.grave => Role::Grave,
         Some(rule) if rule.symptom => Role::Symptom,
         _ if meaning::is_orderly_stop(said) && !clue.has_traceback => Role::Warning,
-        _ if meaning::gives_reason(said) && (clue.is_error() || rule.is_some() || !said.contains("support")) => {
+        _ if meaning::gives_reason(said) && (clue.is_error() || rule.is_some() || meaning::is_serious(said)) => {
             Role::Reason
         }
         Some(_) => Role::Failure,

@@ -39,8 +39,10 @@ pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
     pauses.sort_unstable();
     let [median, longest] =
         [pauses.get(pauses.len() / 2), pauses.last()].map(|pause| pause.copied().unwrap_or(ONE_MOMENT));
-    let gap = (USUAL_PAUSES * times.usual_pause())
-        .clamp(SHORTEST_PAUSE, if has_rhythm(&pauses) { Micros::MAX } else { LONGEST_PAUSE });
+    let gap = (USUAL_PAUSES * times.usual_pause()).clamp(
+        SHORTEST_PAUSE,
+        if has_rhythm(&pauses) { LONGEST_PAUSE.max(USUAL_PAUSES * median) } else { LONGEST_PAUSE },
+    );
     let episode = |cell: Cell, is_background, gap: Micros| {
         let is_ongoing = watched.last - cell.span.last <= gap.min(cell.span.length()) && cell.count > 1;
         Episode { span: cell.span, count: cell.count, is_background, is_stray: false, is_ongoing }
@@ -70,7 +72,7 @@ pub fn of(times: &Histogram, watched: Span) -> Vec<Episode> {
 
 /// Whether a timer is behind it: most of the sorted pauses are about as long as each other.
 fn has_rhythm(pauses: &[Micros]) -> bool {
-    pauses.len() >= RHYTHM_PAUSES && pauses[pauses.len() * 3 / 4] * 4 <= pauses[pauses.len() / 4] * 5
+    pauses.len() >= RHYTHM_PAUSES && pauses[pauses.len() * 3 / 4] * 10 <= pauses[pauses.len() / 4] * 11
 }
 
 /// Stretches in which the message came many times faster than it does for most of the time.

@@ -74,7 +74,9 @@ fn complaint(reader: &ClueReader, exit: &Clue, event: &Event, with_warnings: boo
     } else {
         level >= Some(Level::Error) && meaning::gives_reason(&message)
     };
+    let is_after_exit = event.source == exit.at.source && event.line > exit.at.line && !exit.is_from_state();
     (is_enough
+        && !is_after_exit
         && level != Some(Level::Debug)
         && (level != Some(Level::Warn) || with_warnings || meaning::gives_reason(&message)))
     .then_some(())?;

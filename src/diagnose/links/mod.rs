@@ -157,7 +157,13 @@ fn candidates(clues: &[Clue], is_passing: &[bool], number: usize) -> Vec<Link> {
     links.sort_by_key(|link| {
         let cause = &clues[link.cause];
         // Within a request the first error is the deepest. Elsewhere the most telling clue counts, and of those the latest.
-        let role = (link.kind != LinkKind::Request).then_some(cause.role);
+        // A process dies of its traceback, even if that only says that something else failed.
+        let is_death = link.kind == LinkKind::Process && cause.has_traceback;
+        let role = (link.kind != LinkKind::Request).then_some(if is_death {
+            cause.role.min(Role::Failure)
+        } else {
+            cause.role
+        });
         let lateness =
             cause.onset().filter(|_| link.kind > LinkKind::Thing).map(|onset| std::cmp::Reverse(onset / MINUTE));
         // A thing's past explains why a call on it is refused, but a server's error is more likely of the moment.

@@ -10,12 +10,16 @@ const SAME_BREATH: Micros = 10 * SECOND;
 /// Longer than the usual time-out of a call.
 const SHORTLY: Micros = 2 * MINUTE;
 
-/// Any machine logs a plain error or warning now and then. One that is to explain another program's trouble must
+/// Any machine logs a plain error or warning now and then. An error that is to explain another program's trouble must
 /// have kept coming, or have come right before it.
 fn carries_weight(cause: &Clue, delay: Micros) -> bool {
     const KEPT_COMING: u64 = 4;
     let has_lasted = cause.count >= KEPT_COMING && cause.span.is_some_and(|span| span.length() >= delay);
-    !matches!(cause.role, Role::Error | Role::Warning) || delay >= -SECOND && (has_lasted || delay <= SAME_BREATH)
+    match cause.role {
+        Role::Warning => false,
+        Role::Error => delay >= -SECOND && (has_lasted || delay <= SAME_BREATH),
+        _ => true,
+    }
 }
 
 pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
@@ -30,7 +34,7 @@ pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_same_program = cause.writer == effect.writer && cause.program == effect.program
         || cause.form == Form::Exit && cause.subject == effect.subject;
     let is_close = match effect.role {
-        _ if is_same_program && delay <= SAME_BREATH => cause.role != Role::Warning || effect.role >= Role::Warning,
+        _ if is_same_program && delay <= SAME_BREATH => cause.role != Role::Warning || effect.role == Role::Warning,
         _ if cause.is_stray || !carries_weight(cause, delay) => false,
         Role::Grave | Role::Reason => false,
         // One that names what failed it is explained by that or not at all, and so is one with a rule of its own.
