@@ -105,7 +105,7 @@ impl<'a> Passage<'a> {
 pub fn is_document(start: &[u8]) -> bool {
     let start = front(start, OPENING_BYTES);
     let opens_so = bytes_regex!(
-        r#"(?-u)\A(?:\xEF\xBB\xBF)?(?:\s|---|#.*\n)*(?:[\[{]\s*["{]|(?:- )?(?:apiVersion|kind|items|metadata|model):)"#
+        r#"(?-u)\A(?:\xEF\xBB\xBF)?(?:\s|---|```\w*|#.*\n)*(?:[\[{]\s*["{]|(?:- )?(?:apiVersion|kind|items|metadata|model):)"#
     );
     let is_wanted = bytes_regex!(r#"(?-u)\b(?:apiVersion|resourceVersion|juju-status|model-status)"?:|"HEALTH_"#);
     let is_bulk = bytes_regex!(
@@ -126,7 +126,12 @@ pub fn has_opening(text: &[u8]) -> bool {
 /// Reads a whole file. Where a document in it is broken, the error says where, and the rest is still read.
 pub fn read(bytes: &[u8], file_name: &str, state: &mut State) -> Result<(), String> {
     if is_document(bytes) {
-        return read_documents(text::decode(bytes).trim_start_matches('\u{feff}'), 1, state);
+        let unfenced = bytes_regex!(r"(?m-u)^```\w*").replace_all(bytes, &b""[..]);
+        return read_documents(
+            text::decode(&text::with_plain_spaces(&unfenced)).trim_start_matches('\u{feff}'),
+            1,
+            state,
+        );
     }
     let plain = text::decode(&text::with_plain_spaces(&text::without_colour(bytes))).into_owned();
     let lines = plain.trim_start_matches('\u{feff}').lines().zip(1..);

@@ -30,6 +30,10 @@ pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
     {
         return None;
     }
+    // A traceback that ends in a failed call has given its own account, whatever was grumbled just before.
+    if effect.role == Role::Symptom && effect.has_traceback && cause.role == Role::Error {
+        return None;
+    }
     let delay = effect.onset()? - cause.onset()?;
     let is_same_program = cause.writer == effect.writer && cause.program == effect.program
         || cause.form == Form::Exit && cause.subject == effect.subject;

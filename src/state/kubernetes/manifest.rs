@@ -3,7 +3,7 @@
 use crate::format::tree::Tree;
 use crate::model::fact::Place;
 use crate::model::object::{
-    Condition, Container, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
+    Condition, Container, Happening, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
 };
 use crate::model::state::State;
 
@@ -12,7 +12,27 @@ pub fn read(document: &Tree, state: &mut State) {
     let items = if is_bare_list { document } else { document.at("items") };
     // The items of a `PodList` need not say that they are pods.
     let list_kind = document.at("kind").text().and_then(|kind| kind.strip_suffix("List")).unwrap_or_default();
+    state.happenings.extend(items.children.iter().chain([document]).filter_map(happening));
     state.objects.extend(items.children.iter().chain([document]).filter_map(|item| object(item, list_kind)));
+}
+
+/// For the Events that are not read as records, because they stand alone or on one line.
+fn happening(event: &Tree) -> Option<Happening> {
+    let about = event.at("involvedObject");
+    Some(Happening {
+        about: ObjectName::new(
+            ObjectKind::named(about.at("kind").text()?),
+            about.at("name").text()?,
+            about.at("namespace").text(),
+        ),
+        is_warning: event.at("type").text() == Some("Warning"),
+        reason: event.string("reason"),
+        message: event.string("message"),
+        count: event.number("count").unwrap_or(1).into(),
+        time: event.time("lastTimestamp").or(event.time("eventTime")),
+        age: None,
+        at: place(about),
+    })
 }
 
 fn place(tree: &Tree) -> Place {
