@@ -1,5 +1,9 @@
 //! A list of Kubernetes Events in YAML or JSON, read as one record for each Event.
 
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+
 use super::head::{Head, Parser};
 use super::json::Object;
 use super::syntax::{Bare, Syntax};
@@ -61,13 +65,54 @@ pub fn for_each<'a>(block: &'a [u8], indent: u8, parser: Parser<'a>, visit: &mut
     memchr::memchr_iter(b'\n', block).count() as u32
 }
 
+/// What an Event's record needs of its YAML.
+struct Described {
+    stamp: Option<Stamp>,
+    level: Level,
+    message: String,
+    host: String,
+    namespace: String,
+    pod: String,
+    reporter: String,
+    /// As a JSON object.
+    fields: String,
+}
+
+/// A record is parsed again for each question that is asked of it. That is cheap for a log line, but YAML is a hundred
+/// times slower, so each thread remembers the Events that it has parsed.
 fn describe<'a>(item: &[u8], parser: Parser<'a>) -> Option<Head<'a>> {
+    const REMEMBERED_EVENTS: usize = 8192;
+    thread_local! {
+        static PARSED: RefCell<HashMap<u128, Option<Described>>> = RefCell::default();
+    }
+    PARSED.with_borrow_mut(|parsed| {
+        if parsed.len() == REMEMBERED_EVENTS {
+            parsed.clear();
+        }
+        let event = parsed.entry(xxhash_rust::xxh3::xxh3_128(item)).or_insert_with(|| parse(item)).as_ref()?;
+        let keep = |text: &str| parser.arena.alloc_str(text).as_bytes();
+        Some(Head {
+            syntax: Some(&EVENT),
+            stamp: event.stamp,
+            level: Some(event.level),
+            message: keep(&event.message),
+            host: keep(&event.host),
+            namespace: keep(&event.namespace),
+            pod: keep(&event.pod),
+            program: keep(&event.reporter),
+            json: Object::parse(keep(&event.fields), parser.arena),
+            headed: true,
+            ..Head::default()
+        })
+    })
+}
+
+fn parse(item: &[u8]) -> Option<Described> {
     let text = text::decode(item.strip_suffix(b",").unwrap_or(item));
     let documents = tree::documents(text.trim_start_matches('\t')).ok()?;
     let top = documents.first()?;
     let event = top.children.first().filter(|only| only.key.is_empty()).unwrap_or(top);
     let about = [event.at("involvedObject"), event.at("regarding")].into_iter().find(|about| about.exists())?;
-    let keep = |text: &str| parser.arena.alloc_str(text).as_bytes();
     let (kind, name, reason) = (about.string("kind"), about.string("name"), event.string("reason"));
     let said = event.first_text(&["message", "note"]).unwrap_or_default().trim();
     let reporter = ["source.component", "deprecatedSource.component", "reportingComponent", "reportingController"];
@@ -79,18 +124,15 @@ fn describe<'a>(item: &[u8], parser: Parser<'a>) -> Option<Head<'a>> {
         "count": (["series.count", "count", "deprecatedCount"].iter().find_map(|key| event.number(key)).unwrap_or(1)),
         "first": event.first_text(&["firstTimestamp", "deprecatedFirstTimestamp", "eventTime"]),
     });
-    Some(Head {
-        syntax: Some(&EVENT),
+    Some(Described {
         stamp: last_occurrence(event),
-        level: Some(if event.at("type").text() == Some("Warning") { Level::Warn } else { Level::Info }),
-        message: keep(&format!("{reason} {}/{name}: {said}", kind.to_lowercase())),
-        host: keep(event.first_text(&["source.host", "deprecatedSource.host"]).unwrap_or_default()),
-        namespace: keep(about.at("namespace").text().unwrap_or_default()),
-        pod: if kind == "Pod" { keep(&name) } else { b"" },
-        program: keep(event.first_text(&reporter).unwrap_or("kubernetes")),
-        json: Object::parse(keep(&fields.to_string()), parser.arena),
-        headed: true,
-        ..Head::default()
+        level: if event.at("type").text() == Some("Warning") { Level::Warn } else { Level::Info },
+        message: format!("{reason} {}/{name}: {said}", kind.to_lowercase()),
+        host: event.first_text(&["source.host", "deprecatedSource.host"]).unwrap_or_default().to_owned(),
+        namespace: about.string("namespace"),
+        pod: if kind == "Pod" { name } else { String::new() },
+        reporter: event.first_text(&reporter).unwrap_or("kubernetes").to_owned(),
+        fields: fields.to_string(),
     })
 }
 

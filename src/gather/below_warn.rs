@@ -20,7 +20,16 @@ const CELLS: usize = 1024;
 pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &Watch) -> Result<Vec<Shown>> {
     let (catalog, rules) = (reader.catalog, reader.rules);
     let mut tracks: HashMap<(&str, LaneName), (Histogram, Vec<Event>, Micros)> = HashMap::default();
-    for event in Query::new(catalog, filter).matching(rules.below_warn()).events_in(blocks(reader, filter)) {
+    // A file of one service is searched only for that service's rules.
+    let (mixed, single): (Vec<_>, Vec<_>) =
+        blocks(reader, filter).into_iter().partition(|at| may_be_any_service(catalog.source(at.source)));
+    let services: foldhash::HashSet<&str> = single.iter().map(|at| &*catalog.source(at.source).service).collect();
+    let (any_rule, their_rules) = (
+        rules.below_warn(|_| true),
+        rules.below_warn(|rule| services.iter().any(|service| rule.names_service(service))),
+    );
+    let query = || Query::new(catalog, filter);
+    for event in query().matching(&any_rule).events_in(mixed).chain(query().matching(&their_rules).events_in(single)) {
         let event = event?;
         let (source, format) = (catalog.source(event.source), event.with_record(|record| record.format()));
         let Some((rule, time)) = rules.naming(&event).filter(|rule| rule.is_sought_below_warn()).zip(event.time) else {
@@ -35,7 +44,7 @@ pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &Watc
             let (times, firsts, last) =
                 tracks.entry((&rule.id, lane)).or_insert((Histogram::new(CELLS), Vec::new(), Micros::MIN / 2));
             times.add(time);
-            firsts.extend((time - std::mem::replace(last, time) > MAY_BEGIN_EPISODE).then_some(event));
+            firsts.extend(((time - std::mem::replace(last, time)).abs() > MAY_BEGIN_EPISODE).then_some(event));
         }
     }
     let mut clues = Vec::new();
@@ -43,11 +52,16 @@ pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &Watc
         let watched =
             digest.lanes.iter().find(|lane| lane.name == name).and_then(|lane| watch.of(catalog, lane, times.count()));
         for episode in watched.map_or(Vec::new(), |watched| episodes::of(&times, watched)) {
-            let first = firsts.iter().rfind(|event| event.time <= Some(episode.span.first));
+            let first =
+                firsts.iter().filter(|event| event.time <= Some(episode.span.first)).max_by_key(|event| event.time);
             clues.extend(first.and_then(|event| Some((with_episode(reader.read(event)?, episode), event.clone()))));
         }
     }
     Ok(clues)
+}
+
+fn may_be_any_service(source: &Source) -> bool {
+    source.member.names_programs || source.member.has_etcd_records || is_of_unknown_service(source)
 }
 
 /// A pasted excerpt or a lone klog file does not say which program wrote it.
@@ -60,12 +74,7 @@ fn is_of_unknown_service(source: &Source) -> bool {
 fn blocks(reader: &ClueReader, filter: &Filter) -> Vec<BlockRef> {
     let catalog = reader.catalog;
     let is_named = |service: &str| reader.rules.all().iter().any(|rule| rule.names_service(service));
-    let is_wanted = |source: &Source| {
-        source.member.names_programs
-            || source.member.has_etcd_records
-            || is_of_unknown_service(source)
-            || is_named(&source.service)
-    };
+    let is_wanted = |source: &Source| may_be_any_service(source) || is_named(&source.service);
     let wanted: Vec<bool> = catalog.sources.iter().map(|source| source.span().is_some() && is_wanted(source)).collect();
     let mut blocks: Vec<BlockRef> =
         catalog.blocks(filter).into_iter().filter(|at| wanted[at.source as usize]).collect();

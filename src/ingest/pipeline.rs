@@ -226,7 +226,10 @@ impl<'a> Pipeline<'a> {
     fn take(&self, block: &[u8], piece: Piece, place: Option<Place>) {
         let mut parsed = match self.sieve {
             None => self.index(block, piece.reading),
-            Some(_) if place.is_some() || piece.is_edge && piece.reading.kind == Kind::Log => {
+            Some(_)
+                if place.is_some()
+                    || piece.is_edge && piece.reading.kind == Kind::Log && piece.reading.event_indent.is_none() =>
+            {
                 summarise::clock_only(block, piece.reading)
             }
             // Its first records are enough to count the New Years before the blocks that matter.

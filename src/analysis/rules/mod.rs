@@ -122,7 +122,6 @@ pub struct Rules {
     keywords: AhoCorasick,
     /// The rule that each keyword belongs to.
     owners: Vec<usize>,
-    below_warn: OnceLock<BelowWarn>,
 }
 
 impl Rules {
@@ -136,7 +135,7 @@ impl Rules {
             .unzip();
         let keywords = AhoCorasick::new(keywords)
             .map_err(|error| crate::error::Error::message(format!("too many rules: {error}")))?;
-        Ok(Self { rules, formats, keywords, owners, below_warn: OnceLock::new() })
+        Ok(Self { rules, formats, keywords, owners })
     }
 
     pub fn all(&self) -> &[Rule] {
@@ -194,16 +193,23 @@ impl Rules {
         reached
     }
 
-    /// Matches the records below warn that may be a known failure.
-    pub fn below_warn(&self) -> &BelowWarn {
-        self.below_warn.get_or_init(|| {
-            let keywords = self.rules.iter().filter(|rule| rule.is_sought_below_warn()).flat_map(Rule::keywords);
-            BelowWarn(AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(keywords).ok())
-        })
+    /// Matches the records below warn that may be a failure which one of the wanted rules knows.
+    pub fn below_warn(&self, is_wanted: impl Fn(&Rule) -> bool) -> BelowWarn {
+        /// With more words at once, the search loses its vector path.
+        const WORDS_AT_ONCE: usize = 32;
+        let rules = self.rules.iter().filter(|rule| rule.is_sought_below_warn() && is_wanted(rule));
+        let keywords: Vec<&str> = rules.flat_map(Rule::keywords).collect();
+        let searcher = |words: &[&str]| {
+            AhoCorasick::builder()
+                .match_kind(MatchKind::LeftmostFirst)
+                .build(words)
+                .expect("these words are part of a searcher already")
+        };
+        BelowWarn(keywords.chunks(WORDS_AT_ONCE).map(searcher).collect())
     }
 }
 
-pub struct BelowWarn(Option<AhoCorasick>);
+pub struct BelowWarn(Vec<AhoCorasick>);
 
 impl Matcher for BelowWarn {
     fn keys(&self) -> Option<&[Key]> {
@@ -212,7 +218,8 @@ impl Matcher for BelowWarn {
 
     fn may_match(&self, block: &[u8]) -> bool {
         // A copy in lower case lets the search use its vector path, which pays for the copy several times over.
-        self.0.as_ref().is_none_or(|keywords| keywords.find(&block.to_ascii_lowercase()).is_some())
+        let lower_case = block.to_ascii_lowercase();
+        self.0.iter().any(|keywords| keywords.find(&lower_case).is_some())
     }
 
     fn matches(&self, record: &Record) -> bool {

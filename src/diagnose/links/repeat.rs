@@ -40,12 +40,15 @@ pub fn same_fault(cause: &Clue, effect: &Clue) -> Option<String> {
     // What several victims have in common is their symptom, which is no cause of theirs.
     let is_own_fault =
         cause.role != Role::Symptom && effect.form != Form::Exit && follows(cause, effect, LONGEST_REACH);
+    is_own_fault.then_some(())?;
     let is_same_exception = cause.exception.is_some() && cause.exception == effect.exception;
-    let said =
-        cause.words.rsplit(": ").next().filter(|said| said.len() >= TELLING_QUOTE && cause.role <= Role::Failure);
+    let said = (cause.role <= Role::Failure)
+        .then(|| cause.words.rsplit(": ").next())
+        .flatten()
+        .filter(|said| said.len() >= TELLING_QUOTE);
     let is_quoted = || {
         said.is_some_and(|said| effect.words.contains(said))
             && (cause.role != Role::Grave || share_machine(cause, effect) || cause.program != effect.program)
     };
-    (is_own_fault && (is_same_exception || is_quoted())).then(|| "the same error".to_owned())
+    (is_same_exception || is_quoted()).then(|| "the same error".to_owned())
 }
