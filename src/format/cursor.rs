@@ -1,4 +1,4 @@
-//! A reader for timestamps and the commonest headers, where it is faster than nom (docs/performance.md).
+//! A reader for timestamps and the commonest headers. The benchmark `oslo-header` sets it beside nom.
 //!
 //! Each step returns `None` on a mismatch, so a grammar reads as a chain of `?`.
 
