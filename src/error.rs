@@ -31,6 +31,10 @@ impl Error {
         move |source| Cause::File { path: path.to_owned(), source }.into()
     }
 
+    pub(crate) fn abandoned() -> Self {
+        Self::message("the question was withdrawn")
+    }
+
     pub(crate) fn output(error: io::Error) -> Self {
         Cause::Output(error).into()
     }

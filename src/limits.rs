@@ -84,6 +84,33 @@ pub const PAGE_MARKS: Cap = Cap::new(
     2_000,
     "the timeline marks only a sample of {most} of the {all} starts, exits and elections; --since and --until narrow it",
 );
+pub const PAGE_LESSER_INCIDENTS: Cap = Cap::new(
+    30,
+    "only the first {most} of {all} minor and expected incidents are here; `incidents --all --limit {all}` lists them all",
+);
+pub const PAGE_LANES: Cap = Cap::new(
+    1_500,
+    "only the {most} most troubled of {all} lanes are drawn; --host, --namespace or --service narrows them",
+);
+pub const PAGE_STATES: Cap =
+    Cap::new(400, "only the {most} most troubled of {all} rows of states are drawn; `status --json` gives every fact");
+pub const PAGE_SIGNATURES: Cap =
+    Cap::new(150, "only the first {most} of {all} kinds are here; `errors --limit {all}` lists them all");
+pub const PAGE_SOURCES: Cap = Cap::new(600, "only {most} of {all} logs are listed; `sources` lists every file");
+pub const PAGE_TRACES: Cap = Cap::new(
+    100,
+    "only {most} of {all} failed requests have their trace in this page; `report --trace ID` adds another",
+);
+pub const PAGE_TRACE_RECORDS: Cap =
+    Cap::new(1_000, "this page holds only the first {most} of its {all} records; `logbraid trace` prints them all");
+pub const PINNED_RECORDS: Cap =
+    Cap::new(20_000, "this page holds only the first {most} of its {all} records; the command prints them all");
+pub const FAILING_ENDPOINTS: Cap = Cap::new(
+    10,
+    "only the {most} of {all} endpoints that failed most are here; `stats --where 'http.status >= 500' --by http.path` counts all",
+);
+pub const SLOW_REQUESTS: Cap =
+    Cap::new(5, "only the slowest requests are here; `stats --of http.seconds --by http.path` measures all");
 pub const EXITS: Cap = Cap::new(
     300,
     "last words were sought for only the latest {most} of {all} exits; --since and --until choose others",

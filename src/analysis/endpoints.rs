@@ -1,19 +1,29 @@
 //! The HTTP endpoints that fail or are slow, each with a request to trace.
 
+use std::collections::BTreeMap;
+
 use super::digest::Digest;
-use super::errors::Signature;
+use super::errors::{self, Signature};
 use crate::error::Result;
 use crate::extract::change::Change;
 use crate::extract::id;
 use crate::extract::links::Links;
 use crate::level::Level;
+use crate::limits::{FAILING_ENDPOINTS, SLOW_REQUESTS};
+use crate::model::notice::Notices;
 use crate::query::{Catalog, Event, Filter, Query, Wanted};
 
 pub struct Endpoint {
+    template: String,
     pub example: Event,
-    /// How often it failed so, in the log that saw it most; `None` for one that was only slow.
-    pub failures: Option<u64>,
-    pub seconds: Option<f64>,
+    pub trouble: Trouble,
+}
+
+pub enum Trouble {
+    /// So often, in the log that saw it most.
+    Failed(u64),
+    /// So many seconds.
+    Took(f64),
 }
 
 /// What to give to `trace` to follow the request that an event belongs to, if it belongs to one.
@@ -33,45 +43,51 @@ fn is_also_audited(catalog: &Catalog, request: &Event) -> Result<bool> {
     Ok(Query::new(catalog, &Filter::default()).matching(&matcher).events()?.next().is_some())
 }
 
-/// Up to `most` failing endpoints, then up to half as many slow ones. One request can stand in several logs; the line
-/// with an ID is preferred.
-pub fn troubled(catalog: &Catalog, digest: &Digest, signatures: &[Signature], most: usize) -> Result<Vec<Endpoint>> {
-    let has_id = |event: &Event| event.with_record(|record| Links::of(record).own.is_some());
-    let mut failing: Vec<(String, Endpoint)> = Vec::new();
+/// The endpoints that fail most, then the slowest. One request can stand in several logs; the line with an ID is preferred.
+pub fn troubled(
+    catalog: &Catalog,
+    digest: &Digest,
+    signatures: &[Signature],
+    notices: &Notices,
+) -> Result<Vec<Endpoint>> {
+    let mut endpoints = failing(catalog, signatures)?;
+    FAILING_ENDPOINTS.cut(&mut endpoints, notices);
+    let mut slow: Vec<_> = digest.marks.iter().filter(|mark| mark.change == Change::SlowRequest).collect();
+    slow.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    let slow = SLOW_REQUESTS.front(&slow, notices);
+    let events = catalog.fetch(slow.iter().map(|mark| mark.at))?;
+    for (mark, event) in slow.iter().filter_map(|mark| Some((mark, events.get(&mark.at)?))) {
+        let template = errors::template(event);
+        if endpoints.iter().all(|known| known.template != template) {
+            endpoints.push(Endpoint { template, example: event.clone(), trouble: Trouble::Took(mark.seconds.into()) });
+        }
+    }
+    Ok(endpoints)
+}
+
+fn failing(catalog: &Catalog, signatures: &[Signature]) -> Result<Vec<Endpoint>> {
+    let mut by_template: BTreeMap<String, (u64, &Event)> = BTreeMap::new();
     for found in signatures.iter().filter(|found| found.is_request && found.level >= Level::Error && !found.is_overflow)
     {
-        if is_also_audited(catalog, &found.example)? {
-            continue;
-        }
-        let template = super::errors::template(&found.example);
-        match failing.iter_mut().find(|(known, _)| *known == template) {
-            None => failing.push((
-                template,
-                Endpoint { example: found.example.clone(), failures: Some(found.count), seconds: None },
-            )),
-            Some((_, known)) => {
-                known.failures = known.failures.max(Some(found.count));
-                if has_id(&found.example) && (!has_id(&known.example) || found.example.detail().format == "oslo") {
-                    known.example = found.example.clone();
-                }
+        if !is_also_audited(catalog, &found.example)? {
+            let (count, example) = by_template.entry(errors::template(&found.example)).or_insert((0, &found.example));
+            *count = found.count.max(*count);
+            if is_better_to_trace(&found.example, example) {
+                *example = &found.example;
             }
         }
     }
-    failing.sort_by_key(|(_, endpoint)| std::cmp::Reverse(endpoint.failures));
-    failing.truncate(most);
-    let mut slow: Vec<_> = digest.marks.iter().filter(|mark| mark.change == Change::SlowRequest).collect();
-    slow.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-    slow.truncate(2 * most);
-    let events = catalog.fetch(slow.iter().map(|mark| mark.at))?;
-    let room = failing.len() + most / 2;
-    for (mark, event) in slow.iter().filter_map(|mark| Some((mark, events.get(&mark.at)?))) {
-        let template = super::errors::template(event);
-        if failing.len() < room && !failing.iter().any(|(known, _)| *known == template) {
-            failing.push((
-                template,
-                Endpoint { example: event.clone(), failures: None, seconds: Some(mark.seconds.into()) },
-            ));
-        }
-    }
-    Ok(failing.into_iter().map(|(_, endpoint)| endpoint).collect())
+    let mut failing: Vec<_> = by_template.into_iter().collect();
+    failing.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
+    let endpoint = |(template, (count, example)): (String, (u64, &Event))| Endpoint {
+        template,
+        example: example.clone(),
+        trouble: Trouble::Failed(count),
+    };
+    Ok(failing.into_iter().map(endpoint).collect())
+}
+
+fn is_better_to_trace(candidate: &Event, known: &Event) -> bool {
+    let has_id = |event: &Event| event.with_record(|record| Links::of(record).own.is_some());
+    has_id(candidate) && (!has_id(known) || candidate.detail().format == "oslo")
 }

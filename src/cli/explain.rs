@@ -3,6 +3,7 @@ use super::options::{Bundles, General};
 use super::session::{Found, Session};
 use super::terminal::{ALARM, BOLD, GOOD, PLAIN, Terminal};
 use crate::analysis::rules::Rules;
+use crate::diagnose::Confidence;
 use crate::error::Result;
 use crate::report::explanation::{self, Explanation};
 use crate::text;
@@ -36,41 +37,33 @@ pub fn run(
             block.line("Last record", PLAIN, &view.gist(&last, terminal.width));
             block.place(&view, &last);
         }
-        Explanation::Failed { steps, shows_cause, .. } if general.json => {
+        Explanation::Failed { steps, confidence, .. } if general.json => {
             for (index, step) in steps.iter().enumerate() {
-                let role = match index {
-                    0 if shows_cause => "cause",
-                    _ if index + 1 == steps.len() => "symptom",
-                    _ => "step",
-                };
-                text.json(&view.step_json(step, role));
+                text.json(&view.step_json(step, role(index, steps.len(), confidence)));
             }
         }
-        Explanation::Failed { steps, shows_cause, incident } => {
-            match (&incident, shows_cause) {
-                (Some(title), true) => text.put(ALARM, text::clip(title, 2 * terminal.width)).end(),
-                (None, true) => text.put(BOLD, format!("Why {what} failed")).end(),
-                (_, false) => text
-                    .put(BOLD, format!("The logs do not show why {what} failed. These are its earliest signs."))
-                    .end(),
+        Explanation::Failed { steps, confidence, incident } => {
+            match (&incident, confidence) {
+                (_, Confidence::Unknown) => {
+                    text.put(BOLD, format!("The logs do not show why {what} failed. These are its earliest signs."))
+                }
+                (Some(title), _) => text.put(ALARM, text::clip(title, 2 * terminal.width)),
+                (None, _) => text.put(BOLD, format!("Why {what} failed")),
             }
+            .end();
             let mut block = Block { text: &mut text, width: terminal.width };
             for (index, step) in steps.iter().enumerate() {
-                print_step(
-                    &view,
-                    if index > 0 {
-                        "Then"
-                    } else if shows_cause {
-                        "Cause"
-                    } else {
-                        "First sign"
-                    },
-                    step,
-                    true,
-                    &mut block,
-                );
+                print_step(&view, if index == 0 { confidence.cause_label() } else { "Then" }, step, true, &mut block);
             }
         }
     }
     terminal.print(&text).map(|()| Found::Yes)
+}
+
+fn role(index: usize, steps: usize, confidence: Confidence) -> &'static str {
+    match index {
+        0 if confidence != Confidence::Unknown => "cause",
+        _ if index + 1 == steps => "symptom",
+        _ => "step",
+    }
 }

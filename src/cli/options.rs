@@ -13,8 +13,9 @@ use crate::level::Level;
 use crate::query::field::Extractors;
 use crate::query::when::{self, When};
 use crate::query::{ClockFlags, Override, glob};
-use crate::stamp::Micros;
+use crate::stamp::{Micros, SECOND};
 use crate::store::cache::Cache;
+use crate::view::shell_quoted;
 
 #[derive(Args)]
 #[command(next_help_heading = "General")]
@@ -129,6 +130,31 @@ impl Reader {
         ClockFlags { zones: self.tz.clone(), years: self.year.clone(), skews: self.skew.clone() }
     }
 
+    /// The flags that make another command read the same records, apart from those for time and level.
+    pub fn flags_to_repeat(&self) -> Vec<String> {
+        fn each<T>(flag: &str, values: &[T], written: impl Fn(&T) -> String) -> Vec<String> {
+            values.iter().map(|value| format!("--{flag}={}", shell_quoted(&written(value)))).collect()
+        }
+        let globs = |flag, globs: &[GlobMatcher]| each(flag, globs, |glob| glob.glob().to_string());
+        [
+            globs("bundle", &self.bundle_globs),
+            globs("host", &self.host),
+            globs("service", &self.service),
+            globs("source", &self.source),
+            globs("namespace", &self.namespace),
+            globs("pod", &self.pod),
+            each("where", &self.conditions, String::clone),
+            each("extract", &self.extract, ToString::to_string),
+            each("tz", &self.tz, |flag| with_scope(flag, flag.value.flag_value())),
+            each("year", &self.year, |flag| with_scope(flag, flag.value.to_string())),
+            each("skew", &self.skew, |flag| with_scope(flag, format!("{:+}s", flag.value as f64 / SECOND as f64))),
+            each("format", &self.format, |flag| with_scope(flag, flag.value.clone())),
+            each("rules", &self.rules, |folder| folder.display().to_string()),
+            self.duplicates.then(|| "--duplicates".to_owned()).into_iter().collect(),
+        ]
+        .concat()
+    }
+
     /// The user's own formats must be installed by now, since `--format` may name one.
     pub fn settings(&self, general: &General) -> crate::error::Result<Settings> {
         let forced = self.format.iter().filter_map(|flag| Some((flag.glob.clone()?, &flag.value)));
@@ -150,6 +176,11 @@ pub struct Bundles {
 fn scoped<T>(text: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Override<T>, String> {
     let (scope, value) = text.rsplit_once('=').map_or((None, text), |(scope, value)| (Some(scope), value));
     Ok(Override { glob: scope.map(glob).transpose()?, value: parse(value)? })
+}
+
+/// The reverse of `scoped`.
+fn with_scope<T>(flag: &Override<T>, value: String) -> String {
+    flag.glob.as_ref().map_or(value.clone(), |glob| format!("{}={value}", glob.glob()))
 }
 
 fn with_glob<T>(flag: Override<T>) -> Result<Override<T>, String> {

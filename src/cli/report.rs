@@ -11,7 +11,7 @@ use super::terminal::{BOLD, DIM, GOOD, PLAIN, Terminal, Text, WARN};
 use crate::analysis::rules::Rules;
 use crate::error::{Error, Result};
 use crate::limits::SUMMARISED_INCIDENTS;
-use crate::page::{Contents, Pins};
+use crate::page::{self, Contents, Pins};
 use crate::query::pattern::{Options, Pattern};
 use crate::report::findings::Findings;
 use crate::report::status;
@@ -46,12 +46,12 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
         (!arguments.grep.is_empty()).then(|| Pattern::new(&arguments.grep, Options::default())).transpose()?;
     let session = Session::open(paths, reader, general, terminal)?;
     let (view, rules) = (session.view(reader.redacts(true)), Rules::load(&reader.rules)?);
-    let contents = Contents::gather(&view, &session.filter, &rules)?;
+    let contents = Contents::gather(&view, &session.filter, &rules, reader.flags_to_repeat())?;
     let (findings, mut text) = (&contents.findings, terminal.text());
     let written = if output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md")) {
-        view.note(findings, &contents.coverage, &contents.clock_doubts)
+        view.note(findings, &contents.coverage(), &contents.clock_doubts)
     } else {
-        let page = contents.render(&Pins { traces: arguments.trace.clone(), pattern }, false)?;
+        let page = page::standalone(&contents, &Pins { traces: arguments.trace.clone(), pattern })?;
         page.warnings.iter().for_each(|warning| terminal.warn(warning));
         page.html
     };
@@ -62,7 +62,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
         return terminal.print(&text);
     }
     print_system(&view, findings, terminal.width, &mut text);
-    text.put(DIM, text::clip(&contents.coverage, terminal.width)).end();
+    text.put(DIM, text::clip(&contents.coverage(), terminal.width)).end();
     contents.clock_doubts.iter().for_each(|doubt| text.put(WARN, format!("Clocks: {doubt}")).end());
     text.end();
     print_incidents(&view, findings, &mut Block { text: &mut text, width: terminal.width });

@@ -4,7 +4,7 @@ use super::terminal::Terminal;
 use crate::analysis::rules::Rules;
 use crate::error::Result;
 use crate::page::server::Server;
-use crate::page::{Contents, Pins};
+use crate::page::{self, Contents};
 
 /// Show the report's page from this machine, with every record within reach
 #[derive(clap::Args)]
@@ -26,10 +26,14 @@ pub fn run(
 ) -> Result<()> {
     let server = Server::bind(port.unwrap_or(0))?;
     let session = Session::open(paths, reader, general, terminal)?;
-    let (view, rules) = (session.view(reader.redacts(true)), Rules::load(&reader.rules)?);
-    let page = Contents::gather(&view, &session.filter, &rules)?.render(&Pins::default(), true)?;
-    terminal.raw(format!("{}\n", server.address()).as_bytes())?;
-    terminal.flush()?;
-    terminal.note("only this machine can open that address, and only with its token; Ctrl-C stops the server");
-    server.run(page.html, view, session.filter)
+    // The server's threads borrow all this until the program ends.
+    let (view, rules, filter) =
+        &*Box::leak(Box::new((session.view(reader.redacts(true)), Rules::load(&reader.rules)?, session.filter)));
+    let contents = Box::leak(Box::new(Contents::gather(view, filter, rules, reader.flags_to_repeat())?));
+    page::serve(server, contents, |address| {
+        terminal.raw(format!("{address}\n").as_bytes())?;
+        terminal.flush()?;
+        terminal.note("only this machine can open that address, and only with its token; Ctrl-C stops the server");
+        Ok(())
+    })
 }

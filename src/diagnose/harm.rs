@@ -46,8 +46,9 @@ pub(super) fn affected(tree: &Tree) -> BTreeSet<Thing> {
     let named = failing()
         .flat_map(|clue| &clue.mentions)
         .filter(|thing| matches!(thing.kind, Instance | Volume | Port | Router | Stack | Cluster | Pod));
-    let writers =
-        failing().filter(|clue| clue.is_error() && clue.subject.is_empty()).map(|clue| super::title::writer(clue));
+    // An access log only reports the failure, and is counted as failed requests.
+    let is_victim = |clue: &&&Clue| clue.is_error() && clue.subject.is_empty() && clue.status.is_none();
+    let writers = failing().filter(is_victim).map(|clue| super::title::writer(clue));
     named.chain(failing().flat_map(|clue| &clue.subject)).cloned().chain(writers).collect()
 }
 

@@ -14,10 +14,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::level::Level;
 use crate::model::evidence::{Clue, Evidence, Form, Role};
 use crate::model::thing::Thing;
 use crate::stamp::Span;
-use links::Link;
+use links::{Link, LinkKind};
 pub use verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -28,6 +29,18 @@ pub enum Confidence {
     Unknown,
 }
 
+impl Confidence {
+    /// What to call the first step of a chain.
+    pub fn cause_label(self) -> &'static str {
+        match self {
+            Self::Shown => "Cause (shown)",
+            Self::Likely => "Cause (likely)",
+            Self::Unknown => "First sign",
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Incident {
     pub title: String,
     pub verdict: Verdict,
@@ -69,10 +82,9 @@ impl<'e> Tree<'e> {
     /// Steady noise that it explains began before it, and says nothing of when.
     fn span(&self) -> Option<Span> {
         let own = self.effects().iter().filter(|clue| clue.form != Form::Background);
-        // The same answer can go on for another reason, so only its start counts.
-        let span = |clue: &&Clue| {
-            clue.span.map(|span| if clue.status.is_some() && !clue.is_ongoing { Span::at(span.first) } else { span })
-        };
+        // The same answer, or a routine message, can go on for another reason, so only its start counts.
+        let counts_whole = |clue: &Clue| clue.is_ongoing || clue.status.is_none() && clue.level != Some(Level::Info);
+        let span = |clue: &&Clue| clue.span.map(|span| if counts_whole(clue) { span } else { Span::at(span.first) });
         own.filter_map(span).chain(self.root().span).reduce(Span::union)
     }
 }
@@ -132,22 +144,7 @@ fn incident(verdict: Verdict, trees: Vec<Tree>, clues: &[Clue], causes: &[Option
     let spans: Vec<Span> = trees.iter().filter_map(Tree::span).collect();
     let chain = chain_to(harm::most_visible(&trees[0]), causes);
     let subject = trees.iter().flat_map(title::subject).fold(Vec::new(), with_distinct);
-    let confidence = match clues[chain[0]].role {
-        Role::Symptom => Confidence::Unknown,
-        // A plain error that merely came first is the first sign, and no more.
-        Role::Error | Role::Warning
-            if chain
-                .get(1)
-                .and_then(|&next| causes[next].as_ref())
-                .is_some_and(|link| link.kind == links::LinkKind::Nearness) =>
-        {
-            Confidence::Unknown
-        }
-        _ if chain.iter().filter_map(|&step| causes[step].as_ref()).all(|link| link.kind.is_shown()) => {
-            Confidence::Shown
-        }
-        _ => Confidence::Likely,
-    };
+    let confidence = confidence(&chain, clues, causes);
     let all = Tree {
         numbers: trees.iter().flat_map(|tree| tree.numbers.iter().copied()).collect(),
         clues: trees.iter().flat_map(|tree| tree.clues.iter().copied()).collect(),
@@ -166,6 +163,18 @@ fn incident(verdict: Verdict, trees: Vec<Tree>, clues: &[Clue], causes: &[Option
         confidence,
     };
     (harm::of(&incident, &all), incident)
+}
+
+/// How well the logs show that a chain's first clue is the cause of its last.
+pub fn confidence(chain: &[usize], clues: &[Clue], causes: &[Option<Link>]) -> Confidence {
+    let mut kinds = chain.iter().filter_map(|&step| causes[step].as_ref()).map(|link| link.kind).peekable();
+    match clues[chain[0]].role {
+        Role::Symptom => Confidence::Unknown,
+        // A plain error that merely came first is the first sign, and no more.
+        Role::Error | Role::Warning if kinds.peek() == Some(&LinkKind::Nearness) => Confidence::Unknown,
+        _ if kinds.all(LinkKind::is_shown) => Confidence::Shown,
+        _ => Confidence::Likely,
+    }
 }
 
 fn with_distinct(mut things: Vec<Thing>, thing: Thing) -> Vec<Thing> {

@@ -3,6 +3,7 @@
 pub mod change;
 pub mod exception;
 pub mod frames;
+pub mod headline;
 pub mod id;
 pub mod links;
 pub mod mask;

@@ -86,3 +86,13 @@ fn without_subject(line: &[u8]) -> &[u8] {
         _ => line,
     }
 }
+
+/// Only warnings and worse are told apart by their signatures.
+pub fn of_problem(record: &Record) -> Option<u64> {
+    (record.level >= Some(crate::level::Level::Warn)).then(|| of(record, &mut Vec::new()))
+}
+
+/// As `errors --json` gives it.
+pub fn written(id: u64) -> String {
+    format!("{id:016x}")
+}

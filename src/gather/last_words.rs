@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::clue::{ClueReader, Shown};
 use crate::analysis::digest::{Digest, Lane};
 use crate::error::Result;
-use crate::extract::{meaning, program};
+use crate::extract::{exception, meaning, program};
 use crate::format::{self, Kind};
 use crate::level::Level;
 use crate::limits::EXITS;
@@ -67,10 +67,10 @@ fn complaint(reader: &ClueReader, exit: &Clue, event: &Event, with_warnings: boo
     let level = event.level.or_else(|| format::level_of_line(&event.text));
     let message = event.message();
     let first_line = message.lines().next().unwrap_or_default();
-
+    let has_traceback = event.with_record(|record| exception::last(record.lines).is_some());
     // A pod that is only not ready has not ended, so just a reason in its log counts.
     let is_enough = if exit.role == Role::Symptom {
-        level >= Some(Level::Error) || meaning::may_explain_exit(first_line)
+        level >= Some(Level::Error) || has_traceback || meaning::may_explain_exit(first_line)
     } else {
         level >= Some(Level::Error) && meaning::gives_reason(&message)
     };

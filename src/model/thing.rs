@@ -94,6 +94,11 @@ impl Thing {
 
 impl fmt::Display for Thing {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}{}{}", self.kind.noun(), if self.name.is_empty() { "" } else { " " }, self.name)
+        match self.name.as_str() {
+            "" => formatter.write_str(self.kind.noun()),
+            // Such as `etcd member a`, which says what it is by itself.
+            name if self.kind == ThingKind::Service && name.contains(' ') => formatter.write_str(name),
+            name => write!(formatter, "{} {name}", self.kind.noun()),
+        }
     }
 }

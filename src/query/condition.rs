@@ -20,7 +20,7 @@ use crate::stamp::Micros;
 /// Far deeper than anyone types, and shallow enough for the stack.
 const DEEPEST_NESTING: usize = 64;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Condition {
     All(Vec<Condition>),
     Any(Vec<Condition>),
@@ -39,7 +39,7 @@ pub enum Operator {
     AtLeast,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Operand {
     Level(Level),
     Time(Micros),

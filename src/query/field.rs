@@ -6,7 +6,9 @@ use regex::bytes::Regex;
 
 use super::place::Placed;
 use crate::clock::show;
+use crate::extract::headline::{Headline, ROW_CHARACTERS};
 use crate::extract::id::Id;
+use crate::extract::signature;
 use crate::format::Record;
 use crate::format::fields::Value;
 use crate::text;
@@ -32,10 +34,12 @@ pub enum Field {
     HttpStatus,
     HttpSeconds,
     HttpUser,
+    Headline,
+    Signature,
     Own(String),
 }
 
-pub const EVENT_FIELDS: [(&str, Field); 19] = [
+pub const EVENT_FIELDS: [(&str, Field); 21] = [
     ("time", Field::Time),
     ("level", Field::Level),
     ("host", Field::Host),
@@ -55,6 +59,8 @@ pub const EVENT_FIELDS: [(&str, Field); 19] = [
     ("http.status", Field::HttpStatus),
     ("http.seconds", Field::HttpSeconds),
     ("http.user", Field::HttpUser),
+    ("record.headline", Field::Headline),
+    ("record.signature", Field::Signature),
 ];
 
 /// The patterns of `--extract`, whose named groups become fields.
@@ -131,6 +137,8 @@ impl Field {
             Self::HttpStatus => Some(Value::Number(head.http?.status?.into())),
             Self::HttpSeconds => Some(Value::Number(head.http?.seconds?)),
             Self::HttpUser => filled(head.http?.user),
+            Self::Headline => owned(Headline::of(record).within(ROW_CHARACTERS)),
+            Self::Signature => owned(signature::written(signature::of_problem(record)?)),
             Self::Own(name) => extractors.value(name, record.text).or_else(|| record.field(name)),
         }
     }

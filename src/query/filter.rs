@@ -119,7 +119,7 @@ impl Filter {
         self.hosts.admits(|glob| host.is_some_and(|host| matches_host(glob, host)))
     }
 
-    fn admits_service(&self, source: &Source, program: &[u8], line: u64) -> bool {
+    pub fn admits_service(&self, source: &Source, program: &[u8], line: u64) -> bool {
         self.services.admits(|glob| {
             glob.is_match(&*source.service_of(program, line)) || glob.is_match(source.plain_service(program))
         })

@@ -23,6 +23,7 @@ pub use catalog::{Catalog, Unread};
 pub use copies::Overlaps;
 pub use event::{Event, HttpDetail};
 pub use filter::{Filter, Globs, glob};
+pub use fold::COPY_WINDOW;
 pub use place::{BlockRef, Placed, RecordRef};
 
 pub use select::{Matcher, Query, Wanted};

@@ -1,5 +1,7 @@
 //! What a query asks for, and the events that one block gives it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rayon::prelude::*;
 
 use super::catalog::Catalog;
@@ -7,7 +9,7 @@ use super::event::Event;
 use super::filter::Filter;
 use super::merge::Events;
 use super::place::{BlockRef, Placed, RecordRef};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::extract::id::Key;
 use crate::format::{Kind, Record};
 use crate::store::manifest::Block;
@@ -47,12 +49,22 @@ pub struct Query<'a> {
     pub context: (usize, usize),
     /// Matches that come after this one in the merged order do not count.
     pub last_match: Option<RecordRef>,
+    /// Once this is set, nobody waits for the answer any more, and the query ends with an error.
+    pub is_abandoned: Option<&'a AtomicBool>,
 }
 
 impl<'a> Query<'a> {
     /// Every record that has a time and passes the filter.
     pub fn new(catalog: &'a Catalog, filter: &Filter) -> Self {
-        Self { catalog, filter: filter.clone(), matcher: None, timeless: false, context: (0, 0), last_match: None }
+        Self {
+            catalog,
+            filter: filter.clone(),
+            matcher: None,
+            timeless: false,
+            context: (0, 0),
+            last_match: None,
+            is_abandoned: None,
+        }
     }
 
     pub fn matching(self, matcher: &'a dyn Matcher) -> Self {
@@ -100,6 +112,9 @@ impl<'a> Query<'a> {
     }
 
     fn visit_matches(&self, at: BlockRef, mut visit: impl FnMut(&Record, Placed)) -> Result<()> {
+        if self.is_abandoned.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(Error::abandoned());
+        }
         let (bytes, member) = (self.catalog.read(at)?, &self.catalog.source(at.source).member);
         let reads_as_stored = member.reading.kind != Kind::Ticket;
         if !reads_as_stored || self.matcher.is_none_or(|matcher| matcher.may_match(&bytes)) {

@@ -4,7 +4,7 @@ use super::incident::{self, Step};
 use super::inquiry::Inquiry;
 use crate::analysis::rules::Rules;
 use crate::analysis::trace::{self, Outcome};
-use crate::diagnose::{self, links};
+use crate::diagnose::{self, Confidence, links};
 use crate::error::Result;
 use crate::extract::id::Id;
 use crate::level::Level;
@@ -20,8 +20,7 @@ pub enum Explanation {
     /// From the cause to the symptom.
     Failed {
         steps: Vec<Step>,
-        /// If not, the first step is only the earliest effect.
-        shows_cause: bool,
+        confidence: Confidence,
         /// The incident that it is part of.
         incident: Option<String>,
     },
@@ -130,7 +129,11 @@ pub fn of(catalog: &Catalog, filter: &Filter, rules: &Rules, what: &str) -> Resu
         .find(|incident| incident.verdict == diagnose::Verdict::Failure && incident.clues.contains(&symptom));
     Ok(Explanation::Failed {
         steps: incident::steps(&inquiry, &diagnosis, &chain),
-        shows_cause: root.role < Role::Warning,
+        confidence: if root.role < Role::Warning {
+            diagnose::confidence(&chain, &inquiry.evidence.clues, &diagnosis.causes)
+        } else {
+            Confidence::Unknown
+        },
         incident: incident.map(|incident| incident.title.clone()),
     })
 }

@@ -2,18 +2,17 @@
 
 use super::incident::{Incident, Incidents};
 use super::inquiry::Inquiry;
+use super::involved::{self, Notable};
 use super::status;
 use crate::analysis::digest::Digest;
-use crate::analysis::endpoints::{self, Endpoint};
 use crate::analysis::errors::{self, Signature};
 use crate::analysis::etcd::Etcd;
 use crate::analysis::rules::Rules;
+use crate::diagnose::{self, Verdict};
 use crate::error::Result;
 use crate::gather::facts::Known;
-use crate::query::{Catalog, Filter, Span};
-
-/// Of failing endpoints, and half as many slow ones.
-const ENDPOINTS: usize = 6;
+use crate::limits::PAGE_LESSER_INCIDENTS;
+use crate::query::{Catalog, Filter};
 
 pub struct Findings<'r> {
     pub digest: Digest,
@@ -21,8 +20,11 @@ pub struct Findings<'r> {
     pub signatures: Vec<Signature<'r>>,
     /// All the failures.
     pub incidents: Incidents<'r>,
+    /// The minor and expected ones that rank highest.
+    pub lesser: Vec<Incident<'r>>,
+    /// For each lane.
+    pub notable: Vec<Notable>,
     pub facts: Vec<Known>,
-    pub endpoints: Vec<Endpoint>,
     pub etcd: Etcd,
     /// What was looked at.
     pub checked: String,
@@ -31,24 +33,23 @@ pub struct Findings<'r> {
 impl<'r> Findings<'r> {
     pub fn of(catalog: &'r Catalog, filter: &'r Filter, rules: &'r Rules) -> Result<Self> {
         let inquiry = Inquiry::open(catalog, filter, rules)?;
-        let (incidents, checked) = (Incidents::of(&inquiry, false, Some(usize::MAX))?, inquiry.checked());
+        let diagnosis = diagnose::diagnose(&inquiry.evidence);
+        let failures = diagnosis.incidents.iter().filter(|incident| incident.verdict == Verdict::Failure).count();
+        let composed = diagnosis.incidents.len().min(failures + PAGE_LESSER_INCIDENTS.most());
+        let mut incidents = Incidents::first(&inquiry, &diagnosis, composed);
+        let lesser = incidents.listed.split_off(failures);
+        let incidents = incidents.with_changes(&inquiry)?;
+        let notable = involved::notable(&inquiry.digest, &inquiry.evidence.clues, &diagnosis);
+        let checked = inquiry.checked();
         let Inquiry { mut digest, mut facts, etcd, .. } = inquiry;
         let signatures = errors::signatures(catalog, filter, &mut digest, rules)?;
         status::apply_filter(&mut facts, filter);
-        Ok(Self {
-            endpoints: endpoints::troubled(catalog, &digest, &signatures, ENDPOINTS)?,
-            digest,
-            signatures,
-            incidents,
-            facts,
-            etcd,
-            checked,
-        })
+        Ok(Self { lesser, notable, digest, signatures, incidents, facts, etcd, checked })
     }
 
-    /// The incidents that can be drawn on a timeline, by rank.
-    pub fn timed_incidents(&self) -> impl Iterator<Item = (&Incident<'r>, Span)> {
-        self.incidents.listed.iter().filter_map(|incident| Some((incident, incident.diagnosed.span?)))
+    /// The failures and the lesser ones, by rank.
+    pub fn all_incidents(&self) -> impl Iterator<Item = &Incident<'r>> {
+        self.incidents.listed.iter().chain(&self.lesser)
     }
 
     pub fn records(&self) -> u64 {

@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::inquiry::Inquiry;
+use super::involved;
 use crate::analysis::changes::{self, Changed, Silence};
 use crate::analysis::digest::Mark;
 use crate::analysis::endpoints;
@@ -55,6 +56,10 @@ pub struct Incident<'r> {
     pub next: String,
     /// What to give to `trace` or `explain` to see one request that failed in it.
     pub request: Option<String>,
+    /// The IDs of users' requests that met one of its errors.
+    pub user_requests: Vec<String>,
+    /// The numbers of the lanes that it shows in, those of the thing at fault first.
+    pub lanes: Vec<u32>,
 }
 
 /// The incidents that were asked for, by rank, and how many there are of each kind.
@@ -67,20 +72,33 @@ pub struct Incidents<'r> {
 
 impl<'r> Incidents<'r> {
     pub fn of(inquiry: &Inquiry<'r>, with_lesser: bool, limit: Option<usize>) -> Result<Self> {
-        let mut diagnosis = diagnose::diagnose(&inquiry.evidence);
-        let mut wanted = std::mem::take(&mut diagnosis.incidents);
-        let count = |verdict| wanted.iter().filter(|incident| incident.verdict == verdict).count();
+        let diagnosis = diagnose::diagnose(&inquiry.evidence);
+        let wanted =
+            diagnosis.incidents.iter().filter(|found| with_lesser || found.verdict == Verdict::Failure).count();
+        let cap = SHOWN_INCIDENTS.or_chosen(limit);
+        let listed = cap.front(&diagnosis.incidents[..wanted], &inquiry.catalog.notices).len();
+        Self::first(inquiry, &diagnosis, listed).with_changes(inquiry)
+    }
+
+    /// The `most` that rank highest. The failures rank before all others.
+    pub fn first(inquiry: &Inquiry<'r>, diagnosis: &Diagnosis, most: usize) -> Self {
+        let count = |verdict| diagnosis.incidents.iter().filter(|incident| incident.verdict == verdict).count();
         let (failures, minor) = (count(Verdict::Failure), count(Verdict::Minor));
-        let expected = wanted.len() - failures - minor;
-        wanted.retain(|incident| with_lesser || incident.verdict == Verdict::Failure);
-        SHOWN_INCIDENTS.or_chosen(limit).cut(&mut wanted, &inquiry.catalog.notices);
-        let compose = |(index, diagnosed)| Incident::compose(inquiry, &diagnosis, index + 1, diagnosed);
-        Ok(Self {
-            listed: wanted.into_par_iter().enumerate().map(compose).collect::<Result<_>>()?,
+        let compose = |(index, diagnosed)| Incident::compose(inquiry, diagnosis, index + 1, diagnosed);
+        Self {
+            listed: diagnosis.incidents[..most].par_iter().cloned().enumerate().map(compose).collect(),
             failures,
             minor,
-            expected,
-        })
+            expected: diagnosis.incidents.len() - failures - minor,
+        }
+    }
+
+    /// Reads the starts, exits and elections beside each.
+    pub fn with_changes(mut self, inquiry: &Inquiry) -> Result<Self> {
+        let add = |incident: &mut Incident| {
+            changes_beside(inquiry, &incident.diagnosed, &incident.hosts).map(|changes| incident.changes = changes)
+        };
+        self.listed.par_iter_mut().try_for_each(add).map(|()| self)
     }
 
     /// Those without a time come last.
@@ -92,7 +110,12 @@ impl<'r> Incidents<'r> {
 
     /// `3 minor and 2 expected`, if there are any.
     pub fn lesser(&self) -> Option<String> {
-        (self.minor + self.expected > 0).then(|| format!("{} minor and {} expected", self.minor, self.expected))
+        match (self.minor, self.expected) {
+            (0, 0) => None,
+            (minor, 0) => Some(format!("{minor} minor")),
+            (0, expected) => Some(format!("{expected} expected")),
+            (minor, expected) => Some(format!("{minor} minor and {expected} expected")),
+        }
     }
 }
 
@@ -118,12 +141,7 @@ pub fn steps(inquiry: &Inquiry, diagnosis: &Diagnosis, chain: &[usize]) -> Vec<S
 }
 
 impl<'r> Incident<'r> {
-    fn compose(
-        inquiry: &Inquiry<'r>,
-        diagnosis: &Diagnosis,
-        rank: usize,
-        diagnosed: diagnose::Incident,
-    ) -> Result<Self> {
+    fn compose(inquiry: &Inquiry<'r>, diagnosis: &Diagnosis, rank: usize, diagnosed: diagnose::Incident) -> Self {
         let shown =
             || diagnosed.clues.iter().map(|&number| (&inquiry.evidence.clues[number], &inquiry.records[number]));
         let (root, cause) = (&inquiry.evidence.clues[diagnosed.chain[0]], &inquiry.records[diagnosed.chain[0]]);
@@ -142,7 +160,7 @@ impl<'r> Incident<'r> {
         let is_beside = |silence: &&Silence| {
             diagnosed.span.is_some_and(|span| span.overlaps(silence.span)) && is_involved(&hosts, &silence.host)
         };
-        Ok(Self {
+        Self {
             chain: steps(inquiry, diagnosis, &diagnosed.chain),
             effects: shown().filter(is_new_kind).skip(1).map(|(_, event)| event.clone()).collect(),
             first_error: errors.map(|(_, event)| event).min_by_key(|event| event.order()).unwrap_or(cause).clone(),
@@ -153,7 +171,7 @@ impl<'r> Incident<'r> {
             }),
             code: traceback
                 .map_or(Vec::new(), |(clue, event)| frames::in_own_code(&event.message(), package(&clue.program))),
-            changes: changes_beside(inquiry, &diagnosed, &hosts)?,
+            changes: Vec::new(),
             silences: inquiry.silences.iter().filter(is_beside).cloned().collect(),
             next: next_step(root, rule, &diagnosed)
                 + &maintenance_before(inquiry, &diagnosed, &hosts).unwrap_or_default(),
@@ -161,11 +179,13 @@ impl<'r> Incident<'r> {
                 .into_iter()
                 .chain(shown().filter(|(clue, _)| clue.status.is_some()))
                 .find_map(|(_, event)| endpoints::handle(inquiry.catalog, event)),
+            user_requests: failed_user_requests(shown().map(|(clue, _)| clue)),
+            lanes: involved::lanes(&inquiry.digest, &inquiry.evidence.clues, &diagnosed),
             rank,
             rule,
             hosts,
             diagnosed,
-        })
+        }
     }
 
     pub fn cause(&self) -> &Event {
@@ -174,11 +194,7 @@ impl<'r> Incident<'r> {
 
     /// `Cause (shown)`, or `First sign` where the logs hold only effects.
     pub fn cause_label(&self) -> &'static str {
-        match self.diagnosed.confidence {
-            Confidence::Shown => "Cause (shown)",
-            Confidence::Likely => "Cause (likely)",
-            Confidence::Unknown => "First sign",
-        }
+        self.diagnosed.confidence.cause_label()
     }
 
     /// `12 failed requests; 2 instances (a, b); 1 pod (c)`
@@ -209,6 +225,12 @@ impl<'r> Incident<'r> {
         };
         format!("{times}{}{end}", if self.diagnosed.verdict == Verdict::Minor { "minor; " } else { "" })
     }
+}
+
+fn failed_user_requests<'c>(clues: impl Iterator<Item = &'c Clue>) -> Vec<String> {
+    let mut seen = HashSet::default();
+    let requests = clues.filter(|clue| clue.is_error()).flat_map(|clue| &clue.user_requests);
+    requests.filter(|id| seen.insert(*id)).cloned().collect()
 }
 
 /// `nova-compute` runs the code of `nova`.

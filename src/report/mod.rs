@@ -4,4 +4,6 @@ pub mod explanation;
 pub mod findings;
 pub mod incident;
 pub mod inquiry;
+pub mod intervals;
+mod involved;
 pub mod status;

@@ -125,6 +125,15 @@ pub fn predicate(known: &Known) -> String {
     }
 }
 
+/// `waiting: CrashLoopBackOff (back-off 5m0s restarting failed container)`
+pub fn statement(known: &Known) -> String {
+    let fact = &known.fact;
+    let topic =
+        if matches!(fact.topic, Topic::Condition(_)) { String::new() } else { format!("{}: ", fact.topic.name()) };
+    let detail = if fact.detail.is_empty() { String::new() } else { format!(" ({})", fact.detail) };
+    format!("{topic}{}{detail}", predicate(known))
+}
+
 /// `pod shop/web-1: CrashLoopBackOff`, or `3 pods (a, b and 1 more): Pending`.
 pub fn problem_sentence(alike: &[&Known]) -> String {
     let (first, names) = (alike[0], alike.iter().map(|known| &known.fact.thing.name));
@@ -143,11 +152,6 @@ fn changes(facts: &[&Known]) -> Vec<(Option<Micros>, String)> {
     let mut timed: Vec<&Known> =
         facts.iter().copied().filter(|known| is_change(known) && !known.fact.is_problem).collect();
     timed.sort_by_key(|known| (known.fact.topic.clone(), known.time));
-    let is_one_change = |a: &&Known, b: &&Known| {
-        a.fact.topic == b.fact.topic
-            && a.fact.topic != Topic::Boot
-            && a.time.zip(b.time).is_some_and(|(a, b)| b - a < ONE_CHANGE)
-    };
     let mut changes: Vec<_> = timed.chunk_by(is_one_change).map(|run| (run[0].time, change_sentence(run))).collect();
     let mut restarted: Vec<(u32, &Known)> = facts
         .iter()
@@ -164,7 +168,13 @@ fn changes(facts: &[&Known]) -> Vec<(Option<Micros>, String)> {
     changes
 }
 
-fn change_sentence(run: &[&Known]) -> String {
+pub fn is_one_change(earlier: &&Known, later: &&Known) -> bool {
+    earlier.fact.topic == later.fact.topic
+        && earlier.fact.topic != Topic::Boot
+        && earlier.time.zip(later.time).is_some_and(|(earlier, later)| later - earlier < ONE_CHANGE)
+}
+
+pub fn change_sentence(run: &[&Known]) -> String {
     let mut things: Vec<&str> =
         run.iter().map(|known| known.fact.thing.name.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
     things.sort_by_key(|name| !is_main_program(name));

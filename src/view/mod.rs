@@ -11,9 +11,10 @@ use crate::analysis::errors::{self, Signature};
 use crate::analysis::etcd::{self, Etcd};
 use crate::clock::{Zone, show};
 use crate::extract::change::Change;
-use crate::query::{Catalog, Event, HttpDetail, Source, ZoneBasis};
+use crate::extract::headline::Headline;
+use crate::query::{Catalog, Event, Source, ZoneBasis};
+use crate::redact;
 use crate::report::incident::Incident;
-use crate::{redact, text};
 
 /// All log text reaches the user through one of these methods, so that redaction cannot be forgotten.
 #[derive(Clone)]
@@ -82,26 +83,8 @@ impl View<'_> {
 
     /// The first line of the message, and the exception if the record ends in one.
     pub fn gist(&self, event: &Event, width: usize) -> String {
-        let detail = self.masked_by_context(event).detail();
-        if let Some(HttpDetail { method: Some(method), path: Some(path), status: Some(status), .. }) =
-            detail.http.filter(|_| detail.format != "k8s-audit")
-        {
-            return text::shorten(&format!("HTTP {status} {method} {}", self.safe(&path)), width).into_owned();
-        }
-        let message = detail.message;
-        let lines: Vec<&[u8]> = message.lines().map(str::as_bytes).collect();
-        let first = &*self.safe(message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default().trim());
-        let gist = match crate::extract::exception::last(&lines).map(|line| self.safe(&text::decode(line)).into_owned())
-        {
-            Some(exception) if first.starts_with("Traceback") => exception,
-            Some(exception)
-                if !text::shorten(first, width).contains(exception.split(':').next().unwrap_or_default()) =>
-            {
-                format!("{} => {exception}", text::shorten(first, width / 3))
-            }
-            _ => first.to_owned(),
-        };
-        text::shorten(&gist, width).into_owned()
+        let headline = self.masked_by_context(event).with_record(Headline::of);
+        headline.masked(|part| self.safe(part).into_owned()).within(width)
     }
 
     /// Masking and shortening could hide a secret's context, so the secret goes first.

@@ -145,3 +145,27 @@ fn the_note_quotes_the_cause_and_masks_secrets() {
     says(&note, "a.log:1");
     assert!(!note.contains("hunter22"));
 }
+
+#[test]
+fn a_hook_dies_of_its_traceback_and_not_of_what_it_grumbles_on_every_run() {
+    let desk = Desk::new();
+    let said =
+        |time: &str, line: &str| format!("2024-06-08 {time} WARNING unit.web/0.update-status logger.go:60 {line}\n");
+    let log = [
+        said("10:00:01", "ERROR no option given"),
+        said("10:00:05", "Traceback (most recent call last):"),
+        said("10:00:05", "  File \"hooks/status\", line 9, in <module>"),
+        said("10:00:05", "OSError: [Errno 113] No route to host"),
+        "2024-06-08 10:00:06 ERROR juju.worker.uniter.operation runhook.go:146 hook \"update-status\" failed: exit status 1\n".into(),
+    ];
+    desk.file("b/var/log/juju/unit-web-0.log", log.concat());
+    says(&text(&desk.rows(&["incidents", "b"])[0]["cause"]["text"]), "No route to host");
+}
+
+#[test]
+fn what_a_program_logs_later_is_not_guessed_to_be_the_cause() {
+    let desk = Desk::new();
+    let log = oslo("10:00:00.000", "ERROR", "Upload timed out") + &oslo("10:00:07.000", "ERROR", "Unsupported colour");
+    desk.file("a.log", log);
+    assert_eq!(desk.column(&["explain", "Upload timed out", "a.log"], "role"), ["symptom"]);
+}

@@ -168,7 +168,7 @@ fn candidates(clues: &[Clue], is_passing: &[bool], number: usize) -> Vec<Link> {
             cause.onset().filter(|_| link.kind > LinkKind::Thing).map(|onset| std::cmp::Reverse(onset / MINUTE));
         // A thing's past explains why a call on it is refused, but a server's error is more likely of the moment.
         let is_past = (link.kind > LinkKind::Thing || link.kind == LinkKind::Thing && effect.status >= Some(500))
-            && cause.role > Role::Reason
+            && (cause.role > Role::Reason || link.kind == LinkKind::Nearness)
             && !is_current(cause, effect);
         (is_past, link.kind, cause.form == Form::Background, role, lateness, precedence(cause))
     });

@@ -38,6 +38,8 @@ pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_same_program = cause.writer == effect.writer && cause.program == effect.program
         || cause.form == Form::Exit && cause.subject == effect.subject;
     let is_close = match effect.role {
+        // One program's log is in order, except that a request may be stamped with its start.
+        _ if is_same_program && delay < -SECOND && effect.status.is_none() && effect.form != Form::Exit => false,
         _ if is_same_program && delay <= SAME_BREATH => cause.role != Role::Warning || effect.role == Role::Warning,
         _ if cause.is_stray || !carries_weight(cause, delay) => false,
         Role::Grave | Role::Reason => false,

@@ -1,24 +1,35 @@
 /** The toolbar, and the keys that do the same. */
-import { button, byId, make } from "./dom.js";
-import { NO_FILTERS, showIncident } from "./findings.js";
-import { repaint } from "./lanes.js";
+import { data } from "./data.js";
+import { button, byId, inputById, make } from "./dom.js";
+import { chosenZone } from "./findings.js";
+import { paintNow, repaint } from "./lanes.js";
+import { goToTime, pan, step, viewOfIncident, zoom } from "./navigation.js";
 import { isDark } from "./paint.js";
-import { step } from "./records.js";
-import { extent, pan, state, update, watch, zoom } from "./state.js";
-import { store } from "./store.js";
+import { IN_PLACE, NO_FILTERS, extent, go, view, watch } from "./state.js";
 import { showDuration, showTime, useZone } from "./time.js";
 
+/** In a shorter range its start is given to the millisecond. */
+const PRECISE_RANGE = 1e7;
+/** @type {Record<string, "text" | "find" | "where">} Each box, with the part of the view that it sets. */
+const BOXES = { search: "text", find: "find", where: "where" };
+
 /** @returns {void} */
-function fitNearestIncident() {
-  const centre = (state.from + state.to) / 2;
-  const distances = store.overview.incidents.map(({ first, last }) => Math.abs((first + last) / 2 - centre));
-  if (distances.length) showIncident(distances.indexOf(Math.min(...distances)));
+function fitIncident() {
+  const centre = (view.from + view.to) / 2;
+  const distances = data.overview.incidents.map(({ core, is_failure }) => (core && is_failure ? Math.abs((core[0] + core[1]) / 2 - centre) : Infinity));
+  const rank = view.incident || distances.indexOf(Math.min(...distances)) + 1;
+  if (rank) go(viewOfIncident(rank, 0));
 }
 
 /** @returns {void} */
 function switchTheme() {
   document.documentElement.dataset.theme = isDark() ? "light" : "dark";
   repaint();
+}
+
+/** @returns {void} */
+function clearFilters() {
+  go({ ...NO_FILTERS, everywhere: Number(!view.trace && !view.file) });
 }
 
 /**
@@ -30,15 +41,15 @@ const ACTIONS = [
   { key: "d", place: "moves", label: "→", does: "Later", run: () => pan(0.25) },
   { key: "w", place: "moves", label: "+", does: "Zoom in", run: () => zoom(0.5) },
   { key: "s", place: "moves", label: "−", does: "Zoom out", run: () => zoom(2) },
-  { key: "f", place: "moves", label: "Fit", does: "Fit the nearest incident", run: fitNearestIncident },
-  { key: "0", place: "moves", label: "All", does: "Show all of the time", run: () => update({ ...extent }) },
-  { key: "k", place: "steps", label: "↑", does: "Previous record", run: () => step(-1, "any") },
-  { key: "j", place: "steps", label: "↓", does: "Next record", run: () => step(1, "any") },
+  { key: "f", place: "moves", label: "Fit", does: "Fit the incident", run: fitIncident },
+  { key: "0", place: "moves", label: "All", does: "Show all of the time, in all lanes", run: () => go({ ...extent, incident: 0 }) },
+  { key: "k", place: "steps", label: "↑", does: "Previous record", run: () => step(-1, "record") },
+  { key: "j", place: "steps", label: "↓", does: "Next record", run: () => step(1, "record") },
   { key: "E", place: "steps", label: "↑ error", does: "Previous error", run: () => step(-1, "error") },
   { key: "e", place: "steps", label: "↓ error", does: "Next error", run: () => step(1, "error") },
-  { key: "O", place: "steps", label: "↑ ID", does: "Previous record with this ID", run: () => step(-1, "id") },
-  { key: "o", place: "steps", label: "↓ ID", does: "Next record with this ID", run: () => step(1, "id") },
-  { key: "Escape", place: "extras", label: "Clear", does: "Close the trace, or clear the filters", run: () => update(state.trace ? { trace: "" } : NO_FILTERS) },
+  { key: "O", place: "steps", label: "↑ ID", does: "Previous record with this ID", run: () => step(-1, "record with this ID") },
+  { key: "o", place: "steps", label: "↓ ID", does: "Next record with this ID", run: () => step(1, "record with this ID") },
+  { key: "Escape", place: "steps", label: "Clear", does: "Close the trace or file, or clear the filters", run: clearFilters },
   { key: "t", place: "extras", label: "◐", does: "Light or dark", run: switchTheme },
   { key: "?", place: "extras", label: "?", does: "Show these keys", run: () => /** @type {HTMLDialogElement} */ (byId("help")).showModal() },
 ];
@@ -48,36 +59,66 @@ const ACTIONS = [
  * @returns {void}
  */
 function onKey(event) {
-  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+  const { target, key } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || byId("help").hasAttribute("open")) return;
-  if (isTyping) {
-    if (event.key === "Escape") /** @type {HTMLElement} */ (event.target).blur();
-  } else if (event.key === "/") {
+  if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) {
+    if (key !== "Escape") return;
+    event.preventDefault();
+    if (target instanceof HTMLInputElement) target.value = "";
+    if (target.id in BOXES) go({ [BOXES[target.id]]: "" });
+    target.blur();
+  } else if (key === "/") {
     event.preventDefault();
     byId("search").focus();
+  } else if ((key === "ArrowDown" || key === "ArrowUp") && target === document.body && scrollY === 0 && view.record) {
+    event.preventDefault();
+    step(key === "ArrowDown" ? 1 : -1, "record");
   } else {
-    ACTIONS.find((action) => action.key === event.key)?.run();
+    ACTIONS.find((action) => action.key === key)?.run();
   }
 }
 
 /** @returns {void} */
-function showSelection() {
-  /** @type {HTMLInputElement} */ (byId("search")).value = state.text;
-  /** @type {HTMLSelectElement} */ (byId("level")).value = String(state.level);
-  /** @type {HTMLSelectElement} */ (byId("zone")).value = state.zone;
-  const length = state.to - state.from;
-  const precision = length < 1e7 ? 23 : 19;
-  byId("range").replaceChildren(showTime(state.from, precision), make("br", ""), make("small", "", `and the next ${showDuration(length)}`));
-  const chips = [];
-  if (state.host || state.service) chips.push(button("chip", `${state.host} ${state.service} ×`, () => update({ host: "", service: "" })));
-  if (state.signature) chips.push(button("chip", "one kind of error ×", () => update({ signature: "" })));
-  byId("chips").replaceChildren(...chips);
+function showView() {
+  for (const [id, part] of Object.entries(BOXES)) {
+    const isBeingWritten = id === "where" && document.activeElement === byId(id);
+    if (inputById(id).value !== view[part] && !isBeingWritten) inputById(id).value = view[part];
+  }
+  inputById("level").value = String(view.level);
+  inputById("zone").value = chosenZone().name;
+  const length = view.to - view.from;
+  byId("range").replaceChildren(showTime(view.from, length < PRECISE_RANGE ? 23 : 19), make("br", ""), make("small", "", `and the next ${showDuration(length)}`));
 }
 
 /** @returns {void} */
-function applyZone() {
-  const { zones } = store.overview;
-  useZone(zones.find((zone) => zone.name === state.zone) ?? zones[0]);
+function listenToBoxes() {
+  for (const id of ["search", "find"]) byId(id).addEventListener("input", () => go({ [BOXES[id]]: inputById(id).value, file: "" }, id));
+  // Half an expression is only an error, so this box waits for Enter.
+  byId("where").addEventListener("change", () => go({ where: inputById("where").value, file: "" }));
+  byId("where").addEventListener("input", () => inputById("where").value || go({ where: "" }));
+  byId("level").addEventListener("change", () => go({ level: Number(inputById("level").value), file: "" }));
+  byId("zone").addEventListener("change", () => go({ zone: inputById("zone").value, top: view.top }, IN_PLACE));
+  byId("go-to").addEventListener("keydown", ({ key }) => key === "Enter" && goToTime(inputById("go-to").value) && byId("list").focus());
+}
+
+/**
+ * Paper is white, and has no scroll bar.
+ * @returns {void}
+ */
+function preparePrinting() {
+  const { dataset } = document.documentElement;
+  let theme = "";
+  addEventListener("beforeprint", () => {
+    [theme, dataset.theme] = [dataset.theme ?? "", "light"];
+    byId("tracks").hidden = false;
+    document.querySelectorAll(".incidents:first-of-type .particulars > details").forEach((details) => details.setAttribute("open", ""));
+    paintNow(true);
+  });
+  addEventListener("afterprint", () => {
+    dataset.theme = theme;
+    byId("tracks").hidden = Boolean(view.trace);
+    repaint();
+  });
 }
 
 /**
@@ -85,20 +126,18 @@ function applyZone() {
  * @returns {void}
  */
 export function startControls() {
-  applyZone();
-  watch(["zone"], applyZone);
+  useZone(chosenZone());
+  watch(["zone"], () => useZone(chosenZone()));
   for (const { key, place, label, does, run } of ACTIONS) {
     const control = button("", label, run);
     control.title = control.ariaLabel = `${does} (${key})`;
     byId(place).append(control);
     byId("keys").append(make("dt", "", make("kbd", "", key)), make("dd", "", does));
   }
-  const [search, level, zone] = /** @type {HTMLInputElement[]} */ (["search", "level", "zone"].map(byId));
-  zone.append(...store.overview.zones.map(({ name }) => new Option(name)));
-  search.addEventListener("input", () => update({ text: search.value }));
-  level.addEventListener("change", () => update({ level: Number(level.value) }));
-  zone.addEventListener("change", () => update({ zone: zone.value }));
+  byId("zone").append(...data.overview.zones.map(({ name }) => new Option(name)));
+  listenToBoxes();
+  preparePrinting();
   addEventListener("keydown", onKey);
-  watch(["from", "to", "level", "host", "service", "text", "signature", "zone"], showSelection);
-  showSelection();
+  watch(["question", "zone"], showView);
+  showView();
 }

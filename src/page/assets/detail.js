@@ -1,35 +1,11 @@
 /** The selected record in full. */
+import { LEVELS, data } from "./data.js";
 import { button, byId, copyText, make } from "./dom.js";
-import { update } from "./state.js";
+import { openThing, openTrace, showMoment, showSignature } from "./navigation.js";
+import { withIds } from "./rows.js";
+import { NO_FILTERS, go, selection, watch } from "./state.js";
 import { showTime } from "./time.js";
 /** @import {LogRecord} from "./types.js" */
-
-export const LEVELS = ["trace", "debug", "info", "warn", "error", "fatal"];
-/** The one group makes `split` keep the IDs. */
-export const ID_PATTERN = /((?:req-)?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/i;
-
-/**
- * A link, since a button can neither wrap nor be cut short with the text around it.
- * @param {string} id
- * @returns {HTMLElement}
- */
-function idLink(id) {
-  const link = make("a", "id", id);
-  link.href = "#";
-  link.addEventListener("click", (event) => {
-    event.preventDefault();
-    update({ trace: id });
-  });
-  return link;
-}
-
-/**
- * @param {string} text
- * @returns {(Node | string)[]} The text, with a link for each ID.
- */
-export function withIds(text) {
-  return text.split(ID_PATTERN).map((part, index) => (index % 2 ? idLink(part) : part));
-}
 
 /**
  * oslo repeats its header on each line of a traceback, which hides the traceback's shape. "Copy" keeps it.
@@ -42,21 +18,53 @@ function withoutRepeatedHeaders(text) {
 }
 
 /**
- * @param {LogRecord | undefined} record
- * @returns {void}
+ * @param {LogRecord} record
+ * @returns {string | undefined} What to trace to follow the request that it belongs to.
  */
-export function showDetail(record) {
-  const pane = byId("detail");
-  if (!record) {
-    pane.replaceChildren(make("p", "empty", "Select a record to read it in full. A click on an ID shows its trace."));
-    return;
-  }
+function requestOf(record) {
+  const held = data.overview.traces.find((trace) => trace.kind === null && trace.rows.length && trace.records.some((place) => place.join(":") === record.key));
+  return held?.subject ?? (data.overview.live && record.message.startsWith("HTTP ") ? `${record.path}:${record.line}` : undefined);
+}
+
+/**
+ * @param {LogRecord} record
+ * @returns {HTMLElement}
+ */
+function actionsOn(record) {
+  const [{ signature, time }, request] = [record, requestOf(record)];
+  const heading = `${time === null ? "" : `${showTime(time, 26)} `}${record.path}:${record.line}`;
+  const all = [
+    request && button("", "Its trace", () => openTrace(request)),
+    button("", "In its file", () => go({ ...NO_FILTERS, file: String(record.source) }, "", record)),
+    time !== null && button("", "All services then", () => showMoment(record)),
+    signature && button("", "All of this kind", () => showSignature(signature)),
+    button("", "Copy", () => copyText(`${heading}\n${record.text}`)),
+  ];
+  return make("div", "actions", ...all.flatMap((action) => action || []));
+}
+
+/**
+ * @param {LogRecord} record
+ * @returns {HTMLElement}
+ */
+function originOf({ host, pod, service, path, line }) {
+  const things = Object.entries({ host, pod, service }).flatMap(([kind, name]) => (name ? [button("thing", name, () => openThing({ kind, name })), " "] : []));
+  return make("p", "origin", ...things, `${path}:${line}`);
+}
+
+/** @returns {void} */
+function showDetail() {
+  const [pane, { record }] = [byId("detail"), selection];
+  pane.hidden = !record;
+  if (!record) return pane.replaceChildren();
   const level = LEVELS[record.level] ?? "";
-  const time = record.time === null ? "no time" : showTime(record.time, 26);
-  const actions = make("div", "actions", button("", "Copy", () => copyText(`${record.place}\n${record.text}`)));
-  if (record.signature) actions.prepend(button("", "All of this kind", () => update({ signature: record.signature ?? "", trace: "" })));
-  const title = make("div", level, make("span", "level", level), ` ${time}`);
-  const origin = make("p", "origin", make("b", "", [record.host, record.service].filter(Boolean).join(" ")), ` ${record.place}`);
-  pane.replaceChildren(make("div", "heading", title, actions), origin, make("pre", "", ...withIds(withoutRepeatedHeaders(record.text))));
+  const title = make("div", level, make("span", "level", level), ` ${record.time === null ? "no time" : showTime(record.time, 26)}`);
+  pane.replaceChildren(make("div", "heading", title, actionsOn(record)), originOf(record), make("pre", "", ...withIds(withoutRepeatedHeaders(record.text), true)));
   pane.scrollTop = 0;
+}
+
+/** @returns {void} */
+export function startDetail() {
+  watch(["selected", "zone"], showDetail);
+  showDetail();
 }

@@ -37,20 +37,39 @@ export function button(className, label, action) {
 }
 
 /**
+ * @param {string} id
+ * @returns {HTMLInputElement}
+ */
+export function inputById(id) {
+  return /** @type {HTMLInputElement} */ (byId(id));
+}
+
+const TOAST_MILLISECONDS = 3000;
+let toastTimer = 0;
+
+/**
+ * @param {string} message
+ * @returns {void}
+ */
+export function toast(message) {
+  const element = byId("toast");
+  element.textContent = message;
+  element.hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (element.hidden = true), TOAST_MILLISECONDS);
+}
+
+/**
  * @param {string} text
  * @returns {Promise<void>}
  */
 export async function copyText(text) {
-  let message = "Copied";
   try {
     await navigator.clipboard.writeText(text);
+    toast("Copied");
   } catch {
-    message = "The browser does not allow copying here; select the text instead";
+    toast("The browser does not allow copying here; select the text instead");
   }
-  const toast = byId("toast");
-  toast.textContent = message;
-  toast.hidden = false;
-  setTimeout(() => (toast.hidden = true), 1800);
 }
 
 /**
@@ -59,4 +78,13 @@ export async function copyText(text) {
  */
 export function grouped(number) {
   return String(Math.round(number)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ * @returns {string}
+ */
+export function counted(number, noun) {
+  return `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -1,18 +1,16 @@
 /** Brings the plain HTML of the findings to life. */
+import { data } from "./data.js";
 import { byId, copyText } from "./dom.js";
-import { rangeAround, update, watch } from "./state.js";
-import { store } from "./store.js";
-import { SECOND, showTime } from "./time.js";
+import { openThing, openTrace, showSignature, viewOfIncident } from "./navigation.js";
+import { chosenIncident } from "./question.js";
+import { go, view, watch } from "./state.js";
+import { showTime } from "./time.js";
+/** @import {Incident, Zone} from "./types.js" */
 
-export const NO_FILTERS = { host: "", service: "", text: "", signature: "", trace: "", level: 0 };
-
-/**
- * @param {number} index
- * @returns {void}
- */
-export function showIncident(index) {
-  const { first, last, error } = store.overview.incidents[index];
-  update({ ...NO_FILTERS, ...rangeAround(first, last, 15 * SECOND), record: error.join(":") });
+/** @returns {Zone} */
+export function chosenZone() {
+  const { zones } = data.overview;
+  return zones.find((zone) => zone.name === view.zone) ?? zones[0];
 }
 
 /** @returns {void} */
@@ -23,29 +21,62 @@ function showTimes() {
   }
 }
 
+/**
+ * @param {Incident} incident
+ * @returns {string}
+ */
+function noteOf(incident) {
+  return incident.notes[chosenZone().name];
+}
+
 /** @returns {string} */
-export function findingsAsText() {
-  const heading = [...document.querySelectorAll("h1, header p, .system, .warnings li")].map((element) => element.textContent);
-  return [heading.join("\n"), ...store.overview.incidents.map(({ note }) => note)].join("\n\n");
+function findingsAsText() {
+  const lines = [...document.querySelectorAll("h1, #coverage, .said, #checked, #caveats li")].filter((element) => !element.closest("#timeline"));
+  const failures = data.overview.incidents.filter((incident) => incident.is_failure);
+  return [lines.map((element) => element.textContent).join("\n"), ...failures.map(noteOf)].join("\n\n");
+}
+
+/** @returns {void} */
+function markChoice() {
+  for (const card of document.querySelectorAll(".incident")) {
+    const isChosen = card.getAttribute("data-incident") === String(view.incident);
+    const steps = isChosen ? (chosenIncident()?.chain ?? []) : [];
+    card.classList.toggle("chosen", isChosen);
+    card.querySelectorAll(".step").forEach((step, index) => step.classList.toggle("chosen", steps[index]?.slice(1).join(":") === view.record));
+    if (isChosen) card.closest("details")?.setAttribute("open", "");
+  }
+}
+
+/** @returns {void} */
+function revealChoice() {
+  const [pane, card] = [byId("findings"), document.querySelector(".incident.chosen")];
+  if (!card) return;
+  if (view.incident === 1) return void (pane.scrollTop = 0);
+  const [inner, outer] = [card.getBoundingClientRect(), pane.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) pane.scrollTop += Math.min(inner.top - outer.top, inner.bottom - outer.bottom);
+}
+
+/**
+ * @param {DOMStringMap} asked The data attributes of a button.
+ * @returns {void}
+ */
+function follow({ show, step, trace, thing, kind, signature, copy, scroll }) {
+  if (copy) return void copyText(noteOf(data.overview.incidents[Number(copy) - 1]));
+  if (scroll) return byId(scroll).scrollIntoView();
+  if (show) go(viewOfIncident(Number(show), Number(step ?? 0)));
+  else if (trace) openTrace(trace);
+  else if (thing) openThing({ kind: kind ?? "", name: thing });
+  else if (signature) showSignature(signature);
+  else return;
+  byId(innerWidth < 1000 ? "timeline" : "case").scrollIntoView();
 }
 
 /** @returns {void} */
 export function startFindings() {
-  showTimes();
+  for (const show of [showTimes, markChoice, revealChoice]) show();
   watch(["zone"], showTimes);
+  watch(["incident", "record"], markChoice);
+  watch(["incident"], revealChoice);
   byId("copy-findings").addEventListener("click", () => copyText(findingsAsText()));
-  for (const button of document.querySelectorAll("[data-copy-incident]")) {
-    const { note } = store.overview.incidents[Number(button.getAttribute("data-copy-incident"))];
-    button.addEventListener("click", () => copyText(note));
-  }
-  addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((details) => (details.open = true)));
-  document.addEventListener("click", ({ target }) => {
-    if (!(target instanceof HTMLElement)) return;
-    const { show, trace, signature, first, last } = target.dataset;
-    if (show) showIncident(Number(show));
-    else if (trace) update({ ...NO_FILTERS, trace, record: "" });
-    else if (signature) update({ ...NO_FILTERS, signature, ...rangeAround(Number(first), Number(last), 5 * SECOND) });
-    else return;
-    byId("timeline").scrollIntoView();
-  });
+  document.addEventListener("click", ({ target }) => follow((target instanceof Element && target.closest("button")?.dataset) || {}));
 }

@@ -1,190 +1,190 @@
-/** The overview, the ruler, and a lane for each host and service. */
+/** Draws the overview, the ruler and the rows of the timeline. */
+import { ERROR, WARN, data } from "./data.js";
 import { button, byId, grouped, make } from "./dom.js";
+import { openThing, pick, rangeCentredOn } from "./navigation.js";
 import { Painter } from "./paint.js";
 import { followPointer } from "./pointer.js";
-import { extent, range, state, update, watch } from "./state.js";
-import { shortHost, store } from "./store.js";
-import { SECOND, showTime } from "./time.js";
-/** @import {Activity, Cell, Lane, LogRecord} from "./types.js" */
+import { chosenIncident } from "./question.js";
+import { answer, extent, go, selection, view, watch } from "./state.js";
+import { SECOND, showDuration, showTime } from "./time.js";
+import { allTracks, together, unfolded } from "./tracks.js";
+/** @import {Track} from "./tracks.js" */
+/** @import {Activity, Bar, Cell, Range} from "./types.js" */
 
-/** A host shows this many lanes until it is unfolded. */
-const OPEN_LANES = 12;
+/** In a shorter range the cells are too coarse, and the listed records are drawn one by one. */
+const CLOSE_RANGE = 20 * SECOND;
+/** More would not fit a sheet of paper. */
+const PRINTED_TRACKS = 30;
+const MARKS_IN_HINT = 4;
 
-/** @typedef {{host: string, service: string, activity: Activity, row: HTMLElement}} Track */
-/** @type {Map<HTMLCanvasElement, Track>} */
-const tracks = new Map();
-/** @type {Set<string>} */
-const unfolded = new Set();
-/** @type {{records: LogRecord[], selected: LogRecord | undefined}} */
-const listed = { records: [], selected: undefined };
+/** @type {Map<HTMLCanvasElement, Track & {activity: Activity, row: HTMLElement}>} */
+const drawn = new Map();
+/** @type {Activity | undefined} */
+let everything;
 let pendingFrame = 0;
 
 /**
- * @param {Cell[]} cells
- * @param {{from: number, to: number}} view
- * @returns {number} A cell that the view cuts counts in part.
+ * @param {Track} track
+ * @returns {{host: string, hostless: number, service: string, pod: string}} What lists only its records.
  */
-function countIn(cells, { from, to }) {
-  let count = 0;
-  for (const { first, last, count: records } of cells) {
-    if (last >= from && first <= to) count += last > first ? (records * (Math.min(last, to) - Math.max(first, from))) / (last - first) : records;
+function filterOf({ kind, lanes: [lane] }) {
+  const own = kind === "lane" ? { service: lane.service, pod: lane.pod ?? "" } : { service: "", pod: "" };
+  return { host: lane.host ?? "", hostless: Number(lane.host === null), ...own };
+}
+
+/**
+ * @param {Track} track
+ * @returns {boolean}
+ */
+function isChosen(track) {
+  return (track.kind === "lane" || track.kind === "host") && Object.entries(filterOf(track)).every(([key, value]) => Reflect.get(view, key) === value);
+}
+
+/**
+ * @param {Track} track
+ * @returns {void}
+ */
+function activate(track) {
+  if (track.group) {
+    unfolded.add(track.group);
+    buildLanes();
+  } else if (track.kind === "state") {
+    openThing(track.states[0].thing);
+  } else {
+    go({ file: "", ...(isChosen(track) ? { host: "", hostless: 0, service: "", pod: "" } : filterOf(track)) });
   }
-  return count;
 }
 
 /**
- * @param {Lane[]} lanes
- * @returns {Activity}
- */
-function together(lanes) {
-  return {
-    covered: lanes.flatMap((lane) => lane.covered),
-    all: lanes.flatMap((lane) => lane.all),
-    warnings: lanes.flatMap((lane) => lane.warnings),
-    errors: lanes.flatMap((lane) => lane.errors),
-    marks: lanes.flatMap((lane) => lane.marks),
-  };
-}
-
-/**
- * About how many records the logs hold for the selected time, lanes and level.
- * @returns {number}
- */
-export function expectedCount() {
-  const lanes = store.lanes.filter((lane) => (!state.host || lane.host === state.host) && (!state.service || lane.service === state.service));
-  /** @type {(lane: Lane) => Cell[][]} */
-  const counted = (lane) => (state.level >= 4 ? [lane.errors] : state.level === 3 ? [lane.errors, lane.warnings] : [lane.all]);
-  return lanes.flatMap(counted).reduce((sum, cells) => sum + countIn(cells, state), 0);
-}
-
-/**
- * @param {string} kind
- * @param {HTMLButtonElement} name
- * @param {Omit<Track, "row">} track
+ * @param {Track} track
  * @returns {HTMLElement}
  */
-function trackRow(kind, name, track) {
-  const canvas = make("canvas", "");
-  const errors = track.activity.errors.reduce((sum, cell) => sum + cell.count, 0);
-  const badge = make("span", "errors", errors ? grouped(errors) : "");
-  badge.title = "errors in all";
-  name.title = `${track.host} ${track.service}`.trim();
-  const row = make("div", `track ${kind}`, make("div", "label", name, badge), canvas);
-  tracks.set(canvas, { ...track, row });
+function trackRow(track) {
+  const [canvas, activity] = [make("canvas", ""), together(track.lanes)];
+  const name = button("", track.name, () => activate(track));
+  const [lane] = track.kind === "lane" ? track.lanes : [];
+  name.append(make("small", "", ` ${track.remark}`));
+  name.title = lane ? [lane.host, lane.pod, lane.service].filter(Boolean).join("\n") : (track.states[0]?.thing.name ?? track.name);
+  const errors = activity.errors.reduce((sum, cell) => sum + cell.count, 0);
+  const badge = make("span", activity.notable_errors.length ? "errors failed" : "errors", errors ? grouped(errors) : "");
+  badge.title = "errors in all of the logs";
+  const row = make("div", `track ${track.kind}${track.isOfIncident ? " of-incident" : ""}`, make("div", "label", name, badge), canvas);
+  drawn.set(canvas, { ...track, activity, row });
   return row;
-}
-
-/**
- * @param {string} host
- * @param {string} service
- * @returns {() => void} Selects that lane, or lets go of it.
- */
-function toggling(host, service) {
-  return () => update(state.host === host && state.service === service ? { host: "", service: "" } : { host, service });
-}
-
-/**
- * @param {string} host
- * @param {Lane[]} lanes With the most errors first.
- * @param {number} hosts How many there are in all.
- * @returns {HTMLElement[]}
- */
-function hostRows(host, lanes, hosts) {
-  const troubled = lanes.filter((lane) => lane.errors.length || lane.marks.length);
-  const room = hosts > 4 ? OPEN_LANES / 3 : OPEN_LANES;
-  const open = unfolded.has(host) || lanes.length <= Math.min(room, 16 / hosts) + 1 ? lanes : (troubled.length ? troubled : lanes).slice(0, room);
-  const folded = lanes.filter((lane) => !open.includes(lane));
-  const byFirstError = open.toSorted((a, b) => (a.errors[0]?.first ?? Number.MAX_VALUE) - (b.errors[0]?.first ?? Number.MAX_VALUE));
-  const rows = byFirstError.map((lane) => trackRow("", button("", lane.service, toggling(host, lane.service)), { host, service: lane.service, activity: lane }));
-  if (hosts > 1) rows.unshift(trackRow("host", button("", shortHost(host) || "no host named", toggling(host, "")), { host, service: "", activity: together(lanes) }));
-  if (folded.length) {
-    const unfold = button("", `+ ${folded.length} more`, () => {
-      unfolded.add(host);
-      buildLanes();
-    });
-    rows.push(trackRow("folded", unfold, { host, service: "", activity: together(folded) }));
-  }
-  return rows;
 }
 
 /** @returns {void} */
 function buildLanes() {
-  tracks.clear();
-  const hosts = [...Map.groupBy(store.lanes, (lane) => lane.host ?? "")].sort(([a], [b]) => Number(!a) - Number(!b) || a.localeCompare(b, "en", { numeric: true }));
-  byId("lanes").replaceChildren(...hosts.flatMap(([host, lanes]) => hostRows(host, lanes, hosts.length)));
+  drawn.clear();
+  const rows = allTracks().map(trackRow);
+  const notes = [...(rows.length || !view.find ? [] : ["No lane has that in its name"]), ...data.overview.cuts.map((cut) => `Partial: ${cut}`)];
+  const unprinted = rows.length > PRINTED_TRACKS ? [make("p", "cut printed", `${rows.length - PRINTED_TRACKS} more rows are not printed.`)] : [];
+  rows.slice(PRINTED_TRACKS).forEach((row) => row.classList.add("unprinted"));
+  byId("lanes").replaceChildren(...rows, ...unprinted, ...notes.map((note) => make("p", "cut", `${note}.`)));
   repaint();
 }
 
 /**
- * Close up, the cells are too coarse, and the listed records are drawn one by one.
  * @param {Painter} painter
  * @param {Track} track
  * @returns {void}
  */
-function paintRecords(painter, { host, service }) {
-  const own = listed.records.filter((record) => (record.host ?? "") === host && (!service || record.service === service));
+function paintListedRecords(painter, { lanes }) {
+  const numbers = new Set(lanes.map((lane) => lane.number));
+  const own = answer.records.filter((record) => numbers.has(record.lane ?? -1));
   /** @type {(wanted: (level: number) => boolean) => Cell[]} */
   const cells = (wanted) => own.flatMap(({ time, level }) => (time !== null && wanted(level) ? [{ first: time, last: time, count: 1 }] : []));
-  painter.activity({ covered: [], marks: [], all: cells(() => true), warnings: cells((level) => level === 3), errors: cells((level) => level > 3) });
+  painter.activity({ ...together([]), all: cells(() => true), notable_warnings: cells((level) => level === WARN), notable_errors: cells((level) => level >= ERROR) });
 }
 
-/** @returns {void} */
-function paintTracks() {
-  const window = byId("lanes").getBoundingClientRect();
-  const isClose = state.to - state.from < 20 * SECOND && listed.records.length < 20000;
-  const selected = listed.selected?.time;
-  for (const [canvas, track] of tracks) {
-    track.row.classList.toggle("chosen", Boolean(state.host || state.service) && state.host === track.host && state.service === track.service);
+/**
+ * @param {Painter} painter
+ * @returns {void}
+ */
+function shadeIncident(painter) {
+  const core = chosenIncident()?.core;
+  if (core) painter.band(core[0], core[1], "incident");
+}
+
+/**
+ * @param {boolean} isPrinting
+ * @returns {void}
+ */
+function paintTracks(isPrinting) {
+  const pane = byId("lanes").getBoundingClientRect();
+  const isClose = view.to - view.from < CLOSE_RANGE;
+  const selected = selection.record ? selection.record.time : view.at;
+  for (const [canvas, track] of drawn) {
+    track.row.classList.toggle("chosen", isChosen(track));
     const box = track.row.getBoundingClientRect();
-    if (box.bottom < window.top || box.top > window.bottom) continue;
-    const painter = new Painter(canvas, state);
-    painter.uncovered(track.activity.covered);
-    store.overview.incidents.forEach(({ first, last }) => painter.band(first, last, "incident"));
+    if (isPrinting ? track.row.classList.contains("unprinted") : box.bottom < pane.top || box.top > pane.bottom) continue;
+    const painter = new Painter(canvas, view);
+    if (track.lanes.length) painter.uncovered(track.activity.covered);
+    shadeIncident(painter);
     painter.grid(false);
     painter.context.globalAlpha = isClose ? 0.25 : 1;
     painter.activity(track.activity);
     painter.context.globalAlpha = 1;
-    if (isClose) paintRecords(painter, track);
+    if (isClose) paintListedRecords(painter, track);
     painter.marks(track.activity.marks);
-    if (typeof selected === "number") painter.band(selected, selected, "accent");
+    const bars = track.states.flatMap((row) => row.bars);
+    painter.states(track.group ? bars.filter((bar) => bar.health !== "fine").map((bar) => ({ ...bar, says: "" })) : bars);
+    if (selected) painter.band(selected, selected, "accent");
   }
 }
 
-/** @type {Activity | undefined} */
-let everything;
-
 /** @returns {void} */
 function paintAxes() {
-  const { incidents } = store.overview;
+  const { incidents } = data.overview;
   const overview = new Painter(/** @type {HTMLCanvasElement} */ (byId("overview")), extent);
-  overview.band(state.from, state.to, "window");
-  everything ??= together(store.lanes);
-  overview.activity(everything);
+  overview.band(view.from, view.to, "window");
+  overview.activity((everything ??= together(data.lanes)));
   overview.incidentLabels(incidents, false);
-  [state.from, state.to].forEach((edge) => overview.band(edge - (edge === extent.to ? (2 * (extent.to - extent.from)) / overview.width : 0), edge, "accent"));
-  const ruler = new Painter(/** @type {HTMLCanvasElement} */ (byId("ruler")), state);
-  incidents.forEach(({ first, last }) => ruler.band(first, last, "incident"));
+  const lastPixels = (2 * (extent.to - extent.from)) / overview.width;
+  for (const edge of [view.from, Math.min(view.to, extent.to - lastPixels)]) overview.band(edge, edge, "accent");
+  const ruler = new Painter(/** @type {HTMLCanvasElement} */ (byId("ruler")), view);
+  shadeIncident(ruler);
   ruler.grid(true);
   ruler.incidentLabels(incidents, true);
+}
+
+/**
+ * @param {boolean} isPrinting
+ * @returns {void}
+ */
+export function paintNow(isPrinting) {
+  paintAxes();
+  paintTracks(isPrinting);
 }
 
 /** @returns {void} */
 export function repaint() {
   cancelAnimationFrame(pendingFrame);
-  pendingFrame = requestAnimationFrame(() => {
-    paintAxes();
-    paintTracks();
-  });
+  pendingFrame = requestAnimationFrame(() => paintNow(false));
 }
 
 /**
- * @param {LogRecord[]} records
- * @param {LogRecord | undefined} selected
- * @returns {void}
+ * @param {Bar} bar
+ * @returns {string}
  */
-export function showInLanes(records, selected) {
-  Object.assign(listed, { records, selected });
-  repaint();
+export function describeBar({ first, last, says }) {
+  if (last === null) return `${says}: since ${showTime(first, 19)}`;
+  return `${says}: ${showTime(first, 19)}${last - first >= SECOND ? `, for ${showDuration(last - first)}` : ""}`;
+}
+
+/**
+ * The cells are too coarse for a count that would be exact.
+ * @param {Activity} activity
+ * @param {Range} near
+ * @returns {string}
+ */
+function describeActivity(activity, { from, to }) {
+  /** @type {(cells: Cell[]) => boolean} */
+  const isNear = (cells) => cells.some(({ first, last }) => last >= from && first <= to);
+  if (isNear(activity.errors)) return isNear(activity.notable_errors) ? "errors" : "steady, harmless or expected errors";
+  if (isNear(activity.warnings)) return isNear(activity.notable_warnings) ? "warnings" : "steady, harmless or expected warnings";
+  if (isNear(activity.all)) return "routine records";
+  return activity.covered.some(([first, last]) => first <= to && last >= from) ? "quiet" : "no log was collected for this time";
 }
 
 /**
@@ -194,32 +194,39 @@ export function showInLanes(records, selected) {
  * @returns {string}
  */
 function hintAt(time, reach, canvas) {
-  const activity = tracks.get(canvas)?.activity ?? together([]);
-  const near = { from: time - reach, to: time + reach };
-  const counts = Object.entries({ errors: activity.errors, warnings: activity.warnings, records: activity.all });
-  const found = counts.map(([name, cells]) => ({ name, count: Math.ceil(countIn(cells, near)) })).filter(({ count }) => count);
-  const isCovered = activity.covered.some(([first, last]) => first <= near.to && last >= near.from);
-  const summary = found.map(({ name, count }) => `${name}: ${grouped(count)}`).join(", ") || (isCovered ? "quiet" : "no log collected for this time");
-  const marks = activity.marks.filter((mark) => Math.abs(mark.time - time) <= reach).slice(0, 4);
-  const incidents = store.overview.incidents.filter(({ first, last }) => first <= near.to && last >= near.from);
-  const lines = [showTime(time, 23), tracks.has(canvas) ? summary : "", ...marks.map((mark) => `${mark.kind}: ${mark.what ?? mark.service}`)];
-  return [...lines, ...incidents.map(({ title }) => title)].filter(Boolean).join("\n");
+  const [track, near] = [drawn.get(canvas), { from: time - reach, to: time + reach }];
+  const marks = track?.activity.marks.filter((mark) => Math.abs(mark.time - time) <= reach) ?? [];
+  const bars = track?.states.flatMap((row) => row.bars.map((bar) => (track.group ? { ...bar, says: `${row.label} ${bar.says}` } : bar))).filter((bar) => bar.first <= near.to && (bar.last ?? Infinity) >= near.from) ?? [];
+  const incidents = track ? [] : data.overview.incidents.filter(({ core, is_failure }) => is_failure && core && core[0] <= near.to && core[1] >= near.from);
+  const changes = [...marks.map((mark) => (mark.what ? `${mark.kind}: ${mark.what}` : mark.kind)), ...bars.map(describeBar), ...incidents.map(({ title }) => title)];
+  const unlisted = changes.length > MARKS_IN_HINT ? [`and ${changes.length - MARKS_IN_HINT} more`] : [];
+  return [showTime(time, 23), ...(track?.lanes.length ? [describeActivity(track.activity, near)] : []), ...changes.slice(0, MARKS_IN_HINT), ...unlisted].join("\n");
 }
 
 /**
- * @param {(time: number, host: string, service: string) => void} pick Called for a click in a lane.
+ * @param {number} time
+ * @param {number} reach
+ * @param {HTMLCanvasElement} canvas
  * @returns {void}
  */
-export function startLanes(pick) {
+function clickAt(time, reach, canvas) {
+  const track = drawn.get(canvas);
+  if (canvas.id === "overview") go({ ...rangeCentredOn(time), record: "", at: Math.round(time), trace: "", file: "" });
+  else if (track && !track.lanes.length) activate(track);
+  else pick(time, reach, track?.lanes.map((lane) => lane.number) ?? null);
+}
+
+/** @returns {void} */
+export function startLanes() {
   buildLanes();
-  watch(["from", "to", "host", "service", "zone"], repaint);
+  watch(["incident", "find"], () => {
+    buildLanes();
+    byId("lanes").scrollTop = 0;
+  });
+  watch(["answer", "selected", "at", "zone"], repaint);
   new ResizeObserver(repaint).observe(byId("lanes"));
   byId("lanes").addEventListener("scroll", repaint);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
-  /** @type {(time: number) => void} */
-  const centreOn = (time) => update(range(time - (state.to - state.from) / 2, time + (state.to - state.from) / 2));
-  followPointer(byId("overview-row"), () => extent, { click: centreOn, hint: hintAt });
-  /** @type {(time: number, canvas: HTMLCanvasElement) => void} */
-  const click = (time, canvas) => pick(time, tracks.get(canvas)?.host ?? "", tracks.get(canvas)?.service ?? "");
-  followPointer(byId("tracks"), () => state, { click, hint: hintAt });
+  followPointer(byId("overview-row"), () => extent, { click: clickAt, hint: hintAt });
+  for (const id of ["ruler-row", "lanes"]) followPointer(byId(id), () => view, { click: clickAt, hint: hintAt });
 }

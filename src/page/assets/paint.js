@@ -1,9 +1,11 @@
 /** Draws activity on a canvas. Severity shows in height as well as colour, so it needs no colour vision. */
 import { ticks } from "./time.js";
-/** @import {Activity, Cell, Incident, Mark} from "./types.js" */
+/** @import {Activity, Bar, Cell, Incident, Mark} from "./types.js" */
 
 /** The width of a bar in pixels. */
 const BAR = 3;
+/** The colour of each state's bar. */
+const HEALTH_COLOURS = { down: "error", degraded: "warn", changing: "accent", fine: "quiet" };
 
 /**
  * A canvas cannot read `light-dark()`, so the half for the present theme is picked here.
@@ -125,10 +127,47 @@ export class Painter {
    * @param {Activity} activity
    * @returns {void}
    */
-  activity({ all, warnings, errors }) {
-    this.bars(all, "quiet", 0.08, 0.4);
-    this.bars(warnings, "warn", 0.35, 0.55);
-    this.bars(errors, "error", 0.65, 0.92);
+  activity({ all, warnings, errors, notable_warnings, notable_errors }) {
+    this.bars(all, "quiet", 0.08, 0.3);
+    this.bars(warnings, "muted-warn", 0.2, 0.35);
+    this.bars(errors, "muted-error", 0.3, 0.5);
+    this.bars(notable_warnings, "warn", 0.4, 0.6);
+    this.bars(notable_errors, "error", 0.65, 0.92);
+  }
+
+  /**
+   * The worst is drawn last, and so on top.
+   * @param {Bar[]} bars
+   * @returns {void}
+   */
+  states(bars) {
+    const { context, height } = this;
+    const order = Object.keys(HEALTH_COLOURS);
+    for (const bar of bars.toSorted((a, b) => order.indexOf(b.health) - order.indexOf(a.health))) {
+      const [left, right] = [Math.max(this.x(bar.first), -2), Math.min(this.x(bar.last ?? Infinity), this.width)];
+      if (right < 0 || left > this.width) continue;
+      const width = Math.max(right - left - 1, BAR);
+      this.use("panel");
+      context.fillRect(left, 2, width, height - 4);
+      this.use(HEALTH_COLOURS[bar.health]);
+      context.globalAlpha = 0.3;
+      context.fillRect(left, 2, width, height - 4);
+      context.globalAlpha = 1;
+      context.fillRect(left, 2, BAR, height - 4);
+      this.use("ink");
+      context.fillText(this.fitted(bar.says, width - 10), left + 7, height / 2 + 1);
+    }
+  }
+
+  /**
+   * @param {string} text
+   * @param {number} room In pixels.
+   * @returns {string} Cut short, or nothing where too little of it would be left.
+   */
+  fitted(text, room) {
+    const width = this.context.measureText(text).width;
+    const kept = Math.floor((text.length * room) / width) - 2;
+    return width <= room ? text : kept > 5 ? `${text.slice(0, kept)}…` : "";
   }
 
   /**
@@ -160,21 +199,22 @@ export class Painter {
    * @returns {void}
    */
   incidentLabels(incidents, titled) {
+    const spans = incidents.flatMap(({ core, title, is_failure }, index) => (core && is_failure ? [{ core, title, rank: String(index + 1) }] : []));
+    const inSight = spans.filter(({ core }) => core[1] >= this.view.from && core[0] <= this.view.to).sort((a, b) => a.core[0] - b.core[0]);
     let free = 0;
-    const inTimeOrder = incidents.toSorted((a, b) => a.first - b.first);
-    inTimeOrder.forEach((incident, index) => {
-      if (incident.last < this.view.from || incident.first > this.view.to) return;
-      const x = Math.min(Math.max(this.x(incident.first), free), this.width - 15);
-      const next = inTimeOrder[index + 1];
-      const room = (next ? Math.min(this.x(next.first), this.width) : this.width) - x - 26;
-      let title = titled ? incident.title : "";
-      while (title && this.context.measureText(title).width > room) title = title.length > 6 ? `${title.slice(0, -2)}…` : "";
+    inSight.forEach(({ core, title, rank }, index) => {
+      const width = 8 + 7 * rank.length;
+      const x = Math.min(Math.max(this.x(core[0]), 0), this.width - width);
+      // A number that had to move far would point at the wrong time.
+      if (free - x > 2 * width) return;
+      const left = Math.max(x, free);
+      const next = inSight[index + 1];
       this.use("error");
-      this.context.fillRect(x, 1, 15, 15);
-      this.context.fillText(title, x + 19, 9);
+      this.context.fillRect(left, 1, width, 14);
+      if (titled) this.context.fillText(this.fitted(title, (next ? this.x(next.core[0]) : this.width) - left - width - 10), left + width + 4, 9);
       this.use("panel");
-      this.context.fillText(String(incidents.indexOf(incident) + 1), x + 4, 9);
-      free = x + 17;
+      this.context.fillText(rank, left + 4, 9);
+      free = left + width + 2;
     });
   }
 

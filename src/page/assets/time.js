@@ -68,6 +68,7 @@ export function showTime(time, length, beside) {
  * @returns {string}
  */
 export function showDuration(length) {
+  if (length < MILLISECOND) return `${Math.round(length)} µs`;
   if (length < SECOND) return `${Number((length / MILLISECOND).toFixed(length < 10 * MILLISECOND ? 1 : 0))} ms`;
   if (length < 3 * MINUTE) return `${(length / SECOND).toFixed(length < 20 * SECOND ? 1 : 0)} s`;
   if (length < 2 * HOUR) return `${Math.round(length / MINUTE)} min`;
@@ -90,4 +91,41 @@ export function ticks(from, to, most) {
     found.push({ time, label: isDate ? wall.slice(0, 10) : wall.slice(11, end) });
   }
   return found;
+}
+
+const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+/**
+ * Reads the date of an ISO, Apache, syslog or klog timestamp.
+ * @param {string} text What stands before the time of day.
+ * @param {number[]} today The year, month and day that fill in what is missing.
+ * @returns {number[] | null}
+ */
+function typedDate(text, today) {
+  /** @type {(name: string) => number} */
+  const month = (name) => MONTHS.indexOf(name.toLowerCase()) + 1 || NaN;
+  let found;
+  if (!text) return today;
+  if ((found = /^(\d{4})[-/](\d\d?)[-/](\d\d?)$/.exec(text))) return found.slice(1).map(Number);
+  if ((found = /^(\d\d)\/([a-z]{3})\/(\d{4})$/i.exec(text))) return [Number(found[3]), month(found[2]), Number(found[1])];
+  if ((found = /([a-z]{3}) +(\d\d?)$/i.exec(text))) return [today[0], month(found[1]), Number(found[2])];
+  if ((found = /^[IWEF]?(\d\d)-?(\d\d)$/.exec(text))) return [today[0], Number(found[1]), Number(found[2])];
+  return null;
+}
+
+/**
+ * A time without an offset is in the chosen zone.
+ * @param {string} typed
+ * @param {number} near Gives the day of a time that has none.
+ * @returns {number | null}
+ */
+export function parseTime(typed, near) {
+  const bare = typed.replace(/[[\]"]/g, "").replace(/\s+/g, " ").trim();
+  const found = /^(?:(.*?)[ T:])??(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:(Z|UTC)|([+-]\d\d):?(\d\d))?$/i.exec(bare);
+  const date = typedDate(found ? (found[1] ?? "") : bare, wallClock(near).slice(0, 10).split("-").map(Number));
+  const [, , hour = "0", minute = "0", second = "0", utc, offsetHours, offsetMinutes] = found ?? [];
+  if (!bare || !date || date.some(Number.isNaN) || Number(hour) > 23 || Number(minute) > 59) return null;
+  const wall = Date.UTC(date[0], date[1] - 1, date[2], Number(hour), Number(minute)) * MILLISECOND + Math.round(Number(second.replace(",", ".")) * SECOND);
+  if (offsetHours) return wall - Number(offsetHours) * HOUR - Number(offsetHours[0] + offsetMinutes) * MINUTE;
+  return utc ? wall : wall - offsetAt(wall - offsetAt(wall));
 }

@@ -1,8 +1,13 @@
-/** A trace as a waterfall, in place of the lanes. */
-import { button, byId, make } from "./dom.js";
-import { update } from "./state.js";
+/** A request's trace or a thing's life, in place of the lanes. */
+import { ID_PATTERN, data, shortHost } from "./data.js";
+import { button, byId, counted, make } from "./dom.js";
+import { describeBar } from "./lanes.js";
+import { openTrace, pick, viewOfIncident } from "./navigation.js";
+import { IN_PLACE, NO_FILTERS, answer, go, view, watch } from "./state.js";
 import { showDuration, showTime } from "./time.js";
 /** @import {Trace, TraceRow} from "./types.js" */
+
+const DEEPEST_INDENT = 10;
 
 /**
  * @param {HTMLElement} element
@@ -10,8 +15,18 @@ import { showDuration, showTime } from "./time.js";
  * @returns {HTMLElement}
  */
 function indented(element, depth) {
-  element.style.paddingLeft = `${12 + Math.min(depth, 10) * 16}px`;
+  element.style.paddingLeft = `${12 + Math.min(depth, DEEPEST_INDENT) * 14}px`;
   return element;
+}
+
+/**
+ * Selects the leg's error, or else its first record.
+ * @param {TraceRow} row
+ * @returns {void}
+ */
+function selectLeg({ host, service, first, last }) {
+  const lanes = data.lanes.filter((lane) => lane.host === host && lane.service === service).map((lane) => lane.number);
+  if (first !== null && last !== null) pick(first, last - first + 1, lanes);
 }
 
 /**
@@ -22,8 +37,8 @@ function indented(element, depth) {
  */
 function legRow(row, start, length) {
   const failed = row.error !== null || (row.status ?? 0) >= 500;
-  const name = indented(make("div", "label", row.service ?? "its logs are not in the bundle", make("small", "", ` ${row.host ?? ""}`)), row.depth + 0.8);
-  const time = make("div", "extent");
+  const name = indented(make("span", "label", row.service ?? "its logs are not in the bundle", make("small", "", ` ${shortHost(row.host)}`)), row.depth + 0.8);
+  const time = make("span", "extent");
   if (row.first !== null && row.last !== null) {
     const bar = make("span", `bar${failed ? " failed" : ""}${row.inferred ? " inferred" : ""}`);
     bar.style.left = `${((row.first - start) / length) * 99}%`;
@@ -31,33 +46,90 @@ function legRow(row, start, length) {
     time.append(bar);
     time.title = showTime(row.first, 23);
   }
-  const took = make("div", "took", row.first === null || row.last === null || row.first === row.last ? "" : showDuration(row.last - row.first));
-  const said = row.is_first_error ? `first error: ${row.error}` : (row.request ?? row.error ?? (row.records ? `records: ${row.records}` : ""));
+  const took = make("span", "took", row.first === null || row.last === null || row.first === row.last ? "" : showDuration(row.last - row.first));
+  const said = row.is_first_error ? `first error: ${row.error}` : (row.request ?? row.error ?? (row.records ? counted(row.records, "record") : ""));
   const status = make("b", failed ? "failed" : "", row.status ? `${row.status} ` : "");
-  const what = make("div", "said", status, make("span", row.is_first_error ? "failed" : "", said), make("small", "", row.reason ? ` (${row.reason})` : ""));
+  const what = make("span", "said", status, make("span", row.is_first_error ? "failed" : "", said), make("small", "", row.reason ? ` (${row.reason})` : ""));
   what.title = [row.request, row.error, row.reason].filter(Boolean).join("\n");
-  return make("div", "leg", name, time, took, what);
+  const leg = button("leg", "", () => selectLeg(row));
+  leg.append(name, time, took, what);
+  return leg;
+}
+
+/**
+ * @param {Trace} trace
+ * @returns {HTMLElement[]}
+ */
+function legRows({ rows }) {
+  const times = rows.flatMap((row) => (row.first === null || row.last === null ? [] : [row.first, row.last]));
+  const [start, end] = [Math.min(...times), Math.max(...times)];
+  return rows.flatMap((row, index) => {
+    const [{ id }, leg] = [row, legRow(row, start, Math.max(end - start, 1))];
+    if (!id || rows[index - 1]?.id === id) return [leg];
+    return [indented(make("div", "hop", button("id", id, () => openTrace(id)), make("small", "", ` ${row.hop_reason ?? ""}`)), row.depth), leg];
+  });
+}
+
+/**
+ * @param {Trace} trace
+ * @returns {HTMLElement[]}
+ */
+function milestoneRows({ milestones }) {
+  return milestones.map(({ time, label, count, message, record }) => {
+    const row = button("milestone", "", () => go({ record: record.join(":"), at: time }, IN_PLACE));
+    row.append(make("code", "", showTime(time, 19)), " ", make("b", "", count > 1 ? `${label} (${count}×)` : label), ` ${message}`);
+    return row;
+  });
+}
+
+/**
+ * @param {string} subject
+ * @returns {HTMLElement[]} The incidents that it is part of, and what the state says of it.
+ */
+function knownOf(subject) {
+  const { incidents, facts, states } = data.overview;
+  const ids = [subject, ...(answer.trace?.kind ? [] : (answer.trace?.rows ?? []).map((row) => row.id ?? ""))].map((id) => id.replace(/^req-/, ""));
+  const links = incidents.flatMap(({ things, requests, title }, index) => {
+    const isPart = things.some((thing) => thing.name === subject) || requests.some((id) => ids.includes(id.replace(/^req-/, "")));
+    return isPart ? [button("milestone link", `Part of incident ${index + 1}: ${title}`, () => go(viewOfIncident(index + 1, 0)))] : [];
+  });
+  const stated = facts.filter((fact) => fact.name === subject).sort((a, b) => Number(b.is_problem) - Number(a.is_problem));
+  const bars = states.filter((row) => row.thing.name === subject).flatMap((row) => row.bars);
+  return [
+    ...links,
+    ...stated.map((fact) => make("p", "fact", make("span", fact.is_problem ? "failed" : "", fact.says), make("small", "", ` ${fact.place}`))),
+    ...bars.map((bar) => make("p", "fact", describeBar(bar))),
+  ];
 }
 
 /**
  * @param {Trace | null} trace
- * @returns {void}
+ * @returns {string}
  */
-export function showWaterfall(trace) {
-  const pane = byId("waterfall");
-  pane.hidden = !trace;
-  byId("tracks").hidden = Boolean(trace);
-  if (!trace) return;
-  const times = trace.rows.flatMap((row) => (row.first === null || row.last === null ? [] : [row.first, row.last]));
-  const [start, end] = [Math.min(...times), Math.max(...times)];
-  const span = make("small", "", times.length ? ` ${showTime(start, 23)}, ${showDuration(end - start)}` : "");
-  const title = make("div", "heading", make("div", "", make("b", "", "Trace of "), make("code", "", trace.subject), span), button("", "Back to the lanes (Esc)", () => update({ trace: "" })));
-  const rows = trace.rows.flatMap((row, index) => {
-    const { id } = row;
-    const leg = legRow(row, start, Math.max(end - start, 1));
-    if (!id || trace.rows[index - 1]?.id === id) return [leg];
-    const hop = make("div", "hop", button("id", id, () => update({ trace: id })), make("small", "", ` ${row.hop_reason ?? ""}`));
-    return [indented(hop, row.depth), leg];
-  });
-  pane.replaceChildren(title, ...trace.notes.map((note) => make("p", "note", note)), ...rows);
+function titleOf(trace) {
+  if (view.trace === "--grep") return "Matches of ";
+  return trace?.kind || !(ID_PATTERN.test(view.trace) || /:\d+$/.test(view.trace)) ? "Life of " : "Trace of ";
+}
+
+/** @type {string | Trace | null} */
+let waterfallOf = null;
+
+/** @returns {void} */
+function showWaterfall() {
+  const [pane, { trace }] = [byId("waterfall"), answer];
+  pane.hidden = !view.trace;
+  byId("tracks").hidden = Boolean(view.trace);
+  if (!view.trace || waterfallOf === (trace ?? view.trace)) return;
+  waterfallOf = trace ?? view.trace;
+  const name = make("div", "", make("b", "", titleOf(trace)), make("code", "", view.trace), make("small", "", trace?.kind ? `, ${trace.kind}` : ""));
+  const heading = make("div", "heading", name, button("", "Back to the lanes (Esc)", () => go(NO_FILTERS)));
+  const body = trace ? [...trace.notes.map((note) => make("p", "note", note)), ...milestoneRows(trace), ...legRows(trace)] : [];
+  pane.replaceChildren(heading, ...knownOf(view.trace), ...body);
+}
+
+/** @returns {void} */
+export function startWaterfall() {
+  watch(["zone"], () => (waterfallOf = null));
+  watch(["answer", "zone"], showWaterfall);
+  showWaterfall();
 }

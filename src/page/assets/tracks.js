@@ -1,0 +1,131 @@
+/** Which rows does the timeline have, and in what order? */
+import { SERIES, data, shortHost, withoutNamespace } from "./data.js";
+import { counted } from "./dom.js";
+import { chosenIncident, isFound } from "./question.js";
+import { view } from "./state.js";
+/** @import {Activity, Cell, Incident, Lane, Series, StateRow} from "./types.js" */
+
+/** So many lanes and states fit on the first screen together. */
+const OPEN_INCIDENT_LANES = 5;
+const OPEN_STATES = 3;
+/** The hosts share about this many open lanes. */
+const OPEN_LANES = 16;
+const FEWEST_LANES_OF_HOST = 2;
+const OPEN_FOUND_LANES = 100;
+
+/**
+ * @typedef {object} Track
+ * @property {"lane" | "host" | "state" | "fold"} kind
+ * @property {string} name
+ * @property {string} remark
+ * @property {Lane[]} lanes
+ * @property {StateRow[]} states
+ * @property {string} [group] Of a fold: the group that it opens.
+ * @property {boolean} [isOfIncident]
+ */
+
+/** @type {Set<string>} */
+export const unfolded = new Set();
+
+/**
+ * @param {Lane[]} lanes
+ * @returns {Activity}
+ */
+export function together(lanes) {
+  const cells = /** @type {Record<Series, Cell[]>} */ (Object.fromEntries(SERIES.map((series) => [series, lanes.flatMap((lane) => lane[series])])));
+  return { ...cells, covered: lanes.flatMap((lane) => lane.covered), marks: lanes.length === 1 ? lanes[0].marks : [] };
+}
+
+/** @returns {boolean} */
+function hasSeveralHosts() {
+  return data.lanes.some((lane) => lane.host !== data.lanes[0].host);
+}
+
+/**
+ * @param {Lane} lane
+ * @param {boolean} namesHost
+ * @returns {Track}
+ */
+function laneTrack(lane, namesHost) {
+  const remark = lane.pod ? withoutNamespace(lane.pod).replace(`${lane.service}-`, "…") : namesHost && hasSeveralHosts() ? shortHost(lane.host) : "";
+  return { kind: "lane", name: lane.service, remark, lanes: [lane], states: [] };
+}
+
+/**
+ * @param {StateRow} row
+ * @returns {Track}
+ */
+function stateTrack(row) {
+  const remark = row.thing.kind === "host" || row.thing.kind === "unit" ? shortHost(row.host) : "";
+  return { kind: "state", name: row.label, remark: hasSeveralHosts() ? remark : "", lanes: [], states: [row] };
+}
+
+/**
+ * @param {string} group
+ * @param {Track[]} tracks
+ * @param {number} open
+ * @param {string} noun
+ * @returns {Track[]} The first ones, and one row that stands for the rest.
+ */
+function foldedAfter(group, tracks, open, noun) {
+  if (unfolded.has(group) || tracks.length <= open + 1) return tracks;
+  const rest = tracks.slice(open);
+  const name = `+ ${counted(rest.length, open ? `more ${noun}` : noun)}`;
+  return [...tracks.slice(0, open), { kind: "fold", group, name, remark: "", lanes: rest.flatMap((track) => track.lanes), states: rest.flatMap((track) => track.states) }];
+}
+
+/**
+ * @param {StateRow} row
+ * @param {Incident} incident
+ * @returns {number} Higher for a row that says more about it, and 0 for one that says nothing.
+ */
+function bearingOn(row, { focus, things }) {
+  const changesThen = row.bars.some((bar) => focus && [bar.first, bar.last ?? 0].some((time) => time >= focus[0] && time <= focus[1]));
+  const isItsThing = row.thing.kind !== "host" && things.some((thing) => thing.name === row.thing.name);
+  return Number(changesThen) + 2 * Number(isItsThing && (changesThen || row.bars.some((bar) => bar.last === null && bar.health !== "fine")));
+}
+
+/**
+ * @param {Incident} incident
+ * @returns {Track[]}
+ */
+function incidentTracks(incident) {
+  const lanes = incident.lanes.flatMap((number) => data.lanes.find((lane) => lane.number === number) ?? []);
+  const states = data.overview.states.filter((row) => bearingOn(row, incident)).sort((a, b) => bearingOn(b, incident) - bearingOn(a, incident));
+  return [
+    ...foldedAfter(`lanes of ${view.incident}`, lanes.map((lane) => laneTrack(lane, true)), OPEN_INCIDENT_LANES, "lane"),
+    ...states.slice(0, OPEN_STATES).map(stateTrack),
+  ].map((track) => ({ ...track, isOfIncident: true }));
+}
+
+/**
+ * @param {Lane[]} lanes
+ * @returns {Track[]}
+ */
+function hostTracks(lanes) {
+  /** @type {(own: Lane[]) => number} */
+  const interest = (own) => Number(own.some((lane) => lane.notable_errors.length)) * 2 + Number(own.length > 1);
+  const hosts = [...Map.groupBy(lanes, (lane) => lane.host)];
+  hosts.sort(([a, ofA], [b, ofB]) => interest(ofB) - interest(ofA) || Number(!a) - Number(!b) || (a ?? "").localeCompare(b ?? "", "en", { numeric: true }));
+  return hosts.flatMap(([host, own]) => {
+    const room = Math.max(Math.floor(OPEN_LANES / hosts.length), FEWEST_LANES_OF_HOST);
+    const tracks = foldedAfter(`host ${host}`, own.map((lane) => laneTrack(lane, false)), room, "lane");
+    /** @type {Track} */
+    const heading = { kind: "host", name: shortHost(host) || "no host named", remark: "", lanes: own, states: [] };
+    return hasSeveralHosts() || chosenIncident()?.lanes.length ? [heading, ...tracks] : tracks;
+  });
+}
+
+/** @returns {Track[]} What was asked for, or else the chosen incident's rows, the states, and each host's lanes. */
+export function allTracks() {
+  const { states } = data.overview;
+  if (view.find.trim()) {
+    const lanes = data.lanes.filter((lane) => isFound([lane.host, lane.service, lane.pod])).map((lane) => laneTrack(lane, true));
+    const found = states.filter((row) => isFound([row.label, row.thing.name, row.host])).map(stateTrack);
+    return [...foldedAfter("found states", found, OPEN_STATES, "state"), ...foldedAfter("found lanes", lanes, OPEN_FOUND_LANES, "lane")];
+  }
+  const incident = chosenIncident();
+  const first = incident ? incidentTracks(incident) : [];
+  const otherStates = states.filter((row) => !first.some((track) => track.states.includes(row)));
+  return [...first, ...foldedAfter("states", otherStates.map(stateTrack), incident?.lanes.length ? 0 : OPEN_STATES + 1, "state"), ...hostTracks(data.lanes)];
+}

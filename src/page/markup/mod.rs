@@ -1,0 +1,34 @@
+//! What does the page say in plain HTML, which survives blocked scripts and printing?
+
+mod appendix;
+mod findings;
+mod pieces;
+mod timeline;
+
+use maud::{Markup, html};
+
+use super::contents::Contents;
+use super::holdings::Holdings;
+use crate::error::Result;
+
+pub fn body(contents: &Contents, holdings: &Holdings) -> Result<Markup> {
+    Ok(html! {
+        div #case {
+            (findings::header(contents))
+            main {
+                section #findings {
+                    (findings::incidents(contents))
+                    (findings::pins(holdings))
+                    (findings::caveats(contents))
+                }
+                (timeline::frame(holdings.is_served))
+            }
+        }
+        (appendix::systems(contents))
+        (appendix::signatures(contents))
+        (appendix::endpoints(contents)?)
+        (appendix::sources(contents))
+        (appendix::footer(contents, holdings))
+        (timeline::overlays())
+    })
+}

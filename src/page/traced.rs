@@ -1,0 +1,97 @@
+//! How is a request's trace, or a thing's life, sent to the page's script?
+
+use serde::Serialize;
+
+use super::contents::Contents;
+use crate::analysis::trace::Outcome;
+use crate::analysis::trace::resource::Resource;
+use crate::error::Result;
+use crate::extract::headline::ROW_CHARACTERS;
+use crate::limits::{LISTED_REQUESTS, MILESTONES};
+use crate::model::notice::{Cap, Notices};
+use crate::query::{Event, Filter};
+use crate::stamp::Micros;
+use crate::view::View;
+use crate::view::waterfall::Row;
+
+#[derive(Default, Serialize)]
+pub struct Traced {
+    pub subject: String,
+    /// What the subject is, with its article, unless it is a request.
+    kind: Option<String>,
+    rows: Vec<Row>,
+    milestones: Vec<Milestone>,
+    notes: Vec<String>,
+    /// The source and line of each record that comes with it.
+    pub records: Vec<(u32, u64)>,
+    /// How many records it has in the logs.
+    pub total: usize,
+}
+
+#[derive(Serialize)]
+struct Milestone {
+    time: Micros,
+    label: String,
+    count: u64,
+    message: String,
+    record: (u32, u64),
+}
+
+/// A trace shows every level, since what led to an error is rarely one.
+pub fn filter(contents: &Contents) -> Filter {
+    Filter { level: None, ..contents.filter.clone() }
+}
+
+impl Traced {
+    /// With as many of its first records as `cap` allows.
+    pub fn of(contents: &Contents, subject: &str, outcome: &Outcome, cap: Cap) -> Result<(Self, Vec<Event>)> {
+        let (view, mut events, mut total) = (contents.view, Vec::new(), 0);
+        outcome.for_each(view.catalog, &filter(contents), |event, _| {
+            total += 1;
+            events.extend((total <= cap.most()).then_some(event));
+            Ok(())
+        })?;
+        let described = match outcome {
+            Outcome::Request(trace) => Self {
+                rows: view.waterfall(trace),
+                notes: trace.notes.iter().map(|note| view.safe(note).into_owned()).collect(),
+                ..Self::default()
+            },
+            Outcome::Resource(resource) => Self::life(view, resource),
+            Outcome::Missing => Self { notes: vec!["It is not in the logs.".to_owned()], ..Self::default() },
+        };
+        Ok((described.with_records(subject, &events, total), events))
+    }
+
+    pub fn with_records(self, subject: &str, events: &[Event], total: usize) -> Self {
+        let records = events.iter().map(|event| (event.source, event.line)).collect();
+        Self { subject: subject.to_owned(), records, total, ..self }
+    }
+
+    fn life(view: &View, resource: &Resource) -> Self {
+        let (all, cuts) = (&resource.life.milestones, Notices::default());
+        MILESTONES.check(all.len(), &cuts);
+        LISTED_REQUESTS.check(resource.requests.len(), &cuts);
+        let milestones = all[all.len().saturating_sub(MILESTONES.most())..].iter().map(|milestone| Milestone {
+            time: milestone.event.time.unwrap_or(milestone.last),
+            label: milestone.label.clone(),
+            count: milestone.count,
+            message: view.gist(&milestone.event, ROW_CHARACTERS),
+            record: (milestone.event.source, milestone.event.line),
+        });
+        let unfinished = resource.life.unfinished.iter().map(|(operation, subject, _)| {
+            format!(
+                "The {} of {} {subject} never finished in these logs.",
+                operation.noun(),
+                operation.thing_kind().noun()
+            )
+        });
+        Self {
+            kind: Some(resource.kind.clone().unwrap_or_else(|| "a name".to_owned())),
+            rows: view.requests_of(resource),
+            milestones: milestones.collect(),
+            notes: unfinished.chain(cuts.all()).collect(),
+            ..Self::default()
+        }
+    }
+}
