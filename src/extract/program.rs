@@ -37,7 +37,7 @@ const WELL_KNOWN: &[WellKnown] = &[
         &[5671, 5672],
         r"amqp|rabbit|MessagingTimeout|MessageDelivery|waiting for a reply",
     ),
-    known("etcd", &["etcd"], &[2379, 2380], r"\betcd"),
+    known("etcd", &["etcd"], &[2379, 2380], r"\betcd(?:server|-client|ctl)?\b"),
     known(
         "kube-apiserver",
         &["kube-apiserver", "k3s", "rke2", "kubelite"],
@@ -123,7 +123,10 @@ pub fn addresses(text: &str) -> impl Iterator<Item = (&str, Option<u16>)> {
             !host.contains(['.', '-'])
                 && !["//", "tcp ", "=", "\"", "'", "@", "to "].iter().any(|mark| text[..name.start()].ends_with(mark))
         });
-        (!is_source_line && !is_plain_word)
+        // oslo names a connection `PROGRAM:PID:UUID`.
+        let is_connection_name =
+            matches!(text.as_bytes()[found.get(0)?.end()..], [b':', next, ..] if next.is_ascii_hexdigit());
+        (!is_source_line && !is_plain_word && !is_connection_name)
             .then(|| (host, found.get(3).or(found.get(5)).and_then(|port| port.as_str().parse().ok())))
     })
 }
@@ -172,5 +175,7 @@ mod tests {
         assert_eq!(targets("dial tcp 10.0.0.7:5672: refused"), ["rabbitmq"]);
         assert_eq!(targets("lookup pay.shop.svc on 10.96.0.10:53: no such host"), ["pay"]);
         assert_eq!(targets("server.go:210 Lost connection to MySQL server"), ["mysql"]);
+        assert_eq!(targets("Lost connection to MySQL server [SQL: SELECT etcd_volume_size]"), ["mysql"]);
+        assert_eq!(targets("closing AMQP connection (web-worker:309:79a125fe)"), ["rabbitmq"]);
     }
 }

@@ -119,7 +119,7 @@ impl View<'_> {
         let counted = |(value, count): &(String, u64)| json!({"value": value, "count": count});
         json!({
             "values": values.iter().map(|mask| mask.commonest.iter().map(counted).collect::<Value>()).collect::<Value>(),
-            "id": signature_id(signature.id),
+            "id": crate::extract::signature::written(signature.id),
             "level": signature.level,
             "template": self.signature(signature),
             "count": signature.count,
@@ -166,7 +166,7 @@ impl View<'_> {
             "next": incident.next,
             "hosts": incident.hosts,
             "services": incident.services,
-            "signatures": incident.signatures.iter().copied().map(signature_id).collect::<Vec<_>>(),
+            "signatures": incident.signatures.iter().copied().map(crate::extract::signature::written).collect::<Vec<_>>(),
             "first_error": self.event_json(&incident.first_error),
             "deepest_exception": incident.deepest_exception.as_deref().map(|exception| self.safe(exception)),
             "rule": incident.rule.map(|rule| &rule.id),
@@ -256,8 +256,4 @@ pub struct SourceJson<'a> {
     pub skipped: Option<&'a str>,
     #[serde(flatten)]
     pod: PodJson,
-}
-
-fn signature_id(id: u64) -> String {
-    format!("{id:016x}")
 }

@@ -1,6 +1,6 @@
 //! Nearness in time, on one machine only. It is a guess, and is said to be one.
 
-use super::{follows, share_machine};
+use super::{follows, is_current, share_machine};
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::thing::ThingKind;
 use crate::stamp::{MINUTE, Micros, SECOND};
@@ -9,11 +9,12 @@ use crate::stamp::{MINUTE, Micros, SECOND};
 const SAME_BREATH: Micros = 10 * SECOND;
 /// Longer than the usual time-out of a call.
 const SHORTLY: Micros = 2 * MINUTE;
+/// So many records are no passing slip.
+const KEPT_COMING: u64 = 4;
 
 /// Any machine logs a plain error or warning now and then. An error that is to explain another program's trouble must
 /// have kept coming, or have come right before it.
 fn carries_weight(cause: &Clue, delay: Micros) -> bool {
-    const KEPT_COMING: u64 = 4;
     let has_lasted = cause.count >= KEPT_COMING && cause.span.is_some_and(|span| span.length() >= delay);
     match cause.role {
         Role::Warning => false,
@@ -22,8 +23,22 @@ fn carries_weight(cause: &Clue, delay: Micros) -> bool {
     }
 }
 
+/// Pods share a node by chance, so only a fault of the node itself passes from one to another.
+fn are_strangers(cause: &Clue, effect: &Clue) -> bool {
+    let namespace = |pod: &str| pod.split_once('/').map(|(namespace, _)| namespace.to_owned());
+    let pods = cause.writer.pod.as_deref().zip(effect.writer.pod.as_deref());
+    let serves_others = crate::extract::program::is_well_known(&cause.program);
+    pods.is_some_and(|(a, b)| namespace(a) != namespace(b)) && cause.role != Role::Grave && !serves_others
+}
+
+/// Errors that kept coming and then stopped were over before the effect began. One error can leave lasting damage.
+fn had_blown_over(cause: &Clue, effect: &Clue) -> bool {
+    cause.count >= KEPT_COMING && cause.role != Role::Grave && cause.form != Form::Exit && !is_current(cause, effect)
+}
+
 pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
     if !share_machine(cause, effect)
+        || are_strangers(cause, effect)
         || cause.is_from_state()
         || cause.subject.iter().any(|thing| thing.kind == ThingKind::Node)
         || matches!(cause.form, Form::Silence | Form::Unfinished)
@@ -41,7 +56,7 @@ pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
         // One program's log is in order, except that a request may be stamped with its start.
         _ if is_same_program && delay < -SECOND && effect.status.is_none() && effect.form != Form::Exit => false,
         _ if is_same_program && delay <= SAME_BREATH => cause.role != Role::Warning || effect.role == Role::Warning,
-        _ if cause.is_stray || !carries_weight(cause, delay) => false,
+        _ if cause.is_stray || !carries_weight(cause, delay) || had_blown_over(cause, effect) => false,
         Role::Grave | Role::Reason => false,
         // One that names what failed it is explained by that or not at all, and so is one with a rule of its own.
         _ if !effect.targets.is_empty() || effect.known.is_some() && effect.role != Role::Symptom => {

@@ -89,6 +89,8 @@ async function load() {
       cursor ? source().beside(question, cursor, -1, signal) : { records: [], more: false },
       source().beside(question, cursor, 1, signal),
     ]);
+    const hasReaderMovedOn = !signal.aborted && anchor()?.join() !== cursor?.join();
+    if (hasReaderMovedOn) return askAgain();
     const records = [...earlier.records, ...later.records];
     settle(signal, { isLoading: false, records, hasEarlier: earlier.more, hasLater: later.more, trace });
     if (question.file !== null && data.overview.live) return;
