@@ -32,7 +32,6 @@ fn survey(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("uuids-and-newlines");
     group.throughput(Throughput::Bytes(block.len() as u64));
     group.bench_function("chosen", |bencher| bencher.iter(|| internals::survey(&block, keep, keep)));
-    group.bench_function("portable", |bencher| bencher.iter(|| internals::survey_portably(&block, keep, keep)));
     group.bench_function("regex", |bencher| bencher.iter(|| uuid.find_iter(&block).count()));
 }
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use crate::format::journal::JournalText;
 use crate::format::{Kind, Reading};
 
-pub use crate::extract::scan::{portable as survey_portably, survey};
+pub use crate::extract::scan::survey;
 
 /// All that indexing does to one block of a log. Returns the number of records.
 pub fn index_block(block: &[u8]) -> u32 {

@@ -29,9 +29,31 @@ fn filled_lines(bytes: &[u8]) -> Vec<String> {
     pieces.map(|line| text::decode(&line.collect::<Vec<_>>()).into_owned()).filter(|line| !line.is_empty()).collect()
 }
 
+/// Each slice gives alone the records, with their times, that it gives in its block.
+fn check_slices(bytes: &[u8], reading: Reading) {
+    let described = |bytes: &[u8], lines_before: u32| {
+        let mut records = Vec::new();
+        for_each_record(bytes, reading, |record| {
+            records.push((lines_before + record.line, record.text.to_vec(), record.level, record.stamp));
+        });
+        records
+    };
+    let slices = crate::ingest::summarise::fully(bytes, reading, &mut Vec::new()).1.slices;
+    let (mut pieced, mut start, mut line) = (Vec::new(), 0, 0);
+    for slice in &slices {
+        let records = described(&bytes[start..start + slice.bytes as usize], line);
+        assert_eq!(records.len(), slice.records as usize, "a slice's records are miscounted");
+        assert!(slice.may_have_problems || records.iter().all(|record| record.2 < Some(Level::Warn)));
+        pieced.extend(records);
+        (start, line) = (start + slice.bytes as usize, line + slice.newlines);
+    }
+    assert!(slices.is_empty() || pieced == described(bytes, 0), "a slice changes a record");
+}
+
 pub fn check(bytes: &[u8], kind: Kind) {
     let reading = Reading { kind, ..Reading::default() };
     sniff::examine(bytes, Expectation::Anything, None, None);
+    check_slices(bytes, reading);
     let (records, newlines) = parse(bytes, reading, 0);
     assert_eq!(newlines as usize, memchr::memchr_iter(b'\n', bytes).count(), "newlines are miscounted");
     let mut held: Vec<String> = records.iter().flat_map(|(_, raw, _)| filled_lines(raw)).collect();

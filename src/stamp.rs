@@ -91,7 +91,9 @@ pub fn in_year(yearless: Micros, year: i32) -> Micros {
 
 /// The year to count from that puts a year-less stamp nearest to `dated`.
 pub fn nearest_year(yearless: Micros, dated: Micros) -> i32 {
-    let year = year_of(dated) - yearless.div_euclid(LEAP_YEAR) as i32;
+    // Near New Year this can be the neighbouring year, which is among the three that are tried.
+    const AVERAGE_YEAR: Micros = 31_556_952 * SECOND;
+    let year = 1970 + dated.div_euclid(AVERAGE_YEAR) as i32 - yearless.div_euclid(LEAP_YEAR) as i32;
     (year - 1..=year + 1).min_by_key(|&year| (in_year(yearless, year) - dated).abs()).unwrap_or(year)
 }
 

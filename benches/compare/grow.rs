@@ -22,6 +22,18 @@ pub enum Shape {
     Mixed,
     /// One magnum-conductor.log, mostly tracebacks
     Conductor,
+    /// Only klog, etcd and audit logs
+    Kubernetes,
+}
+
+impl Shape {
+    fn takes(self, service: &str) -> bool {
+        match self {
+            Self::Mixed => true,
+            Self::Conductor => service == "magnum-conductor",
+            Self::Kubernetes => service.starts_with("kube") || service == "etcd",
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -105,7 +117,7 @@ fn templates(
         for event in Bundles::open(&[bundle], None)?.events(&Query::default())? {
             let event = event?;
             let second = event.time().unwrap_or(UNIX_EPOCH).duration_since(UNIX_EPOCH)?.as_secs() as i64;
-            if shape == Shape::Mixed || event.service() == "magnum-conductor" {
+            if shape.takes(event.service()) {
                 logs.entry(root.join(&*rotation.replace(event.source(), ""))).or_default().push(template(
                     event.text(),
                     second,

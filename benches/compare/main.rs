@@ -1,5 +1,6 @@
-//! Times the whole program beside ripgrep, xz, gzip and lnav, after checking that its answers agree with ripgrep's.
+//! Times the whole program beside ripgrep, DuckDB, xz, gzip and lnav, after checking that their answers agree.
 
+mod audit;
 mod grow;
 mod measure;
 
@@ -30,12 +31,18 @@ struct Arguments {
     /// The request ID to search for [default: that of a failed request]
     #[arg(long)]
     id: Option<String>,
+    /// The name to trace
+    #[arg(long, default_value = "alder-wk-3")]
+    name: String,
     /// Run only the comparisons whose name holds one of these
     #[arg(long)]
     only: Vec<String>,
     /// Also time archives on a large bundle
     #[arg(long)]
     archives: bool,
+    /// Only grow the bundles, into this new folder, for profiling or for several runs
+    #[arg(long, value_name = "FOLDER")]
+    into: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -50,6 +57,9 @@ struct Bench {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = Arguments::parse();
+    if let Some(folder) = &arguments.into {
+        return prepare(&arguments, folder).map(drop);
+    }
     // Under the target folder, since /tmp is often in memory. It is removed at the end.
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let folder = prepare(&arguments, &scratch.path().join("input"))?;
@@ -62,17 +72,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     bench.indexed(&["index"]).run();
     let failure = bench.first_failure();
-    let id = arguments
-        .id
-        .or_else(|| Some(failure["ids"][0].as_str()?.to_owned()))
-        .ok_or("no failed request has an ID; give --id")?;
+    let id =
+        arguments.id.or_else(|| Some(failure["ids"][0].as_str()?.to_owned())).ok_or("no error has an ID; give --id")?;
     println!("{:.2} GB; {id} is on the same {} lines as in ripgrep", bytes as f64 / 1e9, bench.agreed_lines(&id)?);
     println!(
         "the index takes {:.2}% of that\n",
         100.0 * measure::size(&bench.scratch.join("kept")) as f64 / bytes as f64
     );
     println!("| logbraid | time | CPU | heap | peer | time | ratio |\n|---|---|---|---|---|---|---|");
-    bench.folder_figures(&id, failure["time"].as_str().unwrap_or("2000-01-01"));
+    bench.folder_figures(&id, &arguments.name, failure["time"].as_str().unwrap_or("2000-01-01"));
+    audit::compare(&bench)?;
     if !bench.is_large || arguments.archives {
         bench.archive_figures(arguments.bundles.first().filter(|_| arguments.grow.is_none()), bytes)?;
     }
@@ -124,6 +133,10 @@ impl Bench {
         job
     }
 
+    fn wants(&self, comparison: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|part| comparison.contains(part))
+    }
+
     fn indexed(&self, words: &[&str]) -> Job {
         self.logbraid(words, &self.folder, "kept")
     }
@@ -144,10 +157,10 @@ impl Bench {
     }
 
     fn first_failure(&self) -> Value {
-        let line = self
-            .indexed(&["grep", "--json", "--level=error", "-m1", r"ERROR \S+ \[(None )?req-\S+ [0-9a-f]{32}"])
-            .output();
-        serde_json::from_str(&line).unwrap_or_default()
+        let first = |pattern: &str| {
+            serde_json::from_str(&self.indexed(&["grep", "--json", "--level=error", "-m1", pattern]).output()).ok()
+        };
+        first(r"ERROR \S+ \[(None )?req-\S+ [0-9a-f]{32}").or_else(|| first("auditID")).unwrap_or_default()
     }
 
     /// Compares the lines themselves, with the index and without.
@@ -172,7 +185,7 @@ impl Bench {
 
     /// Each round runs the peer and all the jobs in turn, so that a slow moment of the machine hits them alike.
     fn compare(&self, peer_name: &str, peer: Job, mut jobs: Vec<(&str, Job)>) {
-        jobs.retain(|(name, _)| self.only.is_empty() || self.only.iter().any(|part| name.contains(part)));
+        jobs.retain(|(name, _)| self.wants(name));
         if jobs.is_empty() {
             return;
         }
@@ -203,11 +216,14 @@ impl Bench {
         }
     }
 
-    fn folder_figures(&self, id: &str, moment: &str) {
+    fn folder_figures(&self, id: &str, name: &str, moment: &str) {
         let report = |threads: &[&str], bundle: &str| self.unindexed(&[&["report"], threads].concat(), bundle);
         let scans = vec![
             ("report, no index", report(&[], &self.folder)),
             ("errors, indexed", self.indexed(&["errors"])),
+            ("status, indexed", self.indexed(&["status"])),
+            ("explain ID, indexed", self.indexed(&["explain", id])),
+            ("trace NAME, indexed", self.indexed(&["trace", name])),
             ("why, indexed", self.indexed(&["why", "Exception during message handling"])),
         ];
         self.compare("`rg -c ID`", self.ripgrep("-c", id), scans);
@@ -222,6 +238,8 @@ impl Bench {
         if self.is_large {
             return;
         }
+        let word_search = Job::new(&["rg", "-zc", "--no-ignore", "forbidden", &self.folder]);
+        self.compare("`rg -zc WORD`", word_search, vec![("report beside a word", report(&[], &self.folder))]);
         self.compare(
             "`--threads 2`",
             report(&["--threads=2"], &self.folder),
@@ -249,10 +267,7 @@ impl Bench {
             ("report on .tar.xz of many blocks", "xz", "xz -1 -T2"),
             ("report on .tar.gz", "gzip", "gzip"),
         ];
-        for (name, tool, packer) in kinds
-            .into_iter()
-            .filter(|(name, ..)| self.only.is_empty() || self.only.iter().any(|part| name.contains(part)))
-        {
+        for (name, tool, packer) in kinds.into_iter().filter(|(name, ..)| self.wants(name)) {
             let given =
                 given.filter(|given| name.ends_with(".tar.xz") && given.extension().is_some_and(|end| end == "xz"));
             let archive = given.cloned().unwrap_or(self.scratch.join("archive"));

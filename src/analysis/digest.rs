@@ -22,7 +22,8 @@ const FINE_HISTOGRAMS: usize = 2_000;
 const FINE_CELLS: usize = 1024;
 const COARSE_CELLS: usize = 32;
 /// So many summaries are loaded at once.
-const BLOCKS_PER_BATCH: usize = 1024;
+const BLOCKS_PER_BATCH: usize = 128;
+const EVENTS_PER_BATCH: usize = 8192;
 /// Past the cap on signatures, one that comes this often in a block is a failure under way and no stray wording.
 const STORM_RECORDS: usize = 10;
 
@@ -119,14 +120,19 @@ impl Digest {
         blocks.sort_unstable_by_key(|(span, at)| (span.first, *at));
         let (mut adder, overlaps) = (Adder::new(catalog, filter, scope), Overlaps::new(catalog, filter));
         let mut inexact = Vec::new();
-        for batch in blocks.chunks(BLOCKS_PER_BATCH) {
-            let load = |&(span, at): &(Span, BlockRef)| {
-                Ok((at, catalog.summary(at)?, summary_is_exact(catalog, filter, &overlaps, at, span)))
+        let load = |&(span, at): &(Span, BlockRef)| {
+            Ok((at, catalog.summary(at)?, summary_is_exact(catalog, filter, &overlaps, at, span)))
+        };
+        let mut loaded = Vec::new();
+        // Adding must keep the order of time, so each batch is added while the next one is loaded.
+        for batch in blocks.chunks(BLOCKS_PER_BATCH).chain([&[][..]]) {
+            let add = || {
+                for (at, summary, is_exact) in loaded {
+                    adder.add_summary(at, &summary, is_exact);
+                    inexact.extend((!is_exact && scope != Scope::Marks).then_some(at));
+                }
             };
-            for (at, summary, is_exact) in batch.par_iter().map(load).collect::<Result<Vec<_>>>()? {
-                adder.add_summary(at, &summary, is_exact);
-                inexact.extend((!is_exact && scope != Scope::Marks).then_some(at));
-            }
+            loaded = rayon::join(add, || batch.par_iter().map(load).collect::<Result<Vec<_>>>()).1?;
         }
         adder.add_records(
             if adder.counts_from_runs() || scope != Scope::Everything {
@@ -250,7 +256,7 @@ impl<'a> Adder<'a> {
             inexact.iter().copied().filter(|&at| problems.admits_levels_of(self.catalog.block(at))).collect();
         let mut events = Query::new(self.catalog, &problems).events_in(with_problems).peekable();
         while events.peek().is_some() {
-            let batch: Vec<Event> = events.by_ref().take(8 * BLOCKS_PER_BATCH).collect::<Result<_>>()?;
+            let batch: Vec<Event> = events.by_ref().take(EVENTS_PER_BATCH).collect::<Result<_>>()?;
             let id_of =
                 |template: &mut Vec<u8>, event: &Event| event.with_record(|record| signature::of(record, template));
             for (event, id) in batch.iter().zip(batch.par_iter().map_init(Vec::new, id_of).collect::<Vec<_>>()) {
@@ -301,7 +307,7 @@ impl<'a> Adder<'a> {
     }
 
     /// `at` is the earliest of the records at `times`.
-    fn add_problems(&mut self, tally: usize, lane: u32, at: RecordRef, times: impl Iterator<Item = Micros>) {
+    fn add_problems(&mut self, tally: usize, lane: u32, at: RecordRef, times: impl Iterator<Item = Micros> + Clone) {
         let tally = &mut self.digest.tallies[tally];
         tally.sources.insert(at.source);
         let track = tally.tracks.entry(lane).or_insert_with(|| {
@@ -311,11 +317,9 @@ impl<'a> Adder<'a> {
         track.first = track.first.min(at);
         let lane = &mut self.digest.lanes[lane as usize];
         let by_lane = if tally.level == Level::Warn { &mut lane.warnings } else { &mut lane.errors };
-        for time in times {
-            track.times.add(time);
-            if self.scope == Scope::Everything {
-                by_lane.add(time);
-            }
+        track.times.add_sorted(times.clone());
+        if self.scope == Scope::Everything {
+            by_lane.add_sorted(times);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::extract::links::Links;
 use crate::level::Level;
 use crate::limits::{FAILING_ENDPOINTS, SLOW_REQUESTS};
 use crate::model::notice::Notices;
-use crate::query::{Catalog, Event, Filter, Query, Wanted};
+use crate::query::{Catalog, Event, Filter, Query, WithUuid};
 
 pub struct Endpoint {
     template: String,
@@ -39,7 +39,7 @@ fn is_also_audited(catalog: &Catalog, request: &Event) -> Result<bool> {
     let Some(own) = own else { return Ok(false) };
     let is_entry =
         |record: &crate::format::Record| record.format() == "k8s-audit" && Links::of(record).own == Some(own);
-    let matcher = Wanted(id::key(own.uuid().as_bytes()).map(|key| vec![key]), is_entry);
+    let matcher = WithUuid::new(id::key(own.uuid().as_bytes()), is_entry);
     Ok(Query::new(catalog, &Filter::default()).matching(&matcher).events()?.next().is_some())
 }
 

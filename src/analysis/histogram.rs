@@ -34,6 +34,19 @@ impl Histogram {
         self.add_cell(Cell { span: Span::at(time), count: 1 });
     }
 
+    /// Adds times that come in order, each cell's at once.
+    pub fn add_sorted(&mut self, times: impl Iterator<Item = Micros>) {
+        let mut times = times.peekable();
+        while let Some(first) = times.next() {
+            let end = (first.div_euclid(self.width) + 1) * self.width;
+            let mut cell = Cell { span: Span::at(first), count: 1 };
+            while let Some(last) = times.next_if(|&time| time < end) {
+                (cell.span.last, cell.count) = (last, cell.count + 1);
+            }
+            self.add_cell(cell);
+        }
+    }
+
     pub fn add_cell(&mut self, cell: Cell) {
         self.cells.entry(cell.span.first.div_euclid(self.width)).and_modify(|known| known.absorb(cell)).or_insert(cell);
         while self.cells.len() > self.most_cells {

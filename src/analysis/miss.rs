@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::extract::id::{self, Id, KEY_LENGTH};
 use crate::format::Record;
 use crate::query::pattern::Pattern;
-use crate::query::{Catalog, Filter, Matcher, Query, Wanted};
+use crate::query::{Catalog, Filter, Matcher, Query, WithUuid};
 use crate::text;
 
 /// What kind of ID a search text looks like.
@@ -90,10 +90,10 @@ fn near_ids(catalog: &Catalog, sought: Id, typed: &str) -> Result<Vec<String>> {
     let changed = (0..KEY_LENGTH)
         .flat_map(|at| b"0123456789abcdef".map(|digit| [&start[..at], &[digit], &start[at + 1..]].concat()));
     let swapped = (1..KEY_LENGTH).map(|at| [&start[..at - 1], &[start[at], start[at - 1]], &start[at + 1..]].concat());
-    let keys = changed.chain(swapped).filter_map(|start| id::key(&start)).collect();
+    let keys = changed.chain(swapped).filter_map(|start| id::key(&start));
     let near_in =
         |text: &[u8]| Id::all_in(text).into_iter().map(|(_, id)| id).find(|id| is_near(id.uuid(), sought.uuid()));
-    let holds_one = Wanted(Some(keys), |record: &Record| near_in(record.text).is_some());
+    let holds_one = WithUuid::new(keys, |record: &Record| near_in(record.text).is_some());
     let mut lines = Vec::new();
     let mut seen = foldhash::HashSet::default();
     for event in Query::new(catalog, &Filter::default())

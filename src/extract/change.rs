@@ -64,33 +64,13 @@ impl Change {
     }
 }
 
-const PHRASES: &[(&str, Change)] = &[
-    ("Starting compute node", Change::Start),
-    (" node (version ", Change::Start),
-    ("wsgi starting up on", Change::Start),
-    ("Starting server in PID", Change::Start),
-    ("Starting engine ", Change::Start),
-    ("resuming normal operations", Change::Start),
-    ("ready for connections", Change::Start),
-    ("Starting RabbitMQ", Change::Start),
-    ("Server startup complete", Change::Start),
-    ("Linux version ", Change::Start),
-    ("Scheduled restart job", Change::Start),
+const KUBERNETES_PHRASES: &[(&str, Change)] = &[
     ("Started kubelet", Change::Start),
     ("Serving securely on", Change::Start),
     ("ttempting to acquire leader lease", Change::Start),
-    ("Main process exited", Change::Exit),
-    (", restarting in ", Change::Exit),
-    ("Caught SIGTERM", Change::Exit),
-    ("caught SIGTERM", Change::Exit),
-    ("Shutdown complete", Change::Exit),
-    ("Killed process ", Change::Exit),
     ("leaderelection lost", Change::Exit),
     ("Leaderelection lost", Change::Exit),
     ("lost master", Change::Exit),
-    ("Starting crash recovery", Change::Recovery),
-    ("Reconnected to AMQP server", Change::Recovery),
-    (" is UP, reason", Change::Recovery),
     (" became leader at term ", Change::Election),
     (" elected leader ", Change::Election),
     (" changed leader from ", Change::Election),
@@ -102,6 +82,33 @@ const PHRASES: &[(&str, Change)] = &[
     ("finished defragmenting directory", Change::DefragEnd),
     ("defragmented", Change::DefragEnd),
     ("failed to defragment", Change::DefragEnd),
+    ("starting member ", Change::Member),
+    ("starting local member", Change::Member),
+    ("published {Name:", Change::Member),
+    ("published local member", Change::Member),
+];
+
+const OTHER_PHRASES: &[(&str, Change)] = &[
+    ("Starting compute node", Change::Start),
+    (" node (version ", Change::Start),
+    ("wsgi starting up on", Change::Start),
+    ("Starting server in PID", Change::Start),
+    ("Starting engine ", Change::Start),
+    ("resuming normal operations", Change::Start),
+    ("ready for connections", Change::Start),
+    ("Starting RabbitMQ", Change::Start),
+    ("Server startup complete", Change::Start),
+    ("Linux version ", Change::Start),
+    ("Scheduled restart job", Change::Start),
+    ("Main process exited", Change::Exit),
+    (", restarting in ", Change::Exit),
+    ("Caught SIGTERM", Change::Exit),
+    ("caught SIGTERM", Change::Exit),
+    ("Shutdown complete", Change::Exit),
+    ("Killed process ", Change::Exit),
+    ("Starting crash recovery", Change::Recovery),
+    ("Reconnected to AMQP server", Change::Recovery),
+    (" is UP, reason", Change::Recovery),
     ("Failed with result", Change::UnitFailed),
     ("entered failed state", Change::UnitFailed),
     ("Normal shutdown", Change::Stop),
@@ -120,16 +127,34 @@ const PHRASES: &[(&str, Change)] = &[
     ("] Migration running for", Change::Began(Operation::Migration)),
     ("] Migration operation has", Change::Ended(Operation::Migration)),
     ("] Migration operation was cancelled", Change::Ended(Operation::Migration)),
-    ("starting member ", Change::Member),
-    ("starting local member", Change::Member),
-    ("published {Name:", Change::Member),
-    ("published local member", Change::Member),
 ];
 
-static SEARCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let phrases = PHRASES.iter().map(|(phrase, _)| phrase);
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(phrases).expect("a fixed phrase list compiles")
-});
+struct Phrases {
+    searcher: AhoCorasick,
+    changes: Vec<Change>,
+}
+
+impl Phrases {
+    fn new(phrases: &[(&str, Change)]) -> Self {
+        let searcher =
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(phrases.iter().map(|(phrase, _)| phrase));
+        Self {
+            searcher: searcher.expect("a fixed phrase list compiles"),
+            changes: phrases.iter().map(|&(_, change)| change).collect(),
+        }
+    }
+
+    /// The search is faster with fewer phrases, and klog and etcd write no others than their own.
+    fn for_format_of(record: &Record) -> &'static Self {
+        static KUBERNETES: LazyLock<Phrases> = LazyLock::new(|| Phrases::new(KUBERNETES_PHRASES));
+        static ALL: LazyLock<Phrases> = LazyLock::new(|| Phrases::new(&[OTHER_PHRASES, KUBERNETES_PHRASES].concat()));
+        if matches!(record.format(), "klog" | "etcd") { &KUBERNETES } else { &ALL }
+    }
+
+    fn first_in(&self, line: &[u8]) -> Option<Change> {
+        Some(self.changes[self.searcher.find(line)?.pattern().as_usize()])
+    }
+}
 
 /// A phrase counts only near the start of a message, and not in what it goes on to quote.
 const PHRASE_BYTES: usize = 112;
@@ -141,7 +166,7 @@ pub fn of(record: &Record) -> Option<Change> {
         return record.head.logger.ends_with(b"provisioning_blocks").then(|| of_port(line))?;
     }
     record.head.http.is_none().then_some(())?;
-    by_first_word(record).or_else(|| Some(PHRASES[SEARCHER.find(front(line, PHRASE_BYTES))?.pattern().as_usize()].1))
+    by_first_word(record).or_else(|| Phrases::for_format_of(record).first_in(front(line, PHRASE_BYTES)))
 }
 
 #[inline]

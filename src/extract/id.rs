@@ -34,6 +34,13 @@ pub fn collect_keys(block: &[u8], keys: &mut Vec<Key>) -> Option<Vec<u32>> {
     is_clean.then_some(newlines)
 }
 
+pub fn has_uuid_with_key(bytes: &[u8], sorted_keys: &[Key]) -> bool {
+    let mut has_one = false;
+    let check = |start| has_one |= key(&bytes[start..]).is_some_and(|key| sorted_keys.binary_search(&key).is_ok());
+    scan::survey(bytes, check, |_| {});
+    has_one
+}
+
 /// Two IDs are equal if their UUIDs are, whatever their case or prefix.
 #[derive(Clone, Copy, Debug, Eq)]
 pub struct Id {

@@ -1,10 +1,12 @@
 //! Replaces the variable parts of a message: IDs, addresses, numbers and names.
 
+use std::ops::Range;
+
 use crate::text::front;
 
 pub const MASK: &[u8] = b"<*>";
 /// Dumps of whole objects can be long, and say nothing more after this much.
-const READ_BYTES: usize = 2048;
+pub(super) const READ_BYTES: usize = 2048;
 
 /// Whether a word is one of some in lower case. As a `match`, it costs a comparison or two however long the list is.
 macro_rules! is_one_of {
@@ -30,6 +32,13 @@ const WORD_BYTES: [bool; 256] = {
 /// Appends about `limit` bytes of the masked message.
 pub fn text(message: &[u8], limit: usize, out: &mut Vec<u8>) {
     Masker::new(message, limit, true, out).run();
+}
+
+/// The same, and returns the words that could give another template if they had other digits.
+pub(super) fn text_with_telling_words(message: &[u8], limit: usize, out: &mut Vec<u8>) -> Vec<Range<usize>> {
+    let mut masker = Masker { telling_words: Some(Vec::new()), ..Masker::new(message, limit, true, out) };
+    masker.run();
+    masker.telling_words.unwrap_or_default()
 }
 
 /// The same for a message about source code, whose quoted names are kept.
@@ -61,6 +70,8 @@ struct Masker<'a> {
     previous_word: &'a [u8],
     /// Where the output stood after the previous word.
     previous_end: usize,
+    message_length: usize,
+    telling_words: Option<Vec<Range<usize>>>,
 }
 
 impl<'a> Masker<'a> {
@@ -73,11 +84,13 @@ impl<'a> Masker<'a> {
             masks_quoted,
             previous_word: b"",
             previous_end: start,
+            message_length: message.len().min(READ_BYTES),
+            telling_words: None,
             out,
         }
     }
 
-    fn run(mut self) {
+    fn run(&mut self) {
         while let Some(&byte) = self.rest.first().filter(|_| self.out.len() < self.limit) {
             match byte {
                 _ if WORD_BYTES[usize::from(byte)] => self.word(),
@@ -136,7 +149,15 @@ impl<'a> Masker<'a> {
         if word == b"u" && rest.starts_with(b"'") {
             return;
         }
-        if self.is_variable(word) {
+        let is_variable = self.is_variable(word);
+        if let Some(telling_words) = &mut self.telling_words
+            && has_digit(word)
+            && (!is_variable || has_shape_of_term(word))
+        {
+            let end = self.message_length - rest.len();
+            telling_words.push(end - word.len()..end);
+        }
+        if is_variable {
             return self.mask();
         }
         self.out.extend(word);
@@ -227,6 +248,12 @@ fn is_term(word: &[u8]) -> bool {
         [b'A', b'H', digits @ ..] if digits.len() == 5 => true,
         _ => word.ends_with(b".k8s.io") || word.first().is_some_and(u8::is_ascii_alphabetic) && is_class(),
     }
+}
+
+/// Whether `is_term` could hold for the word if it had other digits.
+fn has_shape_of_term(word: &[u8]) -> bool {
+    const LONGEST_LISTED_TERM: usize = "ip6tables".len();
+    word[0].is_ascii_alphabetic() && word.len() <= LONGEST_LISTED_TERM || word[0] == b'v' || word.ends_with(b"s.io")
 }
 
 fn introduces_code(word: &[u8]) -> bool {

@@ -7,6 +7,7 @@ pub mod headline;
 pub mod id;
 pub mod links;
 pub mod mask;
+mod mask_memory;
 pub mod meaning;
 pub mod operation;
 pub mod pods;

@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::mask_memory::MaskMemory;
 use super::{exception, mask};
 use crate::format::Record;
 use crate::format::http::Http;
@@ -13,10 +14,27 @@ const MESSAGE_BYTES: usize = 160;
 
 /// Writes the record's template to `template`, and returns the signature's ID.
 pub fn of(record: &Record, template: &mut Vec<u8>) -> u64 {
+    with_masking(record, template, mask::text)
+}
+
+/// Gives the same IDs faster, for the records of one block.
+#[derive(Default)]
+pub struct Signatures {
+    template: Vec<u8>,
+    memory: MaskMemory,
+}
+
+impl Signatures {
+    pub fn of(&mut self, record: &Record) -> u64 {
+        with_masking(record, &mut self.template, |message, limit, out| self.memory.text(message, limit, out))
+    }
+}
+
+fn with_masking(record: &Record, template: &mut Vec<u8>, mask_text: impl FnMut(&[u8], usize, &mut Vec<u8>)) -> u64 {
     template.clear();
     match &record.head.http {
         Some(request) => describe_request(request, template),
-        None => describe_message(record, template),
+        None => describe_message(record, template, mask_text),
     }
     // Each proxy on a request's way logs it again, so those lines stay apart. A message is the same from any logger.
     let logger = if record.head.http.is_some() { record.head.logger } else { b"" };
@@ -42,16 +60,16 @@ fn describe_request(request: &Http, template: &mut Vec<u8>) {
     }
 }
 
-fn describe_message(record: &Record, template: &mut Vec<u8>) {
+fn describe_message(record: &Record, template: &mut Vec<u8>, mut mask_text: impl FnMut(&[u8], usize, &mut Vec<u8>)) {
     let mut filled = record.lines.iter().map(|line| line.trim_ascii()).filter(|line| !line.is_empty());
     let mut first = without_subject(filled.next().unwrap_or_default());
     let cause = exception::last(record.lines).or(Some(record.head.cause).filter(|cause| !cause.is_empty()));
     let Some(cause) = cause else {
-        mask::text(first, 2 * MESSAGE_BYTES, template);
+        mask_text(first, 2 * MESSAGE_BYTES, template);
         // A line that ends in a colon, or opens one of klog's long values, has yet to say what happened.
         if let Some(second) = filled.next().filter(|_| first.ends_with(b":") || first.ends_with(b"=<")) {
             template.push(b' ');
-            mask::text(second, MESSAGE_BYTES, template);
+            mask_text(second, MESSAGE_BYTES, template);
         }
         return;
     };
@@ -64,7 +82,7 @@ fn describe_message(record: &Record, template: &mut Vec<u8>) {
         first = &first[..at - 2];
     }
     if !first.starts_with(b"Traceback (most") {
-        mask::text(first, MESSAGE_BYTES, template);
+        mask_text(first, MESSAGE_BYTES, template);
         template.extend(ARROW.as_bytes());
     }
     // Here the quoted name is the fault itself, not what it happened to.
@@ -74,7 +92,7 @@ fn describe_message(record: &Record, template: &mut Vec<u8>) {
     ) {
         mask::code(cause, MESSAGE_BYTES, template);
     } else {
-        mask::text(cause, MESSAGE_BYTES, template);
+        mask_text(cause, MESSAGE_BYTES, template);
     }
 }
 

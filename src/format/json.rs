@@ -1,38 +1,20 @@
 //! A JSON object whose values are parsed only when asked for.
 
-use std::fmt;
-
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use serde::de::{Deserializer as _, MapAccess, Visitor};
-use serde_json::value::RawValue;
 
-use super::timestamp;
+use super::{json_members, timestamp};
 use crate::stamp::Stamp;
 use crate::text;
+
+/// Room for the members is guessed from the length, as it would be for an audit entry.
+const USUAL_MEMBER_BYTES: usize = 48;
+const MOST_GUESSED_MEMBERS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Object<'a> {
     entries: &'a [(&'a str, &'a str)],
     arena: &'a Bump,
-}
-
-struct Entries<'a>(&'a Bump);
-
-impl<'a> Visitor<'a> for Entries<'a> {
-    type Value = &'a [(&'a str, &'a str)];
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut entries = ArenaVec::with_capacity_in(16, self.0);
-        while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            entries.push((key.get().trim_matches('"'), value.get()));
-        }
-        Ok(entries.into_bump_slice())
-    }
 }
 
 impl<'a> Object<'a> {
@@ -43,9 +25,10 @@ impl<'a> Object<'a> {
     }
 
     fn from_text(json: &'a str, arena: &'a Bump) -> Option<Self> {
-        let mut deserializer = serde_json::Deserializer::from_str(json);
-        let entries = deserializer.deserialize_map(Entries(arena)).ok()?;
-        deserializer.end().ok().map(|()| Self { entries, arena })
+        let guessed = (4 + json.len() / USUAL_MEMBER_BYTES).min(MOST_GUESSED_MEMBERS);
+        let mut entries = ArenaVec::with_capacity_in(guessed, arena);
+        json_members::for_each(json, |key, value| entries.push((key, value)))?;
+        Some(Self { entries: entries.into_bump_slice(), arena })
     }
 
     /// Keys with their values as JSON text.
@@ -66,7 +49,10 @@ impl<'a> Object<'a> {
     /// The content of one of its values, if that is a string.
     pub fn string(self, raw: &'a str) -> Option<&'a str> {
         let content = raw.strip_prefix('"')?.strip_suffix('"')?;
-        let unescaped = content.contains('\\').then(|| serde_json::from_str::<String>(raw).ok()).flatten();
+        let unescaped = memchr::memchr(b'\\', content.as_bytes())
+            .is_some()
+            .then(|| serde_json::from_str::<String>(raw).ok())
+            .flatten();
         Some(unescaped.map_or(content, |unescaped| self.arena.alloc_str(&unescaped)))
     }
 

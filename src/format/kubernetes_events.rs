@@ -1,6 +1,6 @@
 //! A list of Kubernetes Events in YAML or JSON, read as one record for each Event.
 
-use std::cell::RefCell;
+use std::sync::{Arc, LazyLock, Mutex};
 
 use foldhash::HashMap;
 
@@ -10,6 +10,7 @@ use super::syntax::{Bare, Syntax};
 use super::tree::{self, Tree};
 use super::{Record, crash};
 use crate::level::Level;
+use crate::locked;
 use crate::stamp::Stamp;
 use crate::text::{self, bytes_regex, front};
 
@@ -48,7 +49,9 @@ pub fn next_item(bytes: &[u8], indent: u8) -> Option<usize> {
 
 /// Returns the number of newlines in the block.
 pub fn for_each<'a>(block: &'a [u8], indent: u8, parser: Parser<'a>, visit: &mut dyn FnMut(&Record)) -> u32 {
-    let mut lines = block.split_inclusive(|&byte| byte == b'\n').peekable();
+    let ends = memchr::memchr_iter(b'\n', block).map(|newline| newline + 1).chain([block.len()]);
+    let lines = ends.scan(0, |start, end| Some(&block[std::mem::replace(start, end)..end]));
+    let mut lines = lines.filter(|line| !line.is_empty()).peekable();
     let (mut start, mut line) = (0, 0);
     while let Some(first) = lines.next() {
         let (mut length, mut count, is_item) = (first.len(), 1, opens_item(first, indent));
@@ -79,31 +82,33 @@ struct Described {
 }
 
 /// A record is parsed again for each question that is asked of it. That is cheap for a log line, but YAML is a hundred
-/// times slower, so each thread remembers the Events that it has parsed.
+/// times slower, so the Events that were parsed are remembered.
 fn describe<'a>(item: &[u8], parser: Parser<'a>) -> Option<Head<'a>> {
-    const REMEMBERED_EVENTS: usize = 8192;
-    thread_local! {
-        static PARSED: RefCell<HashMap<u128, Option<Described>>> = RefCell::default();
-    }
-    PARSED.with_borrow_mut(|parsed| {
+    const REMEMBERED_EVENTS: usize = 16_384;
+    static PARSED: LazyLock<Mutex<HashMap<u128, Option<Arc<Described>>>>> = LazyLock::new(Mutex::default);
+    let key = xxhash_rust::xxh3::xxh3_128(item);
+    let remembered = locked(&PARSED).get(&key).cloned();
+    let event = remembered.unwrap_or_else(|| {
+        let (event, mut parsed) = (parse(item).map(Arc::new), locked(&PARSED));
         if parsed.len() == REMEMBERED_EVENTS {
             parsed.clear();
         }
-        let event = parsed.entry(xxhash_rust::xxh3::xxh3_128(item)).or_insert_with(|| parse(item)).as_ref()?;
-        let keep = |text: &str| parser.arena.alloc_str(text).as_bytes();
-        Some(Head {
-            syntax: Some(&EVENT),
-            stamp: event.stamp,
-            level: Some(event.level),
-            message: keep(&event.message),
-            host: keep(&event.host),
-            namespace: keep(&event.namespace),
-            pod: keep(&event.pod),
-            program: keep(&event.reporter),
-            json: Object::parse(keep(&event.fields), parser.arena),
-            headed: true,
-            ..Head::default()
-        })
+        parsed.insert(key, event.clone());
+        event
+    })?;
+    let keep = |text: &str| parser.arena.alloc_str(text).as_bytes();
+    Some(Head {
+        syntax: Some(&EVENT),
+        stamp: event.stamp,
+        level: Some(event.level),
+        message: keep(&event.message),
+        host: keep(&event.host),
+        namespace: keep(&event.namespace),
+        pod: keep(&event.pod),
+        program: keep(&event.reporter),
+        json: Object::parse(keep(&event.fields), parser.arena),
+        headed: true,
+        ..Head::default()
     })
 }
 

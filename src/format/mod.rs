@@ -14,6 +14,7 @@ pub mod http;
 pub mod journal;
 mod journal_entries;
 mod json;
+mod json_members;
 mod kubernetes_events;
 mod lines;
 mod months;

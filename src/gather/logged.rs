@@ -161,10 +161,9 @@ fn read_records(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> Result
         .enumerate()
         .for_each(|(number, wanted)| by_signature.entry(wanted.tally.id).or_default().push(number));
     let read_block = |&at: &BlockRef| {
-        let (mut found, mut template): (HashMap<usize, Vec<Event>>, _) = Default::default();
+        let (mut found, mut signatures): (HashMap<usize, Vec<Event>>, signature::Signatures) = Default::default();
         let visited = catalog.visit(at, &problems, |record, placed| {
-            let Some((time, numbers)) = placed.at.time.zip(by_signature.get(&signature::of(record, &mut template)))
-            else {
+            let Some((time, numbers)) = placed.at.time.zip(by_signature.get(&signatures.of(record))) else {
                 return;
             };
             let has_room =

@@ -54,7 +54,9 @@ fn has_failed(clue: &Clue) -> bool {
 }
 
 fn read(catalog: &Catalog, ids: foldhash::HashSet<Id>) -> Result<HashMap<Id, Context>> {
-    let keys: Vec<_> = ids.iter().filter_map(|id| id::key(id.uuid().as_bytes())).collect();
+    let mut keys: Vec<_> = ids.iter().filter_map(|id| id::key(id.uuid().as_bytes())).collect();
+    keys.sort_unstable();
+    let names_one = |bytes: &[u8]| id::has_uuid_with_key(bytes, &keys);
     let about = |record: &Record, _: Placed| {
         Id::all_in(front(record.text, 4 * READ_BYTES)).iter().any(|(_, id)| ids.contains(id)).then_some(())?;
         let links = Links::of(record);
@@ -68,7 +70,7 @@ fn read(catalog: &Catalog, ids: foldhash::HashSet<Id>) -> Result<HashMap<Id, Con
     };
     let mut contexts: HashMap<Id, Context> = HashMap::default();
     for (request, things, caller) in
-        catalog.scan(&catalog.blocks_with(&keys, &Filter::default())?, &Filter::default(), |_| true, about)?
+        catalog.scan(&catalog.blocks_with(&keys, &Filter::default())?, &Filter::default(), names_one, about)?
     {
         let context = contexts.entry(request).or_default();
         super::clue::add_new(&mut context.things, things);

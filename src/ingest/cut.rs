@@ -7,6 +7,10 @@ use crate::text::front;
 /// How far past a block's nominal end the search looks, step by step.
 const REACHES: [usize; 4] = [16 * KIB, 128 * KIB, MIB, RECORD_BYTES];
 
+/// Every command loads a row for each block, and the analyses a summary, so a long log goes on in larger blocks.
+const LONG_LOG_BYTES: u64 = 64 * MIB as u64;
+const LONG_LOG_FACTOR: usize = 4;
+
 #[derive(Clone, Copy)]
 pub struct Cut {
     pub length: usize,
@@ -24,11 +28,12 @@ impl Cut {
     }
 }
 
-/// The nominal size of a member's blocks.
-pub fn block_bytes(reading: Reading, usual: usize) -> usize {
+/// The nominal size of the block that starts at `offset` of a member.
+pub fn block_bytes(reading: Reading, usual: usize, offset: u64) -> usize {
     match reading.kind {
         Kind::Ticket => TICKET_BYTES,
         _ if reading.holds_state => crate::limits::STATE_BYTES,
+        _ if offset >= LONG_LOG_BYTES => usual * LONG_LOG_FACTOR,
         _ => usual,
     }
 }

@@ -15,7 +15,7 @@ use crate::format::journal::JournalText;
 use crate::limits::{KIB, SAMPLE_BYTES};
 use crate::store::manifest::Member;
 
-/// A worker maps this many blocks of a plain file at once, and cuts them apart itself.
+/// A worker maps this many usual blocks of a plain file at once, and cuts them apart itself.
 const BLOCKS_PER_SPAN: usize = 32;
 /// Small members are gathered up to this size, and share a compressed frame.
 const BATCH_BYTES: usize = 96 * KIB;
@@ -94,9 +94,9 @@ impl<'a, 'scope> Feeder<'a, 'scope> {
         }
         let (reading, skipped, stored_size) = (member.reading, member.skipped.is_some(), member.entry.size);
         let key = self.pipeline.add_member(self.unit, member);
-        let nominal = cut::block_bytes(reading, self.pipeline.settings.block_bytes);
         let mut offset = 0;
         while !skipped && !input.bytes().is_empty() && !self.is_closed() {
+            let nominal = cut::block_bytes(reading, self.pipeline.settings.block_bytes, offset);
             let Cut { length, forced } = input.next_cut(nominal, reading);
             let bytes = input.split_off(length);
             input.fill(1);
@@ -110,7 +110,7 @@ impl<'a, 'scope> Feeder<'a, 'scope> {
     }
 
     fn cut_spans(&mut self, key: MemberKey, reading: Reading, mut offset: u64, file: &PlainFile) -> io::Result<()> {
-        let span = cut::block_bytes(reading, self.pipeline.settings.block_bytes) * BLOCKS_PER_SPAN;
+        let span = cut::block_bytes(reading, self.pipeline.settings.block_bytes, 0) * BLOCKS_PER_SPAN;
         while offset < file.size && !self.is_closed() {
             let (nominal_end, mut outcome) = (offset + span as u64, Ok(()));
             let ahead = nominal_end + 2 * span as u64;

@@ -6,6 +6,7 @@ mod cut;
 mod feeder;
 mod member;
 mod pipeline;
+mod slices;
 pub mod summarise;
 
 use std::fs;

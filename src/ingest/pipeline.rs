@@ -165,7 +165,7 @@ impl<'a> Pipeline<'a> {
 
     /// Indexes a stretch of a plain file, which stays where it is.
     pub fn take_blocks(&self, mut bytes: &[u8], span: Piece, file_size: u64) {
-        let nominal = cut::block_bytes(span.reading, self.settings.block_bytes);
+        let nominal = cut::block_bytes(span.reading, self.settings.block_bytes, span.offset);
         let mut offset = span.offset;
         while !bytes.is_empty() {
             let cut = cut::first_block(bytes, nominal, span.reading);

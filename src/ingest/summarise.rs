@@ -1,5 +1,6 @@
 //! The hot loop: one pass over a block's records that notes all that the index keeps of them.
 
+use super::slices::Slicer;
 use crate::extract::change::{self, Change};
 use crate::extract::id::{self, Key};
 use crate::extract::{links, signature};
@@ -57,9 +58,11 @@ pub fn clock_only(block: &[u8], reading: Reading) -> Parsed {
 /// Also adds the keys of the block's IDs to `keys`.
 pub fn fully(block: &[u8], reading: Reading, keys: &mut Vec<Key>) -> (Parsed, Summary) {
     let (mut parsed, mut tally) = (Parsed::default(), Tally::default());
+    let mut slicer = Slicer::new(block, reading);
     let newlines = id::collect_keys(block, keys);
     parsed.block.newlines = for_each_surveyed_record(block, newlines.as_deref(), reading, &mut |record| {
         parsed.note(record);
+        slicer.note(record);
         if let Some(stamp) = record.stamp {
             tally.note(record, stamp);
         }
@@ -67,7 +70,8 @@ pub fn fully(block: &[u8], reading: Reading, keys: &mut Vec<Key>) -> (Parsed, Su
             keys.extend(id::key(rpc_id));
         }
     });
-    (parsed, tally.finish())
+    let slices = slicer.finish(parsed.block.newlines);
+    (parsed, Summary { slices, ..tally.finish() })
 }
 
 impl Parsed {
@@ -142,16 +146,19 @@ struct Tally {
     lane_numbers: foldhash::HashMap<Vec<u8>, u32>,
     /// The lane of the records that name neither, which in most files is all of them.
     unnamed_lane: Option<u32>,
-    problems: Vec<Problem>,
+    /// The time and line of each record.
+    problems: foldhash::HashMap<ProblemKind, Vec<(Micros, u32)>>,
     slowest: [Option<Mark>; 2],
+    signatures: signature::Signatures,
     scratch: Vec<u8>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Problem {
-    group: (u64, u32, u8, Level),
-    micros: Micros,
-    line: u32,
+#[derive(PartialEq, Eq, Hash)]
+struct ProblemKind {
+    signature: u64,
+    lane: u32,
+    dial: Dial,
+    level: Level,
 }
 
 impl Tally {
@@ -211,12 +218,8 @@ impl Tally {
             subject: None,
         };
         if let Some(level) = record.level.filter(|&level| level >= Level::Warn) {
-            let id = signature::of(record, &mut self.scratch);
-            self.problems.push(Problem {
-                group: (id, lane, stamp.dial as u8, level),
-                micros: stamp.micros,
-                line: record.line,
-            });
+            let kind = ProblemKind { signature: self.signatures.of(record), lane, dial: stamp.dial, level };
+            self.problems.entry(kind).or_default().push((stamp.micros, record.line));
         }
         let (slowest, candidate) = match &record.head.http {
             Some(request) => {
@@ -235,13 +238,11 @@ impl Tally {
     }
 
     fn finish(mut self) -> Summary {
-        self.problems.sort_unstable();
-        for group in self.problems.chunk_by(|a, b| a.group == b.group) {
-            let (id, lane, dial, level) = group[0].group;
-            let dial = [Dial::Utc, Dial::Local, Dial::Yearless][usize::from(dial)];
-            let sorted = group.iter().map(|problem| (problem.micros, problem.line));
-            self.summary.signatures.push(Occurrences::new(id, level, lane, dial, sorted));
+        for (ProblemKind { signature, lane, dial, level }, mut records) in self.problems {
+            records.sort_unstable();
+            self.summary.signatures.push(Occurrences::new(signature, level, lane, dial, records.iter().copied()));
         }
+        self.summary.signatures.sort_unstable_by_key(|found| (found.id, found.lane, found.first.dial as u8));
         self.summary.marks.extend(self.slowest.into_iter().flatten());
         let room = (RUNS_PER_BLOCK / self.summary.lanes.len().max(1)).max(6);
         self.summary.lanes.iter_mut().for_each(|lane| join_runs(&mut lane.runs, room));

@@ -11,7 +11,7 @@ use crate::analysis::endpoints;
 use crate::analysis::trace::{self, Outcome};
 use crate::error::Result;
 use crate::level::Level;
-use crate::limits::{MIB, PAGE_SIGNATURES, PAGE_TRACE_RECORDS, PAGE_TRACES, PINNED_RECORDS};
+use crate::limits::{BLOCK_BYTES, MIB, PAGE_SIGNATURES, PAGE_TRACE_RECORDS, PAGE_TRACES, PINNED_RECORDS};
 use crate::model::notice::Notices;
 use crate::query::pattern::Pattern;
 use crate::query::{BlockRef, Catalog, Event, Query, Span};
@@ -212,8 +212,10 @@ fn neighbours_of_chains(contents: &Contents) -> Result<Part> {
     Ok(Part::of(events))
 }
 
+/// A long log's larger blocks count as usual ones, since even one moment of it takes a whole block to read.
 fn stored_bytes(catalog: &Catalog, blocks: &[BlockRef]) -> usize {
-    blocks.iter().map(|&at| catalog.block(at).place.length()).sum()
+    let counted = |length: usize| if (2 * BLOCK_BYTES..2 * MIB).contains(&length) { BLOCK_BYTES } else { length };
+    blocks.iter().map(|&at| counted(catalog.block(at).place.length())).sum()
 }
 
 /// Everything if it fits; else the errors, what surrounds the first incidents, and the warnings.

@@ -12,6 +12,7 @@ use super::catalog::{Catalog, NumberedBlocks};
 use super::event::Event;
 use super::filter::Filter;
 use super::place::{BlockRef, Placed, RecordRef};
+use super::slices::{self, Narrowing};
 use super::source::{Source, Span};
 use crate::bundle::plain::{PlainFile, Window};
 use crate::error::{Cause, Error, Result};
@@ -20,9 +21,10 @@ use crate::format::{Record, for_each_record};
 use crate::limits::RECORD_BYTES;
 use crate::model::state::State;
 
+use crate::level::Level;
 use crate::store::manifest::{self, Block, Place};
 use crate::store::pack::{Extent, Pack};
-use crate::store::summary::Summary;
+use crate::store::summary::{Slice, Summary};
 
 pub(super) enum Bytes {
     Plain(Window),
@@ -128,8 +130,12 @@ impl Catalog {
     }
 
     pub fn summary(&self, at: BlockRef) -> Result<Summary> {
+        self.start_of_summary(at)
+    }
+
+    fn start_of_summary<T: Default + serde::de::DeserializeOwned>(&self, at: BlockRef) -> Result<T> {
         let source = self.source(at.source);
-        let Some(extent) = self.block(at).summary else { return Ok(Summary::default()) };
+        let Some(extent) = self.block(at).summary else { return Ok(T::default()) };
         self.read_packed(source, extent)
             .and_then(|bytes| postcard::from_bytes(&bytes).ok())
             .ok_or_else(|| self.damaged(source.bundle))
@@ -187,30 +193,43 @@ impl Catalog {
         })
     }
 
-    /// Parses a block's bytes, and visits the records that `filter` lets through.
-    pub(super) fn visit_in(&self, at: BlockRef, bytes: &[u8], filter: &Filter, mut visit: impl FnMut(&Record, Placed)) {
-        let (source, block) = (self.source(at.source), self.block(at));
-        let mut ordinal = 0;
-        for_each_record(bytes, source.member.reading, |record| {
-            ordinal += 1;
-            let line = block.first_line + u64::from(record.line);
-            if record.level < filter.level || !filter.admits_lane(source, record.head.host, record.head.program, line) {
-                return;
-            }
-            let time = record.stamp.map(|stamp| source.time(block, stamp, line, record.head.host));
-            let placed = Placed { source, at: RecordRef { time, source: at.source, line }, ordinal };
-            if filter.admits_time(time) && filter.admits_content(record, placed) {
-                visit(record, placed);
-            }
-        });
+    /// Parses as much of a block as may hold the answer, and visits the records that `filter` lets through.
+    pub(super) fn visit_narrowed(
+        &self,
+        at: BlockRef,
+        filter: &Filter,
+        narrowing: Narrowing,
+        mut visit: impl FnMut(&Record, Placed),
+    ) -> Result<()> {
+        let (source, block, bytes) = (self.source(at.source), self.block(at), self.read(at)?);
+        let wants_only_problems = filter.level >= Some(Level::Warn);
+        let can_skip = wants_only_problems || !matches!(narrowing, Narrowing::Nothing);
+        let slices: Vec<Slice> = if can_skip { self.start_of_summary(at)? } else { Vec::new() };
+        for part in slices::wanted_parts(&bytes, block.first_line, &slices, wants_only_problems, narrowing) {
+            let mut ordinal = part.records_before;
+            for_each_record(&bytes[part.bytes], source.member.reading, |record| {
+                ordinal += 1;
+                let (head, line) = (record.head, part.first_line + u64::from(record.line));
+                if record.level < filter.level || !filter.admits_lane(source, head.host, head.program, line) {
+                    return;
+                }
+                let time = record.stamp.map(|stamp| source.time(block, stamp, line, head.host));
+                let placed = Placed { source, at: RecordRef { time, source: at.source, line }, ordinal };
+                if filter.admits_time(time) && filter.admits_content(record, placed) {
+                    visit(record, placed);
+                }
+            });
+        }
+        Ok(())
     }
 
     /// Visits the records of one block that `filter` lets through.
     pub fn visit(&self, at: BlockRef, filter: &Filter, visit: impl FnMut(&Record, Placed)) -> Result<()> {
-        self.read(at).map(|bytes| self.visit_in(at, &bytes, filter, visit))
+        self.visit_narrowed(at, filter, Narrowing::Nothing, visit)
     }
 
     /// Maps the records of `blocks` on all threads. The results are in the order of the blocks, not of time.
+    /// `sieve` is false for bytes in which `map` would find nothing.
     pub fn scan<T: Send>(
         &self,
         blocks: &[BlockRef],
@@ -218,14 +237,19 @@ impl Catalog {
         sieve: impl Fn(&[u8]) -> bool + Sync,
         map: impl Fn(&Record, Placed) -> Option<T> + Sync,
     ) -> Result<Vec<T>> {
-        let scan_block = |&at: &BlockRef| {
-            let (bytes, mut found) = (self.read(at)?, Vec::new());
-            if sieve(&bytes) {
-                self.visit_in(at, &bytes, filter, |record, placed| found.extend(map(record, placed)));
-            }
-            Ok(found)
-        };
+        let scan_block = |&at: &BlockRef| self.collect(at, filter, Narrowing::ByBytes(&sieve), &map);
         Ok(blocks.par_iter().map(scan_block).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn collect<T>(
+        &self,
+        at: BlockRef,
+        filter: &Filter,
+        narrowing: Narrowing,
+        map: impl Fn(&Record, Placed) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        let mut found = Vec::new();
+        self.visit_narrowed(at, filter, narrowing, |record, placed| found.extend(map(record, placed))).map(|()| found)
     }
 
     /// The block in which a line starts.
@@ -277,13 +301,17 @@ impl Catalog {
         }
         blocks.sort_unstable();
         blocks.dedup();
-        let found = self.scan(
-            &blocks,
-            &Filter::default(),
-            |_| true,
-            |record, placed| wanted.contains(&placed.at).then(|| (placed.at, Event::new(record, placed))),
-        )?;
-        Ok(found.into_iter().rev().collect())
+        let lines: std::collections::BTreeSet<(u32, u64)> = wanted.iter().map(|at| (at.source, at.line)).collect();
+        let read_block = |&at: &BlockRef| {
+            let holds_one = |own: std::ops::RangeInclusive<u64>| {
+                lines.range((at.source, *own.start())..=(at.source, *own.end())).next().is_some()
+            };
+            self.collect(at, &Filter::default(), Narrowing::ByLines(&holds_one), |record, placed| {
+                wanted.contains(&placed.at).then(|| (placed.at, Event::new(record, placed)))
+            })
+        };
+        let found = blocks.par_iter().map(read_block).collect::<Result<Vec<_>>>()?;
+        Ok(found.into_iter().flatten().rev().collect())
     }
 }
 

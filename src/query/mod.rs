@@ -15,6 +15,7 @@ pub mod pattern;
 mod place;
 mod pods;
 mod select;
+mod slices;
 mod source;
 pub mod when;
 
@@ -26,5 +27,5 @@ pub use filter::{Filter, Globs, glob};
 pub use fold::COPY_WINDOW;
 pub use place::{BlockRef, Placed, RecordRef};
 
-pub use select::{Matcher, Query, Wanted};
+pub use select::{Matcher, Query, WithRpcId, WithUuid};
 pub use source::{Pod, Source, Span, ZoneBasis};

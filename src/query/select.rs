@@ -9,8 +9,9 @@ use super::event::Event;
 use super::filter::Filter;
 use super::merge::Events;
 use super::place::{BlockRef, Placed, RecordRef};
+use super::slices::Narrowing;
 use crate::error::{Error, Result};
-use crate::extract::id::Key;
+use crate::extract::id::{self, Key};
 use crate::format::{Kind, Record};
 use crate::store::manifest::Block;
 
@@ -25,12 +26,40 @@ pub trait Matcher: Sync {
     fn matches(&self, record: &Record) -> bool;
 }
 
-/// A matcher made of a function.
-pub struct Wanted<F>(pub Option<Vec<Key>>, pub F);
+/// Looks among the records that hold a UUID with one of some keys.
+pub struct WithUuid<F> {
+    sorted_keys: Vec<Key>,
+    is_wanted: F,
+}
 
-impl<F: Fn(&Record) -> bool + Sync> Matcher for Wanted<F> {
+impl<F: Fn(&Record) -> bool + Sync> WithUuid<F> {
+    pub fn new(keys: impl IntoIterator<Item = Key>, is_wanted: F) -> Self {
+        let mut sorted_keys: Vec<Key> = keys.into_iter().collect();
+        sorted_keys.sort_unstable();
+        Self { sorted_keys, is_wanted }
+    }
+}
+
+impl<F: Fn(&Record) -> bool + Sync> Matcher for WithUuid<F> {
     fn keys(&self) -> Option<&[Key]> {
-        self.0.as_deref()
+        Some(&self.sorted_keys)
+    }
+
+    fn may_match(&self, block: &[u8]) -> bool {
+        id::has_uuid_with_key(block, &self.sorted_keys)
+    }
+
+    fn matches(&self, record: &Record) -> bool {
+        self.may_match(record.text) && (self.is_wanted)(record)
+    }
+}
+
+/// Looks among the records that hold an RPC message ID with one of some keys.
+pub struct WithRpcId<F>(pub Vec<Key>, pub F);
+
+impl<F: Fn(&Record) -> bool + Sync> Matcher for WithRpcId<F> {
+    fn keys(&self) -> Option<&[Key]> {
+        Some(&self.0)
     }
 
     fn matches(&self, record: &Record) -> bool {
@@ -82,6 +111,20 @@ impl<'a> Query<'a> {
         }
     }
 
+    /// Those of its blocks whose bytes may match. For a matcher without keys, this reads them all.
+    pub fn sifted_blocks(&self) -> Result<Vec<BlockRef>> {
+        let sift = |at: BlockRef| {
+            let may_match = |bytes: &[u8]| self.sieve_for(at).is_none_or(|matcher| matcher.may_match(bytes));
+            self.catalog.read(at).map(|bytes| may_match(&bytes).then_some(at)).transpose()
+        };
+        self.blocks()?.into_par_iter().filter_map(sift).collect()
+    }
+
+    /// A ticket's records are repaired, so its bytes say nothing of what they match.
+    fn sieve_for(&self, at: BlockRef) -> Option<&dyn Matcher> {
+        self.matcher.filter(|_| self.catalog.source(at.source).member.reading.kind != Kind::Ticket)
+    }
+
     /// The events in time order.
     pub fn events(self) -> Result<Events<'a>> {
         let mut blocks = self.blocks()?;
@@ -115,19 +158,16 @@ impl<'a> Query<'a> {
         if self.is_abandoned.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             return Err(Error::abandoned());
         }
-        let (bytes, member) = (self.catalog.read(at)?, &self.catalog.source(at.source).member);
-        let reads_as_stored = member.reading.kind != Kind::Ticket;
-        if !reads_as_stored || self.matcher.is_none_or(|matcher| matcher.may_match(&bytes)) {
-            self.catalog.visit_in(at, &bytes, &self.filter, |record, placed| {
-                let order = |at: RecordRef| (at.time.is_none(), at);
-                let counts = (self.timeless || placed.at.time.is_some())
-                    && self.last_match.is_none_or(|last| order(placed.at) <= order(last));
-                if counts && self.matcher.is_none_or(|matcher| matcher.matches(record)) {
-                    visit(record, placed);
-                }
-            });
-        }
-        Ok(())
+        let may_match = self.sieve_for(at).map(|matcher| |bytes: &[u8]| matcher.may_match(bytes));
+        let narrowing = may_match.as_ref().map_or(Narrowing::Nothing, |may_match| Narrowing::ByBytes(may_match));
+        self.catalog.visit_narrowed(at, &self.filter, narrowing, |record, placed| {
+            let order = |at: RecordRef| (at.time.is_none(), at);
+            let counts = (self.timeless || placed.at.time.is_some())
+                && self.last_match.is_none_or(|last| order(placed.at) <= order(last));
+            if counts && self.matcher.is_none_or(|matcher| matcher.matches(record)) {
+                visit(record, placed);
+            }
+        })
     }
 
     /// A block's events, in the order of the file.
@@ -148,7 +188,7 @@ impl<'a> Query<'a> {
             start += records(block);
         }
         if !matches.is_empty() {
-            self.catalog.visit_in(at, &self.catalog.read(at)?, &Filter::default(), |record, placed| {
+            self.catalog.visit(at, &Filter::default(), |record, placed| {
                 let own = i64::from(placed.ordinal);
                 if matches
                     .get(matches.partition_point(|&other| other < own - after))
@@ -157,7 +197,7 @@ impl<'a> Query<'a> {
                     events
                         .push(Event { is_context: matches.binary_search(&own).is_err(), ..Event::new(record, placed) });
                 }
-            });
+            })?;
         }
         Ok(events)
     }

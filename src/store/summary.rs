@@ -10,9 +10,21 @@ const MILLISECOND: Micros = 1_000;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
+    /// It stands first, so that a query can read it alone. Empty if the block can only be parsed whole.
+    pub slices: Vec<Slice>,
     pub lanes: Vec<Lane>,
     pub signatures: Vec<Occurrences>,
     pub marks: Vec<Mark>,
+}
+
+/// Whole records of a block, which parse alone to what they are in the block.
+#[derive(Serialize, Deserialize)]
+pub struct Slice {
+    pub bytes: u32,
+    pub newlines: u32,
+    pub records: u32,
+    /// False if it has no warning or worse.
+    pub may_have_problems: bool,
 }
 
 /// The records of one program on one host, as their lines name them. Either name may be empty.
@@ -69,7 +81,7 @@ impl Occurrences {
     }
 
     /// Each record's distance from the first: exact for the last, to the millisecond for the others.
-    pub fn offsets(&self) -> impl Iterator<Item = Micros> {
+    pub fn offsets(&self) -> impl Iterator<Item = Micros> + Clone {
         let inner = self.gaps.iter().take(self.gaps.len().saturating_sub(1)).scan(0, |offset, &gap| {
             *offset += gap as Micros * MILLISECOND;
             Some(*offset)

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::extract::id::{self, Id, Key};
 use crate::extract::links::{Evidence, RpcRole};
 use crate::level::Level;
-use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, Wanted};
+use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, WithUuid};
 
 /// Why a hop is part of the trace.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -244,7 +244,7 @@ impl Trace {
         let by_id: HashMap<Id, &Hop> = hops().map(|hop| (hop.id, hop)).collect();
         let holds_id =
             |record: &crate::format::Record| Id::all_in(record.text).iter().any(|(_, id)| by_id.contains_key(id));
-        let matcher = Wanted(Some(keys_of(hops().map(|hop| hop.id))), holds_id);
+        let matcher = WithUuid::new(keys_of(hops().map(|hop| hop.id)), holds_id);
         let admitted = |guess: &&Guess| {
             let (event, source) = (&guess.event, catalog.source(guess.event.source));
             filter.admits_event(source, event) && guess.hop.is_none_or(|hop| !self.hops[hop].is_dropped)

@@ -11,7 +11,7 @@ use crate::extract::id::{Id, REQUEST_PREFIX};
 use crate::limits::OTHER_NAMES;
 use crate::model::thing::ThingKind;
 use crate::query::pattern::{Options, Pattern};
-use crate::query::{Catalog, Event, Filter, Globs, Query, glob};
+use crate::query::{BlockRef, Catalog, Event, Filter, Globs, Query, glob};
 use crate::text::regex;
 
 /// The kind is judged by the words before so many mentions.
@@ -50,6 +50,8 @@ pub struct Resource {
     /// Failed ones first, then in time order.
     pub requests: Vec<Touch>,
     names: Names,
+    /// The blocks that may name it, in order. Finding them reads every byte, and so is done once.
+    blocks: Vec<BlockRef>,
 }
 
 fn pattern(names: &[String]) -> Result<Pattern> {
@@ -59,11 +61,16 @@ fn pattern(names: &[String]) -> Result<Pattern> {
 impl Resource {
     pub(super) fn named(catalog: &Catalog, name: &str) -> Result<Option<Self>> {
         let systems = crate::gather::state::load(catalog, &Filter::default())?;
-        let (names, (kind, aliases, records, life, requests)) =
+        let (names, (kind, aliases, records, life, requests, blocks)) =
             (Names::of(catalog, &systems, name), Default::default());
-        let mut resource = Self { name: name.to_owned(), kind, aliases, records, life, requests, names };
+        let mut resource = Self { name: name.to_owned(), kind, aliases, records, life, requests, names, blocks };
+        let stated_names = resource.names.aliases.len();
+        resource.find_blocks(catalog)?;
         resource.find_kind(catalog)?;
         resource.find_aliases(catalog)?;
+        if resource.names.aliases.len() > stated_names {
+            resource.find_blocks(catalog)?;
+        }
         let (mut life, mut touches, mut records) = (Life::default(), Touches::default(), 0);
         resource.for_each(catalog, &Filter::default(), |event, _| {
             records += 1;
@@ -74,15 +81,32 @@ impl Resource {
         Ok((records > 0).then_some(Self { records, life, requests: touches.finish(catalog)?, ..resource }))
     }
 
+    fn find_blocks(&mut self, catalog: &Catalog) -> Result<()> {
+        let aliases = self.names.aliases.iter().map(|alias| &alias.name).filter(|alias| **alias != self.name);
+        let names: Vec<String> =
+            [&self.name].into_iter().chain(aliases).take(1 + OTHER_NAMES.most()).cloned().collect();
+        self.blocks = Query::new(catalog, &Filter::default()).matching(&pattern(&names)?).sifted_blocks()?;
+        Ok(())
+    }
+
+    fn mentions<'q>(
+        &self,
+        catalog: &'q Catalog,
+        filter: &Filter,
+        pattern: &'q Pattern,
+    ) -> impl Iterator<Item = Result<Event>> + use<'q> {
+        let mut blocks = catalog.blocks(filter);
+        blocks.retain(|at| self.blocks.binary_search(at).is_ok());
+        Query::new(catalog, filter).matching(pattern).with_timeless().events_in(blocks)
+    }
+
     fn find_kind(&mut self, catalog: &Catalog) -> Result<()> {
         if let Some(noun) = self.names.kind.map(ThingKind::noun) {
             self.kind = Some(format!("{} {noun}", if noun.starts_with(['a', 'i', 'o']) { "an" } else { "a" }));
             return Ok(());
         }
         let (mut votes, pattern) = (HashMap::<&str, u32>::default(), pattern(std::slice::from_ref(&self.name))?);
-        for event in
-            Query::new(catalog, &Filter::default()).matching(&pattern).with_timeless().events()?.take(JUDGED_RECORDS)
-        {
+        for event in self.mentions(catalog, &Filter::default(), &pattern).take(JUDGED_RECORDS) {
             kind_in(&event?.text, &self.name).into_iter().for_each(|kind| *votes.entry(kind).or_default() += 1);
         }
         let kind = votes.into_iter().max_by_key(|&(kind, votes)| (votes, kind)).map(|(kind, _)| kind);
@@ -97,7 +121,7 @@ impl Resource {
             Id::at_start(self.name.as_bytes()).is_some() || self.names.kind == Some(ThingKind::Instance);
         let known = [self.name.clone()];
         if is_openstacks {
-            for event in Query::new(catalog, &Filter::default()).matching(&pattern(&known)?).with_timeless().events()? {
+            for event in self.mentions(catalog, &Filter::default(), &pattern(&known)?) {
                 self.names.learn_from(catalog, &event?, &known);
             }
         }
@@ -122,7 +146,7 @@ impl Resource {
         let is_before = |own: &Result<Event>, event: &Event| {
             own.as_ref().is_ok_and(|own| own.order() <= event.order()) || own.is_err()
         };
-        for event in Query::new(catalog, filter).matching(&pattern).with_timeless().events()? {
+        for event in self.mentions(catalog, filter, &pattern) {
             let event = event?;
             while let Some(earlier) = own.next_if(|own| is_before(own, &event)).transpose()? {
                 if earlier.order() != event.order() {

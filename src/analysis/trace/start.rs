@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::extract::id::{self, Id};
 use crate::format::Record;
 use crate::query::pattern::Pattern;
-use crate::query::{Catalog, Event, Filter, Matcher, Query, Wanted};
+use crate::query::{Catalog, Event, Filter, Matcher, Query, WithUuid};
 use crate::text;
 
 const SHORTEST_PREFIX: usize = 4;
@@ -83,9 +83,9 @@ fn completed(catalog: &Catalog, prefix: &[u8]) -> Result<Option<Id>> {
             .filter(|id| id.uuid().starts_with(&lower_case))
             .collect::<Vec<_>>()
     };
-    let by_key = Wanted(id::key(prefix).map(|key| vec![key]), |record: &Record| !starting(record.text).is_empty());
+    let by_key = WithUuid::new(id::key(prefix), |record: &Record| !starting(record.text).is_empty());
     let by_text = Pattern::literal(&lower_case)?;
-    let matcher: &dyn Matcher = if by_key.0.is_some() { &by_key } else { &by_text };
+    let matcher: &dyn Matcher = if id::key(prefix).is_some() { &by_key } else { &by_text };
     let mut found: Vec<Id> = Vec::new();
     for event in Query::new(catalog, &Filter::default()).matching(matcher).with_timeless().events()? {
         for id in starting(event?.text.as_bytes()) {

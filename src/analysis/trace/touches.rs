@@ -13,7 +13,7 @@ use crate::extract::id::Id;
 use crate::extract::links::Links;
 use crate::format::Record;
 use crate::level::Level;
-use crate::query::{Catalog, Event, Filter, Query, Span, Wanted};
+use crate::query::{Catalog, Event, Filter, Query, Span, WithUuid};
 use crate::stamp::{MINUTE, SECOND};
 
 /// The answer that promises work which is yet to be done.
@@ -99,7 +99,7 @@ impl Touches {
         let tells_outcome = |record: &Record| {
             (record.level >= Some(Level::Error) || record.head.http.is_some()) && number_of(record).is_some()
         };
-        let matcher = Wanted(Some(keys_of(self.numbers.keys().copied())), tells_outcome);
+        let matcher = WithUuid::new(keys_of(self.numbers.keys().copied()), tells_outcome);
         for event in Query::new(catalog, &Filter::default()).matching(&matcher).events()? {
             let event = event?;
             event.with_record(number_of).into_iter().for_each(|number| self.all[number].take_outcome(&event));

@@ -9,7 +9,7 @@ use crate::extract::id::Id;
 use crate::extract::operation::Operation;
 use crate::format::Record;
 use crate::level::Level;
-use crate::query::{Event, Query, Span, Wanted};
+use crate::query::{Event, Query, Span, WithUuid};
 use crate::stamp::{HOUR, Micros, SECOND};
 
 /// A worker writes the line of its answer this soon after the error that decided it.
@@ -68,7 +68,7 @@ impl Walk<'_> {
     pub fn join_rest_of_build(&mut self, hop: usize) -> Result<()> {
         for (instance, begun) in self.trace.hops[hop].builds.clone() {
             let tag = format!("[instance: {}]", instance.uuid());
-            let matcher = Wanted(Some(keys_of([instance].into_iter())), |record: &Record| {
+            let matcher = WithUuid::new(keys_of([instance].into_iter()), |record: &Record| {
                 record.lines[0].starts_with(tag.as_bytes())
             });
             let later = self.everything.within(Span::at(begun.time.unwrap_or(0)).widened(0, LONGEST_BUILD));

@@ -9,7 +9,7 @@ use crate::extract::id::{self, Id};
 use crate::extract::links::{self, Evidence, RpcRole};
 use crate::format::Record;
 use crate::limits::{TRACED_REQUESTS, TRACED_RPC_CALLS};
-use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, Wanted};
+use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, WithRpcId, WithUuid};
 use crate::stamp::{HOUR, Micros};
 
 /// An ID with no user that is in use for longer than this belongs to a background task.
@@ -115,7 +115,7 @@ impl<'a> Walk<'a> {
             (self.explored..self.trace.hops.len()).map(|hop| (self.trace.hops[hop].id, hop)).collect();
         let hops = std::mem::replace(&mut self.explored, self.trace.hops.len())..self.explored;
         let holds_id = |record: &Record| Id::all_in(record.text).iter().any(|(_, id)| generation.contains_key(id));
-        let matcher = Wanted(Some(keys_of(generation.keys().copied())), holds_id);
+        let matcher = WithUuid::new(keys_of(generation.keys().copied()), holds_id);
         let (mut leads, mut known_leads, mut first_callers) = (Vec::new(), HashSet::default(), HashMap::default());
         for event in Query::new(self.catalog, &self.everything).matching(&matcher).with_timeless().events()? {
             let event = event?;
@@ -236,7 +236,7 @@ impl<'a> Walk<'a> {
         let is_wanted = |record: &Record| {
             links::rpc(record).is_some_and(|(_, id)| str::from_utf8(id).is_ok_and(|id| calls.contains_key(id)))
         };
-        let matcher = Wanted(Some(keys), is_wanted);
+        let matcher = WithRpcId(keys, is_wanted);
         let Some(span) = self.trace.hops.iter().filter_map(Hop::span).reduce(Span::union) else { return Ok(()) };
         // Wide enough for a host whose zone is wrong.
         let nearby = self.everything.within(span.widened(15 * HOUR, 15 * HOUR));

@@ -1,6 +1,7 @@
 //! Nearness in time, on one machine only. It is a guess, and is said to be one.
 
 use super::{follows, is_current, share_machine};
+use crate::extract::program;
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::thing::ThingKind;
 use crate::stamp::{MINUTE, Micros, SECOND};
@@ -25,10 +26,11 @@ fn carries_weight(cause: &Clue, delay: Micros) -> bool {
 
 /// Pods share a node by chance, so only a fault of the node itself passes from one to another.
 fn are_strangers(cause: &Clue, effect: &Clue) -> bool {
-    let namespace = |pod: &str| pod.split_once('/').map(|(namespace, _)| namespace.to_owned());
-    let pods = cause.writer.pod.as_deref().zip(effect.writer.pod.as_deref());
-    let serves_others = crate::extract::program::is_well_known(&cause.program);
-    pods.is_some_and(|(a, b)| namespace(a) != namespace(b)) && cause.role != Role::Grave && !serves_others
+    fn namespace(clue: &Clue) -> Option<&str> {
+        Some(clue.writer.pod.as_deref()?.split_once('/')?.0)
+    }
+    let is_other_namespace = namespace(cause).zip(namespace(effect)).is_some_and(|(a, b)| a != b);
+    is_other_namespace && cause.role != Role::Grave && !program::is_well_known(&cause.program)
 }
 
 /// Errors that kept coming and then stopped were over before the effect began. One error can leave lasting damage.
@@ -38,7 +40,6 @@ fn had_blown_over(cause: &Clue, effect: &Clue) -> bool {
 
 pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
     if !share_machine(cause, effect)
-        || are_strangers(cause, effect)
         || cause.is_from_state()
         || cause.subject.iter().any(|thing| thing.kind == ThingKind::Node)
         || matches!(cause.form, Form::Silence | Form::Unfinished)
@@ -69,5 +70,6 @@ pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
         Role::Symptom => delay <= SHORTLY && (cause.role != Role::Symptom || delay <= SAME_BREATH),
     };
     let reach = if effect.role == Role::Symptom && cause.role == Role::Symptom { SAME_BREATH } else { SHORTLY };
-    (is_close && follows(cause, effect, reach)).then(|| "a guess: it began just after, on the same machine".to_owned())
+    (is_close && follows(cause, effect, reach) && !are_strangers(cause, effect))
+        .then(|| "a guess: it began just after, on the same machine".to_owned())
 }

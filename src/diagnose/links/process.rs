@@ -43,14 +43,14 @@ pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
 
 /// Middleware fails a request before it has an ID, and the service then logs its answer.
 pub fn error_before_answer(cause: &Clue, effect: &Clue) -> Option<String> {
+    (effect.status >= Some(500)).then_some(())?;
     let is_at_once = cause
         .span
         .zip(effect.onset())
         .is_some_and(|(said, answered)| (0..=SECOND / 10).contains(&(answered - said.first)));
     let is_own_error =
         cause.writer == effect.writer && cause.status.is_none() && cause.is_error() && cause.form != Form::Background;
-    (effect.status >= Some(500) && is_own_error && is_at_once)
-        .then(|| "the same service answered so at once".to_owned())
+    (is_own_error && is_at_once).then(|| "the same service answered so at once".to_owned())
 }
 
 fn is_same_process(cause: &Clue, exit: &Clue) -> bool {

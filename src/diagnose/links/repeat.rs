@@ -13,12 +13,17 @@ const TELLING_QUOTE: usize = 30;
 
 /// Retries use something up, and then the same operation fails in a new way.
 pub fn gives_way(cause: &Clue, effect: &Clue) -> Option<String> {
+    (cause.role <= Role::Error && cause.writer == effect.writer).then_some(())?;
     let has_stopped = cause.span.zip(effect.onset()).is_some_and(|(span, onset)| span.last < onset) && cause.count > 1;
     let shared_start = cause.words.bytes().zip(effect.words.bytes()).take_while(|(a, b)| a == b).count();
-    let is_same_operation =
-        cause.writer == effect.writer && cause.signature != effect.signature && shared_start >= TELLING_QUOTE;
-    (has_stopped && is_same_operation && cause.role <= Role::Error && follows(cause, effect, RETRY))
+    let is_same_operation = cause.signature != effect.signature && shared_start >= TELLING_QUOTE;
+    (has_stopped && is_same_operation && follows(cause, effect, RETRY))
         .then(|| "the same operation, failing in a new way".to_owned())
+}
+
+fn last_clause(words: &str) -> &str {
+    let colon = memchr::memrchr_iter(b':', words.as_bytes()).find(|&at| words[at..].starts_with(": "));
+    colon.map_or(words, |at| &words[at + 2..])
 }
 
 pub fn same_fault(cause: &Clue, effect: &Clue) -> Option<String> {
@@ -42,12 +47,10 @@ pub fn same_fault(cause: &Clue, effect: &Clue) -> Option<String> {
         cause.role != Role::Symptom && effect.form != Form::Exit && follows(cause, effect, LONGEST_REACH);
     is_own_fault.then_some(())?;
     let is_same_exception = cause.exception.is_some() && cause.exception == effect.exception;
-    let said = (cause.role <= Role::Failure)
-        .then(|| cause.words.rsplit(": ").next())
-        .flatten()
-        .filter(|said| said.len() >= TELLING_QUOTE);
+    let said =
+        (cause.role <= Role::Failure).then(|| last_clause(&cause.words)).filter(|said| said.len() >= TELLING_QUOTE);
     let is_quoted = || {
-        said.is_some_and(|said| effect.words.contains(said))
+        said.is_some_and(|said| effect.words.len() >= said.len() && effect.words.contains(said))
             && (cause.role != Role::Grave || share_machine(cause, effect) || cause.program != effect.program)
     };
     (is_same_exception || is_quoted()).then(|| "the same error".to_owned())

@@ -45,6 +45,9 @@ fn is_particular(thing: &Thing) -> bool {
 
 /// One record may give a thing's kind or namespace, and another not.
 pub fn is_same(a: &Thing, b: &Thing) -> bool {
+    if !a.name.ends_with(&b.name) && !b.name.ends_with(&a.name) {
+        return false;
+    }
     let is_unqualified = |thing: &Thing| thing.name == thing.short_name();
     let is_same_name = a.name == b.name || (is_unqualified(a) || is_unqualified(b)) && a.short_name() == b.short_name();
     is_same_name && (a.kind == b.kind || a.kind == ThingKind::Resource || b.kind == ThingKind::Resource)

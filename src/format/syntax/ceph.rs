@@ -63,7 +63,10 @@ fn header(input: &[u8]) -> Step<'_, (Stamp, Header<'_>)> {
 }
 
 fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    let (message, (stamp, header)) = read(line.bytes, header)?;
+    let (message, (stamp, header)) = match line.dated {
+        Some(dated) => read(dated.after(), alt((daemon_entry, cluster_entry)).map(|header| (dated.stamp, header)))?,
+        None => read(line.bytes, header)?,
+    };
     (head.stamp, head.level, head.message) = (Some(stamp), header.level, message);
     Some(())
 }

@@ -75,6 +75,6 @@ fn zap_json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
 }
 
 fn console<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    zap::Columns::of(line.bytes).filter(|columns| is_own_package(columns.caller))?.describe(line, head);
+    zap::Columns::of_line(line).filter(|columns| is_own_package(columns.caller))?.describe(line, head);
     Some(())
 }

@@ -10,6 +10,9 @@ use crate::text::front;
 
 pub static WITH_LEVEL: Syntax = Syntax::program("generic", Bare::Any, with_level).relaying().only_in_logs();
 pub static STAMP_ONLY: Syntax = Syntax::wrapper("generic", Bare::Any, stamp_only).only_in_logs();
+/// A short cut to `STAMP_ONLY` for most lines of a must-gather, past all the syntaxes that would be tried first.
+pub static RUNTIME_STAMP: Syntax =
+    Syntax::wrapper("generic", Bare::Any, runtime_stamp).only_in_logs().starting_with(YEAR);
 pub static TIME_ELSEWHERE: Syntax = Syntax::program("generic", Bare::Any, time_elsewhere).relaying().only_in_logs();
 
 /// How far from either end of a line its time may stand, if it is not at the start.
@@ -56,6 +59,17 @@ fn with_level<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let (level, message) = level(after).or_else(|| Some((level(Cursor(before))?.0, after.rest())))?;
     (head.stamp, head.level, head.message) = (Some(stamp), Some(level), message);
     Some(())
+}
+
+/// The nanoseconds of `kubectl logs --timestamps`, before klog, JSON or another date.
+fn runtime_stamp<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
+    let dated = line.dated.filter(|dated| dated.fraction_digits == 9)?;
+    let message = dated.after().strip_prefix(b" ")?;
+    let has_own_header = match message {
+        [b'{', ..] | [b'I' | b'W' | b'E' | b'F', b'0' | b'1', _, _, _, b' ', _, _, b':', ..] => true,
+        _ => timestamp::year_first(message).is_some(),
+    };
+    has_own_header.then(|| (head.stamp, head.message) = (Some(dated.stamp), message))
 }
 
 fn stamp_only<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {

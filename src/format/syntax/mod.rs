@@ -40,6 +40,7 @@ use super::head::{Head, Line};
 pub static REGISTRY: &[&Syntax] = &[
     &oslo::TEXT,
     &klog::TEXT,
+    &generic::RUNTIME_STAMP,
     &container::CRI,
     &etcd::CAPNSLOG,
     &etcd::BORROWED_CAPNSLOG,

@@ -27,6 +27,11 @@ impl<'a> Columns<'a> {
         Some(Self { stamp, level, name: name.unwrap_or_default(), caller: caller.unwrap_or_default(), rest })
     }
 
+    /// Most lines that start with a date have no tab after it, and are turned down at once.
+    pub fn of_line(line: &Line<'a>) -> Option<Self> {
+        line.dated.is_none_or(|dated| dated.after().starts_with(b"\t")).then(|| Self::of(line.bytes))?
+    }
+
     pub fn describe(self, line: &Line<'a>, head: &mut Head<'a>) {
         let with_fields = read(self.rest, through("\t"))
             .and_then(|(fields, message)| Some((message, Object::parse(fields, line.arena)?)));
@@ -41,7 +46,7 @@ impl<'a> Columns<'a> {
 }
 
 fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
-    Columns::of(line.bytes)?.describe(line, head);
+    Columns::of_line(line)?.describe(line, head);
     Some(())
 }
 

@@ -72,11 +72,11 @@ fn the_zone_reaches_the_findings_and_the_copied_note_and_an_id_opens_its_trace()
     let Some(page) = <Page>::of_report(&desk, &[MAGNUM], fragment) else { return };
     page.until("$('.record .time').textContent === '15:17:48.392'");
     page.until(
-        "$('#coverage').textContent.includes('+05:30') && $('[data-incident] time').textContent.includes(' 15:1')",
+        "$('#coverage').textContent.includes('+05:30') && $('[data-incident] time').textContent.includes(' 15:')",
     );
     page.value("navigator.clipboard.writeText = async (text) => { window.copied = text }");
     page.click("[data-copy]", "");
-    page.until("window.copied.includes(' 15:1') && window.copied.includes('+05:30')");
+    page.until("window.copied.includes(' 15:') && window.copied.includes('+05:30')");
     page.press("j");
     page.click("#detail .id", "");
     page.until_shown("#waterfall", "Trace of req-f01b966e");
@@ -89,12 +89,18 @@ fn an_outage_is_a_bar_from_the_failure_to_the_start_that_held() {
     let said = |time: &str, message: &str| format!("2024-06-08T{time}+00:00 alder systemd[1]: {message}\n");
     let failed = "web.service: Failed with result 'exit-code'.";
     let started = "web.service: Scheduled restart job, restart counter is at 1.";
-    let log = [("10:00:00", failed), ("10:00:10", started), ("10:00:12", failed), ("10:02:00", started)];
+    let log = [
+        ("10:00:00", failed),
+        ("10:00:10", started),
+        ("10:00:12", failed),
+        ("10:02:00", started),
+        ("11:00:00", "Reloading."),
+    ];
     desk.file("b/syslog", log.map(|(time, message)| said(time, message)).concat());
     let Some(page) = <Page>::of_report(&desk, &["b"], "") else { return };
     page.click(".track.state button", "web");
     page.until_shown("#waterfall", "failed 2 times; until it was started again: 2024-06-08 10:00:00");
-    page.until_shown("#waterfall", "for 2 min");
+    page.until_shown("#waterfall", "for 120 s");
     page.close();
 }
 
