@@ -17,45 +17,33 @@
 
 mod analysis;
 mod api;
+mod base;
 mod bundle;
-mod cleanup;
+#[cfg(any(test, feature = "internals"))]
+mod checks;
 mod cli;
 mod clock;
 mod diagnose;
-mod error;
 mod export;
 mod extract;
 mod format;
 mod gather;
 mod ingest;
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub mod internals;
-#[cfg(any(test, feature = "internals"))]
-mod invariants;
-mod level;
-mod limits;
 mod model;
 mod page;
 mod query;
 mod redact;
 mod report;
-mod stamp;
 mod state;
 mod store;
-#[cfg(test)]
-mod testing;
-mod text;
 mod view;
 
 pub use api::{Bundles, Event, Query};
+pub use base::error::Error;
+pub use base::level::Level;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub use checks::internals;
 /// The entry point of the `logbraid` program, and no part of the API.
 #[doc(hidden)]
 pub use cli::main as run_program;
-pub use error::Error;
-pub use level::Level;
-
-/// Locks a mutex. A panic elsewhere ends the program anyway, so poison needs no handling of its own.
-fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

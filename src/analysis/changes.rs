@@ -4,11 +4,23 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::digest::{Digest, Mark};
-use crate::error::Result;
+use super::digest::{Digest, Lane, Mark};
+use super::histogram::Histogram;
+use crate::base::error::Result;
+use crate::base::stamp::{Micros, SECOND};
+use crate::base::text::regex;
 use crate::extract::change::Change;
 use crate::query::{Catalog, Event, Span};
-use crate::stamp::{Micros, SECOND};
+
+/// One start or exit is often logged in several lines, within this.
+const ONE_CHANGE: Micros = 2 * SECOND;
+/// A busy service can pause for a few seconds with nothing wrong.
+const SHORTEST_SILENCE: Micros = 8 * SECOND;
+/// At its usual rate the lane would have written so many records, which chance does not explain.
+const MISSED_RECORDS: f64 = 30.0;
+/// A lane that pauses more often than this, or for a third of its time, works in bursts.
+const MOST_SILENCES: usize = 4;
+const SILENT_ONE_PART_IN: Micros = 3;
 
 pub struct Changed {
     pub change: Change,
@@ -39,12 +51,12 @@ pub fn fetch(catalog: &Catalog, marks: &[Mark]) -> Result<Vec<Changed>> {
     let mut changes: Vec<Changed> = Vec::new();
     let mut terms = HashSet::default();
     for (mark, event) in marks.iter().filter_map(|mark| Some((mark, events.get(&mark.at)?))) {
-        let recent = changes.iter().rev().take_while(|known| mark.time - known.time <= 2 * SECOND);
+        let recent = changes.iter().rev().take_while(|known| mark.time - known.time <= ONE_CHANGE);
         let same = |known: &Changed| {
             known.change == mark.change && known.event.host == event.host && known.event.service == event.service
         };
-        let is_repeat = match super::etcd::election(event).filter(|_| mark.change == Change::Election) {
-            Some(election) => !terms.insert(election),
+        let is_repeat = match election(event).filter(|_| mark.change == Change::Election) {
+            Some(outcome) => !terms.insert(outcome),
             None => { recent }.any(same),
         };
         if !is_repeat {
@@ -54,25 +66,35 @@ pub fn fetch(catalog: &Catalog, marks: &[Mark]) -> Result<Vec<Changed>> {
     Ok(changes)
 }
 
+/// The term and the winner of the election that an event reports.
+pub fn election(event: &Event) -> Option<(u64, String)> {
+    let won = regex!(
+        r"(?:([0-9a-f]{1,16}) became leader|(?:elected leader|changed leader from [0-9a-f]+ to) ([0-9a-f]{1,16})) at term ([0-9]+)"
+    );
+    let found = won.captures(&event.text)?;
+    Some((found[3].parse().ok()?, found.get(1).or(found.get(2))?.as_str().to_owned()))
+}
+
 /// Pauses that are many times a lane's usual longest, in lanes that are active most of the time.
 pub fn silences(digest: &Digest) -> Vec<Silence> {
     let mut silences = Vec::new();
-    for lane in &digest.lanes {
-        let (bursts, Some(span)) = (lane.activity.bursts(0), lane.activity.span()) else { continue };
-        let pauses: Vec<Span> =
-            bursts.windows(2).map(|pair| Span { first: pair[0].span.last, last: pair[1].span.first }).collect();
-        let rate = lane.activity.count() as f64 / span.length().max(1) as f64;
-        let is_long = |pause: &&Span| pause.length() >= 8 * SECOND && pause.length() as f64 * rate >= 30.0;
-        let long: Vec<&Span> = pauses.iter().filter(is_long).collect();
-        // A lane that pauses often is bursty by nature.
-        if long.len() <= 4 && long.iter().map(|pause| pause.length()).sum::<Micros>() < span.length() / 3 {
-            silences.extend(long.into_iter().map(|&span| Silence {
-                host: lane.name.host.clone(),
-                service: lane.name.service.clone(),
-                span,
-            }));
-        }
+    for Lane { name, activity, .. } in &digest.lanes {
+        let pauses = unusual_pauses(activity).into_iter();
+        silences.extend(pauses.map(|span| Silence { host: name.host.clone(), service: name.service.clone(), span }));
     }
     silences.sort_by_key(|silence| silence.span.first);
     silences
+}
+
+fn unusual_pauses(activity: &Histogram) -> Vec<Span> {
+    let (bursts, Some(span)) = (activity.bursts(0), activity.span()) else { return Vec::new() };
+    let rate = activity.count() as f64 / span.length().max(1) as f64;
+    let long: Vec<Span> = bursts
+        .windows(2)
+        .map(|pair| Span { first: pair[0].span.last, last: pair[1].span.first })
+        .filter(|pause| pause.length() >= SHORTEST_SILENCE && pause.length() as f64 * rate >= MISSED_RECORDS)
+        .collect();
+    let silent: Micros = long.iter().map(|pause| pause.length()).sum();
+    let is_bursty_by_nature = long.len() > MOST_SILENCES || silent >= span.length() / SILENT_ONE_PART_IN;
+    if is_bursty_by_nature { Vec::new() } else { long }
 }

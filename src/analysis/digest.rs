@@ -8,13 +8,13 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::histogram::Histogram;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::limits::{MARKS_OF_ONE_KIND, SIGNATURES, SIGNATURES_PER_LANE};
+use crate::base::stamp::{Micros, Stamp};
 use crate::extract::change::Change;
 use crate::extract::signature;
-use crate::level::Level;
-use crate::limits::{MARKS_OF_ONE_KIND, SIGNATURES, SIGNATURES_PER_LANE};
 use crate::query::{BlockRef, Catalog, Event, Filter, Overlaps, Query, RecordRef, Source, Span};
-use crate::stamp::{Micros, Stamp};
 use crate::store::summary::Summary;
 
 /// The first so many histograms of a kind are fine and the rest coarse, which bounds their memory and loses no count.
@@ -118,7 +118,7 @@ impl Digest {
             .filter_map(|at| Some((catalog.block_span(at)?, at)))
             .collect();
         blocks.sort_unstable_by_key(|(span, at)| (span.first, *at));
-        let (mut adder, overlaps) = (Adder::new(catalog, filter, scope), Overlaps::new(catalog, filter));
+        let (mut adder, overlaps) = (DigestBuilder::new(catalog, filter, scope), Overlaps::new(catalog, filter));
         let mut inexact = Vec::new();
         let load = |&(span, at): &(Span, BlockRef)| {
             Ok((at, catalog.summary(at)?, summary_is_exact(catalog, filter, &overlaps, at, span)))
@@ -152,7 +152,7 @@ impl Digest {
     }
 }
 
-struct Adder<'a> {
+struct DigestBuilder<'a> {
     catalog: &'a Catalog,
     filter: &'a Filter,
     scope: Scope,
@@ -166,7 +166,7 @@ struct Adder<'a> {
     marks_of_kind: HashMap<(u32, Change, Option<Arc<str>>), usize>,
 }
 
-impl<'a> Adder<'a> {
+impl<'a> DigestBuilder<'a> {
     fn new(catalog: &'a Catalog, filter: &'a Filter, scope: Scope) -> Self {
         let (digest, lane_numbers, tally_numbers, tracks, signatures, late_signatures, marks_of_kind) =
             Default::default();
@@ -230,7 +230,7 @@ impl<'a> Adder<'a> {
         for ((number, stored), lane) in stored_lanes {
             let Some(lane) = lane.map(|lane| &mut self.digest.lanes[lane as usize]) else { continue };
             for run in &stored.runs {
-                let (first, _) = place(number, Stamp { micros: run.first, dial: run.dial }, 0);
+                let (first, _) = place(number, Stamp { micros: run.first, time_base: run.time_base }, 0);
                 let span = Span { first, last: first + run.length };
                 lane.activity.spread(span, run.records.into());
                 if is_counted {
@@ -339,7 +339,7 @@ impl<'a> Adder<'a> {
 
 /// syslog, the journal and `journalctl` output each hold a host's marks. A mark stands for one from each other file.
 fn drop_copies(marks: &mut Vec<Mark>) {
-    const COPY_WINDOW: Micros = 2 * crate::stamp::SECOND;
+    const COPY_WINDOW: Micros = 2 * crate::base::stamp::SECOND;
     let mut recent: HashMap<_, Vec<(Micros, Vec<u32>)>> = HashMap::default();
     marks.retain(|mark| {
         let originals = recent.entry((mark.lane, mark.change, mark.subject.clone())).or_default();

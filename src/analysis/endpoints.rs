@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::digest::Digest;
 use super::errors::{self, Signature};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::limits::{FAILING_ENDPOINTS, SLOW_REQUESTS};
+use crate::base::notice::Notices;
 use crate::extract::change::Change;
 use crate::extract::id;
 use crate::extract::links::Links;
-use crate::level::Level;
-use crate::limits::{FAILING_ENDPOINTS, SLOW_REQUESTS};
-use crate::model::notice::Notices;
 use crate::query::{Catalog, Event, Filter, Query, WithUuid};
 
 pub struct Endpoint {

@@ -9,13 +9,13 @@ use rayon::prelude::*;
 use super::digest::{Digest, Tally};
 use super::histogram::Histogram;
 use super::rules::{Rule, Rules};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::stamp::SECOND;
+use crate::base::text;
 use crate::extract::{exception, signature};
 use crate::format::Kind;
-use crate::level::Level;
 use crate::query::{BlockRef, Catalog, Event, Filter, Span};
-use crate::stamp::SECOND;
-use crate::text;
 
 /// An example is kept up to this size while it is only used for naming and ranking.
 const EXAMPLE_BYTES: usize = 16 * 1024;

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::changes;
+use super::changes::election;
 use super::digest::{Digest, Mark};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::stamp::Micros;
+use crate::base::text::regex;
 use crate::extract::change::Change;
 use crate::query::{BlockRef, Catalog, Event, RecordRef, Source};
-use crate::stamp::Micros;
-use crate::text::regex;
 
 /// A member names itself within so many of a file's first blocks.
 const SEARCHED_BLOCKS: usize = 400;
@@ -33,18 +34,9 @@ pub struct Etcd {
     pub slowest: Option<(f64, Event)>,
 }
 
-/// The term and the winner of the election that an event reports.
-pub fn election(event: &Event) -> Option<(u64, String)> {
-    let won = regex!(
-        r"(?:([0-9a-f]{1,16}) became leader|(?:elected leader|changed leader from [0-9a-f]+ to) ([0-9a-f]{1,16})) at term ([0-9]+)"
-    );
-    let found = won.captures(&event.text)?;
-    Some((found[3].parse().ok()?, found.get(1).or(found.get(2))?.as_str().to_owned()))
-}
-
 fn latest_elections(catalog: &Catalog, marks: &[Mark]) -> Vec<Mark> {
     let mut wanted: Vec<Mark> = marks.iter().rev().filter(|mark| mark.change == Change::Election).cloned().collect();
-    crate::limits::ETCD_ELECTIONS.cut(&mut wanted, &catalog.notices);
+    crate::base::limits::ETCD_ELECTIONS.cut(&mut wanted, &catalog.notices);
     wanted.reverse();
     wanted
 }

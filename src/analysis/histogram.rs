@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::stamp::{Micros, SECOND};
 use crate::query::Span;
-use crate::stamp::{Micros, SECOND};
 
 #[derive(Clone, Copy)]
 pub struct Cell {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::error::Result;
+use crate::base::text;
 use crate::clock::Zone;
-use crate::error::Result;
 use crate::extract::id::{self, Id, KEY_LENGTH};
 use crate::format::Record;
 use crate::query::pattern::Pattern;
 use crate::query::{Catalog, Filter, Matcher, Query, WithUuid};
-use crate::text;
 
 /// What kind of ID a search text looks like.
 pub fn looks_like(sought: &str) -> Option<&'static str> {

@@ -1,4 +1,4 @@
-//! Questions about a bundle. Plain data in, plain data out; knows nothing of terminals or HTML.
+//! What do the logs say to one question? Plain data in, plain data out; knows nothing of terminals or HTML.
 
 pub mod changes;
 pub mod digest;

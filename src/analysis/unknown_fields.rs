@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text;
 use crate::query::field::{EVENT_FIELDS, Field};
 use crate::query::{BlockRef, Catalog, Filter};
-use crate::text;
 
 /// The commonest names fill a few lines of a terminal. The rest are counted.
 const NAMED_FIELDS: usize = 60;

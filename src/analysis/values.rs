@@ -6,10 +6,10 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::errors::Signature;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::limits::SIGNATURE_VALUES;
 use crate::extract::{signature, values};
-use crate::level::Level;
-use crate::limits::SIGNATURE_VALUES;
 use crate::query::{Catalog, Event, Filter, Query};
 
 /// So many are given for each mask. `distinct` says how many there were.

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use liblzma::stream::MtStreamBuilder;
 
-use crate::limits::{MIB, XZ_DICTIONARY_BYTES, ZSTD_WINDOW_BYTES};
+use crate::base::limits::{MIB, XZ_DICTIONARY_BYTES, ZSTD_WINDOW_BYTES};
 
 /// What the threads of one xz decoder may hold between them.
 const XZ_THREADING_BYTES: u64 = 160 * MIB as u64;

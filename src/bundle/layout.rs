@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashMapExt};
 use super::facts::{self, Fact};
 use super::workload::Workload;
 use super::{Entry, Link, paths};
-use crate::text;
+use crate::base::text;
 
 /// A fact as found: a file's excerpt, or a link's target.
 #[derive(Clone, Copy)]

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
-use crate::limits::MEMBERS;
-use crate::stamp::{Micros, SECOND};
-use crate::text;
+use crate::base::error::{Error, Result};
+use crate::base::limits::MEMBERS;
+use crate::base::stamp::{Micros, SECOND};
+use crate::base::text;
 
 /// Changes whenever a file's content might have. The change time catches edits that kept size and modification time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,7 +85,7 @@ pub fn folder(folder: &Path, excluded: Option<&Path>) -> Result<Vec<Input>> {
         let (identity, nature) =
             inspected.unwrap_or_else(|error| (Identity::default(), Nature::Unreadable(error.to_string())));
         let full = inputs.len() == MEMBERS;
-        let nature = if full { Nature::Unreadable(super::unpack::too_many_members()) } else { nature };
+        let nature = if full { Nature::Unreadable(too_many_members()) } else { nature };
         let name = display_name(disk.strip_prefix(folder).unwrap_or(&disk));
         inputs.push(Input { disk, name, identity, nature, is_whole_bundle: false });
         if full {
@@ -104,4 +104,11 @@ fn inspect(path: &Path) -> std::io::Result<(Identity, Nature)> {
         _ => Nature::Special,
     };
     Ok((Identity::of(&metadata), nature))
+}
+
+pub(super) fn too_many_members() -> String {
+    format!(
+        "the limit of {} members is reached; this and later ones were not read",
+        crate::base::text::grouped(MEMBERS as u64)
+    )
 }

@@ -1,4 +1,4 @@
-//! Turns paths into members: mapped files or streams. Knows archives, compression and layouts, but no log syntax.
+//! Which files does a bundle hold, and of which host? Knows archives, compression and layouts, but no log syntax.
 
 mod codec;
 pub mod facts;
@@ -15,7 +15,7 @@ use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
 
-use crate::stamp::Micros;
+use crate::base::stamp::Micros;
 
 /// A file inside a bundle.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use memmap2::{Advice, Mmap, MmapOptions};
 
-use crate::limits::KIB;
+use crate::base::limits::KIB;
 
 /// A file written to this recently may be a live log, which logrotate could truncate under a mapping.
 const SETTLED: Duration = Duration::from_secs(10);

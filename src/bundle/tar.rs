@@ -5,8 +5,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use tar::{EntryType, Header, PaxExtensions};
 
-use crate::limits::{MIB, NAME_BYTES};
-use crate::stamp::{Micros, SECOND};
+use crate::base::limits::{MIB, NAME_BYTES};
+use crate::base::stamp::{Micros, SECOND};
 
 pub const BLOCK: usize = 512;
 

@@ -9,12 +9,12 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use encoding_rs::Encoding;
 
 use super::codec::{Codec, Decoder};
-use super::listing::{Input, Nature};
+use super::listing::{Input, Nature, too_many_members};
 use super::plain::PlainFile;
 use super::{Entry, Link, Note, Sink, paths, tar};
-use crate::limits::{ARCHIVE_DEPTH, EXPANSION_FREE_BYTES, EXPANSION_RATIO, KIB, MEMBERS, MIB, NAME_BYTES};
-use crate::stamp::{DAY, SECOND, days};
-use crate::text;
+use crate::base::limits::{ARCHIVE_DEPTH, EXPANSION_FREE_BYTES, EXPANSION_RATIO, KIB, MEMBERS, MIB, NAME_BYTES};
+use crate::base::stamp::{DAY, SECOND, days};
+use crate::base::text;
 
 /// A compressed member up to this size is decoded on another thread, so that the archive's decoder can go on.
 const DEFERRED_BYTES: u64 = 8 * MIB as u64;
@@ -64,10 +64,6 @@ struct Depth {
     /// An archive here is the bundle itself, and adds no folder to its members' paths.
     is_root: bool,
     totals: Arc<Totals>,
-}
-
-pub(super) fn too_many_members() -> String {
-    format!("the limit of {} members is reached; this and later ones were not read", text::grouped(MEMBERS as u64))
 }
 
 fn allowance(stored: u64) -> u64 {

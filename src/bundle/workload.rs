@@ -1,7 +1,7 @@
 //! Which container's output a file is, from its place in a bundle.
 
 use super::paths;
-use crate::text::regex;
+use crate::base::text::regex;
 
 /// Any part may be unknown: Docker has no pods, and some collectors name no container.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,11 +1,13 @@
+//! `cache`: which indexes are on disk?
+
 use indicatif::HumanBytes;
 use serde_json::json;
 
 use super::options::General;
 use super::terminal::{DIM, Terminal};
+use crate::base::error::{Error, Result};
 use crate::clock::{Zone, show};
-use crate::error::{Error, Result};
-use crate::store::cache::Slot;
+use crate::store::cache::LockedIndex;
 
 /// Show or remove the indexes
 #[derive(clap::Args)]
@@ -31,7 +33,9 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     for index in &indexes {
         let used = chrono::DateTime::<chrono::Utc>::from(index.used).timestamp_micros();
         match arguments.action {
-            Action::Clear => Slot::lock(&index.folder).and_then(Slot::remove).map_err(Error::at(&index.folder))?,
+            Action::Clear => {
+                LockedIndex::lock(&index.folder).and_then(LockedIndex::remove).map_err(Error::at(&index.folder))?
+            }
             Action::List if general.json => {
                 text.json(&json!({"bundle": index.bundle, "bytes": index.bytes, "used": show::rfc3339(used)}))
             }

@@ -1,3 +1,5 @@
+//! `errors`: which warnings and errors occur, how often, and since when?
+
 use std::path::PathBuf;
 
 use foldhash::HashSet;
@@ -10,9 +12,9 @@ use crate::analysis::errors::{self, Signature};
 use crate::analysis::rules::{Rule, Rules};
 
 use crate::analysis::values::{self, Values};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::{self, counted, grouped};
 use crate::query::{Catalog, Filter, Span};
-use crate::text::{self, counted, grouped};
 use crate::view::View;
 
 const SPARKLINE_WIDTH: usize = 24;
@@ -61,7 +63,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     let mut signatures = errors::signatures(session.catalog, &session.filter, &mut digest, &rules)?;
     signatures.retain(|signature| !known.contains(&signature.id));
     let limit = arguments.limit.or(general.json.then_some(usize::MAX));
-    let listed = crate::limits::SHOWN_SIGNATURES.or_chosen(limit).front(&signatures, &session.catalog.notices);
+    let listed = crate::base::limits::SHOWN_SIGNATURES.or_chosen(limit).front(&signatures, &session.catalog.notices);
     let values = values::of(session.catalog, &session.filter, listed, &|event| view.masked(event))?;
     if general.json {
         return listed

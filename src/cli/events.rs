@@ -1,8 +1,10 @@
+//! `events`: what was logged, in order of time?
+
 use super::options::{Bundles, General};
 use super::session::Session;
 use super::terminal::{DIM, NAME, Terminal, Text, level_style};
 use crate::analysis::etcd::Members;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::query::{Event, Query};
 use crate::view::View;
 

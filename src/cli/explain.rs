@@ -1,12 +1,14 @@
+//! `explain`: why did this request or thing fail?
+
 use super::incidents::{Block, print_step};
 use super::options::{Bundles, General};
 use super::session::{Found, Session};
 use super::terminal::{ALARM, BOLD, GOOD, PLAIN, Terminal};
 use crate::analysis::rules::Rules;
+use crate::base::error::Result;
+use crate::base::text;
 use crate::diagnose::Confidence;
-use crate::error::Result;
 use crate::report::explanation::{self, Explanation};
-use crate::text;
 
 /// Say why something failed, step by step from its cause
 #[derive(clap::Args)]

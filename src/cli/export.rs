@@ -1,3 +1,5 @@
+//! `export`: how do the records reach another program?
+
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -6,10 +8,10 @@ use super::output_file;
 use super::session::Session;
 use super::terminal::Terminal;
 use crate::analysis::trace::{self, Outcome};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text::counted;
 use crate::export::{Exporter, Format, otlp};
 use crate::query::Query;
-use crate::text::counted;
 
 /// Write records as Parquet, CSV or JSON Lines, or one trace as OTLP JSON
 #[derive(clap::Args)]
@@ -18,7 +20,7 @@ use crate::text::counted;
   logbraid export --level warn sosreport.tar.xz -o warnings.csv
   logbraid export --trace req-b99bc1eb sosreport.tar.xz -o request.otlp.json")]
 pub struct Arguments {
-    /// Its ending chooses the format: .parquet, .csv, .jsonl or .otlp.json
+    /// Its ending chooses the format: .parquet, .csv, .jsonl or .otlp.json; /dev/stdout gets JSON Lines
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Only this request's trace
@@ -34,7 +36,7 @@ pub fn run(
     terminal: &mut Terminal,
 ) -> Result<()> {
     output_file::check(output, paths)?;
-    let format = Format::of(output)?;
+    let format = Format::of(output, output_file::is_stream(output))?;
     let needs_request =
         || Error::message(format!("{}: OTLP holds one request, so --trace must name one", output.display()));
     if format == Format::Otlp && subject.is_none() {

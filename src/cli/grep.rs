@@ -1,3 +1,5 @@
+//! `grep`: which records match?
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -6,11 +8,11 @@ use serde_json::json;
 use super::options::{General, Reader};
 use super::session::{Found, Session};
 use super::terminal::{ALARM, DIM, PLACE, Terminal, Text};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::ingest::Sieve;
 use crate::query::pattern::{Options, Pattern};
 use crate::query::{Event, Filter, Matcher, Query};
-use crate::text;
 use crate::view::View;
 use crate::view::json::EventJson;
 

@@ -1,3 +1,5 @@
+//! `incidents`: what failed, why, and who was hit?
+
 use anstyle::Style;
 
 use super::options::{Bundles, General};
@@ -5,15 +7,15 @@ use super::session::Session;
 use super::terminal::{ALARM, BOLD, DIM, NAME, PLACE, PLAIN, Terminal, Text, WARN};
 use crate::analysis::etcd::Etcd;
 use crate::analysis::rules::Rules;
+use crate::base::error::Result;
+use crate::base::limits::{SHOWN_CHANGES, SHOWN_LEADERS};
+use crate::base::text::{self, grouped};
 use crate::clock::show;
 use crate::diagnose::Verdict;
-use crate::error::Result;
-use crate::limits::{SHOWN_CHANGES, SHOWN_LEADERS};
 use crate::model::fact::Place;
 use crate::query::Event;
 use crate::report::incident::{Incident, Incidents, Step};
 use crate::report::inquiry::Inquiry;
-use crate::text::{self, grouped};
 use crate::view::View;
 
 /// The indentation and the longest label.

@@ -1,11 +1,13 @@
+//! `index`: what has been read, ahead of any question?
+
 use indicatif::HumanBytes;
 use serde_json::json;
 
 use super::options::{Bundles, General};
 use super::session::Session;
 use super::terminal::Terminal;
-use crate::error::{Error, Result};
-use crate::text::counted;
+use crate::base::error::{Error, Result};
+use crate::base::text::counted;
 
 /// Build the index ahead of time; other commands do so when they need it
 #[derive(clap::Args)]

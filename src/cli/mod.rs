@@ -1,4 +1,4 @@
-//! The command line. One file for each command.
+//! What did the user ask for, and how is the answer printed? One file for each command.
 
 mod cache;
 mod errors;
@@ -24,10 +24,10 @@ mod why;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::{Cause, Error, Result};
-use crate::store::cache::Slot;
+use crate::base::error::{Cause, Error, Result};
+use crate::store::cache::LockedIndex;
 use options::General;
 use session::Found;
 use terminal::Terminal;
@@ -42,9 +42,9 @@ use terminal::Terminal;
     version,
     max_term_width = 110,
     after_help = "Examples:
-  logbraid report sosreport.tar.xz            what happened, and timeline.html
-  logbraid trace req-b99bc1eb sosreport.tar.xz  one request through every service
-  logbraid grep --help                        each command has examples"
+  logbraid report sosreport.tar.xz                # what happened, and timeline.html
+  logbraid explain req-b99bc1eb sosreport.tar.xz  # why that request failed
+  logbraid grep --help                            # each command has examples"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -84,10 +84,11 @@ enum Command {
 
 /// Runs the program on the process's arguments.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = manual::with_grouped_commands(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     // Each bundle keeps its index open, and macOS allows only 256 files unless asked for more.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
-    crate::cleanup::enable();
+    crate::base::cleanup::enable();
     crate::bundle::plain::exit_on_truncation();
     let mut terminal = Terminal::new(&cli.general);
     let outcome = run_healing(&cli, &mut terminal)
@@ -120,7 +121,7 @@ fn run_healing(cli: &Cli, terminal: &mut Terminal) -> Result<Found> {
     loop {
         match run(cli, terminal) {
             Err(Error(Cause::DamagedIndex(folder))) if !rebuilt.contains(&folder) => {
-                Slot::lock(&folder).and_then(Slot::remove).map_err(Error::at(&folder))?;
+                LockedIndex::lock(&folder).and_then(LockedIndex::remove).map_err(Error::at(&folder))?;
                 rebuilt.push(folder);
                 terminal.start_over();
             }

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use clap::{Args, ColorChoice};
 use globset::GlobMatcher;
 
+use crate::base::level::Level;
+use crate::base::stamp::{Micros, SECOND};
 use crate::clock::Zone;
 use crate::format::Reading;
 use crate::ingest::Settings;
-use crate::level::Level;
 use crate::query::field::Extractors;
 use crate::query::when::{self, When};
 use crate::query::{ClockFlags, Override, glob};
-use crate::stamp::{Micros, SECOND};
 use crate::store::cache::Cache;
 use crate::view::shell_quoted;
 
@@ -156,9 +156,10 @@ impl Reader {
     }
 
     /// The user's own formats must be installed by now, since `--format` may name one.
-    pub fn settings(&self, general: &General) -> crate::error::Result<Settings> {
+    pub fn settings(&self, general: &General) -> crate::base::error::Result<Settings> {
         let forced = self.format.iter().filter_map(|flag| Some((flag.glob.clone()?, &flag.value)));
-        let formats = forced.map(|(glob, name)| Ok((glob, reading(name)?))).collect::<crate::error::Result<_>>()?;
+        let formats =
+            forced.map(|(glob, name)| Ok((glob, reading(name)?))).collect::<crate::base::error::Result<_>>()?;
         Ok(Settings { cache: general.cache(), formats, shows_progress: !general.quiet, ..Settings::default() })
     }
 }
@@ -196,12 +197,12 @@ fn year(text: &str) -> Result<i32, String> {
 }
 
 fn level(text: &str) -> Result<Level, String> {
-    text.parse().map(|crate::level::Typed(level)| level)
+    text.parse().map(|crate::base::level::Typed(level)| level)
 }
 
-fn reading(name: &str) -> crate::error::Result<Reading> {
+fn reading(name: &str) -> crate::base::error::Result<Reading> {
     let unknown = || format!("--format: `{name}` is no format; the formats are {}", Reading::names().join(", "));
-    Reading::named(name).ok_or_else(|| crate::error::Error::message(unknown()))
+    Reading::named(name).ok_or_else(|| crate::base::error::Error::message(unknown()))
 }
 
 fn size(text: &str) -> Result<u64, String> {

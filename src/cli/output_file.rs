@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const TEMPORARY_PREFIX: &str = ".logbraid-partial-";
 
@@ -15,7 +15,8 @@ pub fn check(path: &Path, bundles: &[PathBuf]) -> Result<()> {
     let Ok(existing) = fs::metadata(path) else {
         return fs::read_dir(folder_of(path)).map(drop).map_err(Error::at(path));
     };
-    let real_path = fs::canonicalize(path).map_err(Error::at(path))?;
+    // A pipe has no path of its own.
+    let real_path = fs::canonicalize(path).unwrap_or_default();
     let is_input = |bundle: &PathBuf| {
         let bundle = if bundle == Path::new("-") { Path::new("/dev/stdin") } else { bundle };
         let is_same = fs::metadata(bundle)
@@ -43,16 +44,23 @@ fn is_own_page(path: &Path) -> bool {
     File::open(path).and_then(|file| file.take(400).read_to_end(&mut start)).is_ok()
         && [crate::page::GENERATOR, crate::view::note::HEADING]
             .iter()
-            .any(|mark| crate::text::contains(&start, mark.as_bytes()))
+            .any(|mark| crate::base::text::contains(&start, mark.as_bytes()))
 }
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// A pipe or a device. `/dev/stdout` is one even where the shell has pointed it at a file, and must not be replaced.
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("/dev/stdout")
+        || path.starts_with("/dev/fd")
+        || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
+}
+
 pub fn write<T>(path: &Path, fill: impl FnOnce(&File) -> Result<T>) -> Result<T> {
-    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return fill(&File::create(path).map_err(Error::at(path))?);
+    if is_stream(path) {
+        return fill(&File::options().append(true).open(path).map_err(Error::at(path))?);
     }
     remove_abandoned(folder_of(path));
     let mut builder = tempfile::Builder::new();
@@ -61,7 +69,7 @@ pub fn write<T>(path: &Path, fill: impl FnOnce(&File) -> Result<T>) -> Result<T>
         .permissions(Permissions::from_mode(0o666))
         .tempfile_in(folder_of(path))
         .map_err(Error::at(path))?;
-    crate::cleanup::on_interrupt(temporary.path());
+    crate::base::cleanup::on_interrupt(temporary.path());
     let _ = temporary.as_file().lock();
     let value = fill(temporary.as_file())?;
     temporary.persist(path).map_err(|error| Error::at(path)(error.error))?;

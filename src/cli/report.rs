@@ -1,3 +1,5 @@
+//! `report`: what happened? Answered as a page or a note, and a summary.
+
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -9,13 +11,13 @@ use super::output_file;
 use super::session::Session;
 use super::terminal::{BOLD, DIM, GOOD, PLAIN, Terminal, Text, WARN};
 use crate::analysis::rules::Rules;
-use crate::error::{Error, Result};
-use crate::limits::SUMMARISED_INCIDENTS;
+use crate::base::error::{Error, Result};
+use crate::base::limits::SUMMARISED_INCIDENTS;
+use crate::base::text::{self, counted};
 use crate::page::{self, Contents, Pins};
 use crate::query::pattern::{Options, Pattern};
 use crate::report::findings::Findings;
 use crate::report::status;
-use crate::text::{self, counted};
 use crate::view::{View, shell_quoted};
 
 /// Say what happened: write timeline.html and print a summary

@@ -1,8 +1,10 @@
+//! `serve`: how does the page reach every record?
+
 use super::options::{Bundles, General};
 use super::session::Session;
 use super::terminal::Terminal;
 use crate::analysis::rules::Rules;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::page::server::Server;
 use crate::page::{self, Contents};
 

@@ -6,16 +6,16 @@ use super::options::{General, Reader};
 use super::terminal::Terminal;
 use crate::analysis::rules::Rules;
 use crate::analysis::{doubts, miss, unknown_fields};
+use crate::base::error::{Error, Result};
+use crate::base::stamp::{MINUTE, Micros};
+use crate::base::text;
 use crate::clock::Zone;
-use crate::error::{Error, Result};
 use crate::format::syntax::user;
 use crate::ingest::Sieve;
 use crate::query::condition::{Condition, TimeReader};
 use crate::query::field::Extractors;
 use crate::query::when::When;
 use crate::query::{Catalog, Filter, Globs, Span};
-use crate::stamp::{MINUTE, Micros};
-use crate::text;
 use crate::view::View;
 
 /// Whether a search found anything.
@@ -52,7 +52,10 @@ impl Session {
         let catalog = &*Box::leak(Box::new(Catalog::open(paths, &reader.settings(general)?, &flags, sieve)?));
         terminal.notices = Some(&catalog.notices);
         let damage = catalog.damage();
-        crate::limits::DAMAGE_WARNINGS.front(&damage, &catalog.notices).iter().for_each(|line| terminal.warn(line));
+        crate::base::limits::DAMAGE_WARNINGS
+            .front(&damage, &catalog.notices)
+            .iter()
+            .for_each(|line| terminal.warn(line));
         terminal.failed_strictly |= reader.strict && !damage.is_empty();
         refuse_unreadable(catalog)?;
         for trouble in catalog.bundles.iter().filter_map(|bundle| bundle.cache_trouble.as_ref()) {

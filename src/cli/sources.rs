@@ -1,11 +1,13 @@
+//! `sources`: which files were read, in which format and on which clock?
+
 use indicatif::HumanBytes;
 
 use super::options::{Bundles, General};
 use super::session::Session;
 use super::terminal::{DIM, NAME, PLACE, Terminal, Text, WARN};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::counted;
 use crate::query::{Source, ZoneBasis};
-use crate::text::counted;
 use crate::view::View;
 
 /// List the files: read as what, on which clock, covering when, or why skipped

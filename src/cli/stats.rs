@@ -7,13 +7,13 @@ use super::session::Session;
 use super::terminal::{BOLD, DIM, NAME, PLACE, Terminal, Text, WARN};
 use crate::analysis::stats::{self, Answer, Distribution, Group, Question};
 use crate::analysis::unknown_fields;
+use crate::base::error::{Error, Result};
+use crate::base::limits::{LISTED_GROUPS, SHOWN_GROUPS};
+use crate::base::stamp::Micros;
+use crate::base::text::{self, counted, grouped};
 use crate::clock::show;
-use crate::error::{Error, Result};
-use crate::limits::{LISTED_GROUPS, SHOWN_GROUPS};
 use crate::query::field::Field;
 use crate::query::when;
-use crate::stamp::Micros;
-use crate::text::{self, counted, grouped};
 use crate::view::View;
 
 const BAR_WIDTH: usize = 24;

@@ -1,13 +1,15 @@
+//! `status`: what is the system, and what is wrong with it now?
+
 use super::options::{Bundles, General};
 use super::session::Session;
 use super::terminal::{ALARM, BOLD, DIM, GOOD, PLACE, PLAIN, Terminal, Text, WARN};
 use crate::analysis::digest::{Digest, Scope};
-use crate::error::Result;
-use crate::gather::{facts, state};
-use crate::limits::STATUS_LINES;
-use crate::model::notice::Cap;
+use crate::base::error::Result;
+use crate::base::limits::STATUS_LINES;
+use crate::base::notice::Cap;
+use crate::base::text;
+use crate::gather::facts;
 use crate::report::status::{self, Summary};
-use crate::text;
 use crate::view::View;
 
 const LABEL_WIDTH: usize = 12;
@@ -30,7 +32,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     let session = Session::open(paths, reader, general, terminal)?;
     let (view, catalog, filter) = (session.view(reader.redacts(false)), session.catalog, &session.filter);
     let digest = Digest::of(catalog, &filter.of_whole_files(), Scope::Marks)?;
-    let mut known = facts::all(catalog, &state::load(catalog, filter)?, &digest)?;
+    let mut known = facts::all(catalog, &crate::query::systems::load(catalog, filter)?, &digest)?;
     status::apply_filter(&mut known, filter);
     if known.is_empty() {
         terminal.note(

@@ -9,12 +9,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::options::General;
-use crate::error::{Error, Result};
-use crate::level::Level;
-use crate::limits::MIB;
-use crate::model::notice::Notices;
+use crate::base::error::{Error, Result};
+use crate::base::level::Level;
+use crate::base::limits::MIB;
+use crate::base::notice::Notices;
+use crate::base::text;
 use crate::query::Event;
-use crate::text;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();

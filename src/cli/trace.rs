@@ -1,3 +1,5 @@
+//! `trace`: where did a request go, or what became of a thing?
+
 use super::events::RecordLines;
 use super::options::{Bundles, General};
 use super::session::{Found, Session};
@@ -5,11 +7,11 @@ use super::terminal::{ALARM, BOLD, DIM, GOOD, NAME, Terminal, Text, WARN};
 use crate::analysis::miss;
 use crate::analysis::trace::resource::Resource;
 use crate::analysis::trace::{self, Outcome, Via};
+use crate::base::error::Result;
+use crate::base::limits::{LISTED_REQUESTS, MILESTONES};
+use crate::base::text::{self, counted};
 use crate::clock::show;
-use crate::error::Result;
-use crate::limits::{LISTED_REQUESTS, MILESTONES};
 use crate::query::Event;
-use crate::text::{self, counted};
 use crate::view::View;
 use crate::view::json::EventJson;
 use crate::view::waterfall::Row;

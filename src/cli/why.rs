@@ -1,3 +1,5 @@
+//! `why`: what comes before a message more often than chance would have it?
+
 use std::ffi::OsString;
 
 use super::grep::pattern_and_bundles;
@@ -5,13 +7,13 @@ use super::options::{General, Reader};
 use super::session::{Found, Session};
 use super::terminal::{BOLD, DIM, NAME, PLACE, Terminal, WARN};
 use crate::analysis::why::{Answer, ENOUGH, Question};
+use crate::base::error::Result;
+use crate::base::stamp::Micros;
+use crate::base::text::{self, counted};
 use crate::clock::show::duration;
-use crate::error::Result;
 use crate::query::Matcher;
 use crate::query::pattern::{Options, Pattern};
 use crate::query::when::{self, When};
-use crate::stamp::Micros;
-use crate::text::{self, counted};
 
 /// Show what comes before a message more often than chance would have it
 #[derive(clap::Args)]
@@ -48,7 +50,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
         arguments.at.iter().map(|when| Ok(when.resolve(catalog, filter)?.first)).collect::<Result<Vec<Micros>>>()?;
     let pattern = pattern.as_ref().map(|pattern| pattern as &dyn Matcher);
     let answer = Question { catalog, filter, pattern, moments, lookback: arguments.lookback.map(Micros::abs) }
-        .answer(crate::limits::SUSPECTS.or_chosen(Some(arguments.limit)))?;
+        .answer(crate::base::limits::SUSPECTS.or_chosen(Some(arguments.limit)))?;
     if answer.occurrences == 0 {
         return session.miss(&typed.unwrap_or_default(), terminal);
     }

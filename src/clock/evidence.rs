@@ -1,8 +1,8 @@
 //! Reads zones and years out of what a bundle happens to hold.
 
 use super::Zone;
-use crate::stamp::{self, DAY, HOUR, MINUTE, Micros, SECOND, days, nearest_quarter_hours};
-use crate::text::regex;
+use crate::base::stamp::{self, DAY, HOUR, MINUTE, Micros, SECOND, days, nearest_quarter_hours};
+use crate::base::text::regex;
 
 /// The zone named by `timedatectl`, `/etc/timezone` or the target of `/etc/localtime`.
 pub fn named_zone(text: &str) -> Option<Zone> {

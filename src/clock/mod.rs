@@ -1,4 +1,4 @@
-//! Pure: a time as written, plus evidence, gives UTC. Knows nothing of files or the index.
+//! Which instant does a time as written mean? Knows nothing of files or the index.
 
 pub mod evidence;
 pub mod show;
@@ -6,7 +6,7 @@ mod zone;
 
 pub use zone::Zone;
 
-use crate::stamp::{self, Dial, HOUR, Micros, Stamp};
+use crate::base::stamp::{self, HOUR, Micros, Stamp, TimeBase};
 
 /// How to read the times of one source.
 #[derive(Clone)]
@@ -30,12 +30,12 @@ impl Clock {
     }
 
     pub fn wall(&self, stamp: Stamp) -> Micros {
-        if stamp.dial == Dial::Yearless { stamp::in_year(stamp.micros, self.year) } else { stamp.micros }
+        if stamp.time_base == TimeBase::Yearless { stamp::in_year(stamp.micros, self.year) } else { stamp.micros }
     }
 
     #[inline]
     pub fn utc(&self, stamp: Stamp, line: u64) -> Micros {
-        if stamp.dial == Dial::Utc {
+        if stamp.time_base == TimeBase::Utc {
             return stamp.micros - self.skew;
         }
         let wall = self.wall(stamp);
@@ -53,6 +53,6 @@ impl Clock {
         let offset = |wall| self.zone.offset_at(wall);
         let (start, end) = (self.wall(first) - 15 * HOUR, self.wall(last) + 15 * HOUR);
         let same_offset = || (0..=length / SEASON).all(|step| offset(start + step * SEASON) == offset(end));
-        first.dial == Dial::Utc || even_calendar && same_offset()
+        first.time_base == TimeBase::Utc || even_calendar && same_offset()
     }
 }

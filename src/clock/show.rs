@@ -4,7 +4,7 @@ use chrono::{DateTime, SecondsFormat};
 
 use super::Zone;
 use super::zone::offset_text;
-use crate::stamp::{DAY, HOUR, MINUTE, Micros, SECOND};
+use crate::base::stamp::{DAY, HOUR, MINUTE, Micros, SECOND};
 
 /// `2023-04-11T12:31:26.253479Z`
 pub fn rfc3339(time: Micros) -> String {

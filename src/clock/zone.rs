@@ -1,8 +1,10 @@
+//! How far is a wall clock from UTC at a given moment?
+
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::stamp::{DAY, HOUR, MINUTE, Micros, SECOND};
+use crate::base::stamp::{DAY, HOUR, MINUTE, Micros, SECOND};
 
 #[derive(Clone, Debug)]
 pub enum Zone {

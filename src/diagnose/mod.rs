@@ -5,20 +5,22 @@
 
 mod harm;
 pub mod links;
+mod rank;
 #[cfg(test)]
 mod tests;
 mod title;
+mod tree;
 mod verdict;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::level::Level;
+use crate::base::stamp::Span;
 use crate::model::evidence::{Clue, Evidence, Form, Role};
 use crate::model::thing::Thing;
-use crate::stamp::Span;
 use links::{Link, LinkKind};
+use tree::Tree;
 pub use verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -64,62 +66,21 @@ pub struct Diagnosis {
     pub incidents: Vec<Incident>,
 }
 
-/// A root with all that follows from it.
-struct Tree<'e> {
-    numbers: Vec<usize>,
-    clues: Vec<&'e Clue>,
-}
-
-impl<'e> Tree<'e> {
-    fn root(&self) -> &'e Clue {
-        self.clues[0]
-    }
-
-    fn effects(&self) -> &[&'e Clue] {
-        &self.clues[1..]
-    }
-
-    /// Steady noise that it explains began before it, and says nothing of when.
-    fn span(&self) -> Option<Span> {
-        let own = self.effects().iter().filter(|clue| clue.form != Form::Background);
-        // The same answer, or a routine message, can go on for another reason, so only its start counts.
-        let counts_whole = |clue: &Clue| clue.is_ongoing || clue.status.is_none() && clue.level != Some(Level::Info);
-        let span = |clue: &&Clue| clue.span.map(|span| if counts_whole(clue) { span } else { Span::at(span.first) });
-        own.filter_map(span).chain(self.root().span).reduce(Span::union)
-    }
-}
-
 pub fn diagnose(evidence: &Evidence) -> Diagnosis {
     let causes = links::causes(evidence);
     let mut recurring: BTreeMap<_, (Verdict, Vec<Tree>)> = BTreeMap::new();
-    for tree in trees(&evidence.clues, &causes) {
+    for tree in tree::all(&evidence.clues, &causes) {
         if let Some(verdict) = verdict::of(&tree, evidence) {
             recurring.entry((verdict.name(), identity(tree.root()))).or_insert((verdict, Vec::new())).1.push(tree);
         }
     }
     let mut ranked: Vec<(f64, Incident)> =
         recurring.into_values().map(|(verdict, trees)| incident(verdict, trees, &evidence.clues, &causes)).collect();
-    harm::favour_first_of_wave(&mut ranked);
+    rank::favour_first_of_wave(&mut ranked);
     ranked.sort_by(|(a_harm, a), (b_harm, b)| {
         a.verdict.rank().cmp(&b.verdict.rank()).then(b_harm.total_cmp(a_harm)).then(a.title.cmp(&b.title))
     });
     Diagnosis { causes, incidents: ranked.into_iter().map(|(_, incident)| incident).collect() }
-}
-
-fn trees<'e>(clues: &'e [Clue], causes: &[Option<Link>]) -> Vec<Tree<'e>> {
-    let mut in_order: Vec<usize> = (0..clues.len()).collect();
-    in_order.sort_by_key(|&number| links::precedence(&clues[number]));
-    let mut effects = vec![Vec::new(); clues.len()];
-    in_order.iter().for_each(|&effect| causes[effect].iter().for_each(|link| effects[link.cause].push(effect)));
-    let tree = |&root: &usize| {
-        let (mut numbers, mut next) = (vec![root], 0);
-        while let Some(&number) = numbers.get(next) {
-            numbers.extend(&effects[number]);
-            next += 1;
-        }
-        Tree { clues: numbers.iter().map(|&number| &clues[number]).collect(), numbers }
-    };
-    in_order.iter().filter(|&&number| causes[number].is_none()).map(tree).collect()
 }
 
 /// Equal for the occurrences of one failure. A fault of a machine is that machine's own.
@@ -162,7 +123,7 @@ fn incident(verdict: Verdict, trees: Vec<Tree>, clues: &[Clue], causes: &[Option
         subject,
         confidence,
     };
-    (harm::of(&incident, &all), incident)
+    (rank::harm(&incident, &all), incident)
 }
 
 /// How well the logs show that a chain's first clue is the cause of its last.

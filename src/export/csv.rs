@@ -1,3 +1,5 @@
+//! How do records become CSV in which log text stays text?
+
 use std::borrow::Cow;
 use std::fs::File;
 use std::io;

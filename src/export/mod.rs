@@ -1,4 +1,4 @@
-//! Writes records for other programs to read.
+//! How are records written for other programs to read?
 
 mod csv;
 pub mod otlp;
@@ -10,8 +10,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
-use crate::limits::MIB;
+use crate::base::error::{Error, Result};
+use crate::base::limits::MIB;
 use crate::query::Event;
 use crate::view::View;
 use crate::view::json::EventJson;
@@ -25,12 +25,13 @@ pub enum Format {
 }
 
 impl Format {
-    pub fn of(path: &Path) -> Result<Self> {
+    /// A stream such as `/dev/stdout` may have no ending to choose by.
+    pub fn of(path: &Path, is_stream: bool) -> Result<Self> {
         let name = path.to_string_lossy().to_lowercase();
         let endings =
             [(".parquet", Self::Parquet), (".csv", Self::Csv), (".jsonl", Self::JsonLines), (".otlp.json", Self::Otlp)];
         let known = endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format);
-        known.ok_or_else(|| {
+        known.or(is_stream.then_some(Self::JsonLines)).ok_or_else(|| {
             Error::message(format!("{}: the name must end in .parquet, .csv, .jsonl or .otlp.json", path.display()))
         })
     }

@@ -11,7 +11,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 
 use super::Table;
-use crate::limits::MIB;
+use crate::base::limits::MIB;
 use crate::query::Event;
 use crate::view::json::EventJson;
 

@@ -6,9 +6,9 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use serde::{Deserialize, Serialize};
 
 use super::operation::Operation;
+use crate::base::level::Level;
+use crate::base::text::{bytes_regex, contains, decode, front};
 use crate::format::{Record, grammar};
-use crate::level::Level;
-use crate::text::{bytes_regex, contains, decode, front};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

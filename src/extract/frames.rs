@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::text::regex;
+use crate::base::text::regex;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Frame {

@@ -1,8 +1,8 @@
 //! What does a record say, in one line?
 
 use super::exception;
+use crate::base::text;
 use crate::format::Record;
-use crate::text;
 
 /// As long as a row of the page can show.
 pub const ROW_CHARACTERS: usize = 300;

@@ -3,8 +3,8 @@
 use memchr::memmem;
 
 use super::id::Id;
+use crate::base::text::{contains, front};
 use crate::format::Record;
-use crate::text::{contains, front};
 
 const RPC_ID_LENGTH: usize = 32;
 
@@ -95,7 +95,8 @@ impl<'a> Links<'a> {
 #[inline]
 pub fn rpc<'a>(record: &Record<'_, 'a>) -> Option<(RpcRole, &'a [u8])> {
     let from_driver = record.head.logger.ends_with(b"amqpdriver");
-    (from_driver || record.level >= Some(crate::level::Level::Warn) && !record.head.context.is_empty()).then_some(())?;
+    (from_driver || record.level >= Some(crate::base::level::Level::Warn) && !record.head.context.is_empty())
+        .then_some(())?;
     let line = front(if from_driver { record.lines[0] } else { last_filled(record.lines) }, 256);
     let keywords: &[&[u8]] =
         if from_driver { &[b"msg_id: ", b"msg_id : ", b"drop reply to ", b"The reply "] } else { &[b"message ID "] };

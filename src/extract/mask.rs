@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::text::front;
+use crate::base::text::front;
 
 pub const MASK: &[u8] = b"<*>";
 /// Dumps of whole objects can be long, and say nothing more after this much.
@@ -395,4 +395,44 @@ fn is_calendar_word(word: &[u8]) -> bool {
             | b"Nov"
             | b"Dec"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    fn masked(mask: impl Fn(&[u8], &mut Vec<u8>), text: &str) -> String {
+        let mut out = Vec::new();
+        mask(text.as_bytes(), &mut out);
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn what_varies_is_masked_and_what_names_the_fault_stays() {
+        for (message, template) in [
+            ("retry 3 of 10 after 1.5s", "retry <*> of <*> after <*>"),
+            ("dial tcp 10.0.0.7:2379: refused", "dial tcp <*>: refused"),
+            ("[Errno 111] refused, status 503", "[Errno 111] refused, status 503"),
+            ("x509: bad certificate for apps/v1", "x509: bad certificate for apps/v1"),
+            ("cluster elm is unreachable", "cluster <*> is unreachable"),
+            ("cluster creation failed", "cluster creation failed"),
+            ("secret \"pear\" not found", "secret <*> not found"),
+            ("sync pod=\"shop/web\" err=\"no space\"", "sync pod=<*> err=\"no space\""),
+            ("ports 1, 2, 3 are down", "ports <*> are down"),
+            ("bad body {'a': {'b': 1}} sent", "bad body <*> sent"),
+            ("closed: {inet_error,econnreset}", "closed: {inet_error,econnreset}"),
+            ("GET http://keystone/v3?name=ann", "GET http://<*>/v3"),
+        ] {
+            assert_eq!(masked(|text, out| super::text(text, 200, out), message), template);
+        }
+    }
+
+    #[test]
+    fn a_path_keeps_its_collections_and_loses_its_names() {
+        for (path, template) in [
+            ("/v1/clusters/elm?fields=a", "/v1/clusters/<*>"),
+            ("/v2.1/servers/detail", "/v2.1/servers/detail"),
+            ("/api/v1/namespaces/shop/pods/web/log", "/api/v1/namespaces/<*>/pods/<*>/log"),
+        ] {
+            assert_eq!(masked(super::path, path), template);
+        }
+    }
 }

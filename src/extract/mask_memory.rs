@@ -37,7 +37,7 @@ impl MaskMemory {
         if self.misses_in_a_row > MOST_MISSES_IN_A_ROW {
             return mask::text(message, limit, out);
         }
-        let message = crate::text::front(message, mask::READ_BYTES);
+        let message = crate::base::text::front(message, mask::READ_BYTES);
         self.shape.clear();
         self.shape.extend(message.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte }));
         let shape = xxh3_64_with_seed(&self.shape, limit as u64);
@@ -59,7 +59,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(256))]
+        #![proptest_config(crate::checks::properties::seeded(256))]
         #[test]
         fn a_remembered_template_equals_a_fresh_one(
             words in prop::collection::vec(

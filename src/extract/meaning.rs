@@ -1,6 +1,6 @@
 //! What kind of thing a message says, judged by its words alone. Most real causes are in no catalogue.
 
-use crate::text::regex;
+use crate::base::text::regex;
 
 /// It gives a reason that the writer found out for itself: a limit, a refusal, something missing, expired or corrupt.
 pub fn gives_reason(words: &str) -> bool {

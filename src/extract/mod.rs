@@ -1,4 +1,4 @@
-//! What a record holds: its IDs, its links to other IDs, its signature, and the change that it reports.
+//! What does a record hold? Its IDs, its links to other IDs, its signature, and the change that it reports.
 
 pub mod change;
 pub mod exception;

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::id::Id;
+use crate::base::text;
 use crate::format::Record;
 use crate::model::thing::ThingKind;
-use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Operation {

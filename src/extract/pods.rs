@@ -1,6 +1,6 @@
 //! The pods that a record is about, as Kubernetes' own programs write their names.
 
-use crate::text::regex;
+use crate::base::text::regex;
 
 /// Each pod's name, with its namespace where the text gives one.
 pub fn mentioned(text: &str) -> impl Iterator<Item = (Option<&str>, &str)> {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
-use crate::text::regex;
+use crate::base::text::regex;
 
 struct WellKnown {
     family: &'static str,

@@ -6,7 +6,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-use crate::text::{ESCAPE, NO_BREAK_SPACE};
+use crate::base::text::{ESCAPE, NO_BREAK_SPACE};
 
 pub const UUID_LENGTH: usize = 36;
 const LAST_DASH: usize = 23;
@@ -68,7 +68,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(512))]
+        #![proptest_config(crate::checks::properties::seeded(512))]
         #[test]
         fn each_instruction_set_finds_what_a_byte_by_byte_search_finds(
             mut bytes in prop::collection::vec(prop::sample::select(&b"----a,.\n\xad\x8a"[..]), 0..300),

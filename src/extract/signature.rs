@@ -4,9 +4,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::mask_memory::MaskMemory;
 use super::{exception, mask};
+use crate::base::text::front;
 use crate::format::Record;
 use crate::format::http::Http;
-use crate::text::front;
 
 /// Stands between a message and the exception that came with it.
 pub const ARROW: &str = " => ";
@@ -107,7 +107,7 @@ fn without_subject(line: &[u8]) -> &[u8] {
 
 /// Only warnings and worse are told apart by their signatures.
 pub fn of_problem(record: &Record) -> Option<u64> {
-    (record.level >= Some(crate::level::Level::Warn)).then(|| of(record, &mut Vec::new()))
+    (record.level >= Some(crate::base::level::Level::Warn)).then(|| of(record, &mut Vec::new()))
 }
 
 /// As `errors --json` gives it.

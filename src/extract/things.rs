@@ -2,8 +2,8 @@
 
 use super::id::Id;
 use super::pods;
+use crate::base::text::regex;
 use crate::model::thing::{Thing, ThingKind};
-use crate::text::regex;
 
 const NOUNS: [(&str, ThingKind); 9] = [
     ("instance", ThingKind::Instance),

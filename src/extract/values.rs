@@ -2,8 +2,8 @@
 
 use super::signature::ARROW;
 use super::{exception, mask};
+use crate::base::text::{self, front};
 use crate::format::Record;
-use crate::text::{self, front};
 
 /// Enough for a pod's name with its namespace, or a URL.
 const VALUE_CHARACTERS: usize = 100;

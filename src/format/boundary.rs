@@ -5,12 +5,13 @@
 
 use bumpalo::Bump;
 
-use super::head::{Head, Parser};
+use super::head::Head;
 use super::lines::{FRAGMENT_GAP, Lines};
+use super::peel::Parser;
 use super::records::RELAY_WINDOW;
 use super::syntax::Role;
 use super::{Kind, Reading, crash};
-use crate::stamp::Micros;
+use crate::base::stamp::Micros;
 
 /// The start of a line in `bytes` that surely starts a record. `bytes` may begin and end in mid-line.
 pub fn find(bytes: &[u8], reading: Reading) -> Option<usize> {
@@ -25,7 +26,7 @@ pub fn find(bytes: &[u8], reading: Reading) -> Option<usize> {
     let arena = Bump::new();
     let mut lines = Lines::cautious(whole_lines, Parser { reading, arena: &arena });
     let (mut previous, mut head) = (Head::default(), Head::default());
-    let mut seen = Seen::default();
+    let mut seen = LinesSeen::default();
     while let Some((place, number)) = lines.next_physical(&mut head) {
         let starts_line = place.start > 0 && whole_lines[place.start - 1] == b'\n';
         seen.note(&head);
@@ -42,7 +43,7 @@ pub fn find(bytes: &[u8], reading: Reading) -> Option<usize> {
 }
 
 #[derive(Default)]
-struct Seen {
+struct LinesSeen {
     /// Lines without a time take their neighbour's, so each piece needs a stamp of its own.
     stamp: bool,
 
@@ -52,7 +53,7 @@ struct Seen {
     unclaimed: Option<(Micros, Micros)>,
 }
 
-impl Seen {
+impl LinesSeen {
     fn note(&mut self, head: &Head) {
         if head.headed && head.syntax.is_some_and(|syntax| !syntax.relays) || crash::opening(head.message).is_some() {
             self.unclaimed = None;

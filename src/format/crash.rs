@@ -1,6 +1,6 @@
 //! The shape of Python tracebacks, Go panics and Java exceptions, which have no header to go by.
 
-use crate::level::Level;
+use crate::base::level::Level;
 
 /// The level of the crash that this line opens, if it opens one.
 #[inline]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grammar::{capital_level, read, time_of_day};
 use super::timestamp;
-use crate::stamp::{DAY, HOUR, MINUTE, Micros, Stamp};
+use crate::base::stamp::{DAY, HOUR, MINUTE, Micros, Stamp};
 
 /// Records are only roughly in order, so one this much before the first is still on the first one's day.
 const DISORDER: Micros = HOUR;
@@ -32,7 +32,7 @@ fn dateless_time(line: &[u8]) -> Option<Micros> {
     use nom::combinator::opt;
     use nom::sequence::delimited;
     let after_agent =
-        memchr::memmem::find(crate::text::front(line, LONGEST_PREFIX), b": ").map(|colon| &line[colon + 2..]);
+        memchr::memmem::find(crate::base::text::front(line, LONGEST_PREFIX), b": ").map(|colon| &line[colon + 2..]);
     let header = || delimited(opt(tag("[")), time_of_day, (opt(tag("]")), tag(" "), opt(tag("[")), capital_level));
     [Some(line), after_agent].into_iter().flatten().find_map(|text| read(text, header())).map(|(_, time)| time)
 }

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use super::json::Object;
 use super::pairs::Pair;
-use super::{Record, timestamp};
-use crate::text;
+use crate::base::text;
 
 /// Objects nested deeper than this are given whole, which bounds the work on any record.
 const DEEPEST_NESTING: usize = 8;
@@ -40,7 +39,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn is_duration(&self) -> bool {
-        matches!(self, Self::Text(text) if timestamp::go_duration(text.as_bytes()).is_some())
+        matches!(self, Self::Text(text) if crate::format::duration::seconds(text.as_bytes()).is_some())
     }
 
     pub fn to_json(&self) -> serde_json::Value {
@@ -52,17 +51,24 @@ impl<'a> Value<'a> {
 }
 
 pub fn number_in(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite()).or_else(|| timestamp::go_duration(text.as_bytes()))
+    text.parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
+        .or_else(|| crate::format::duration::seconds(text.as_bytes()))
 }
 
 /// Takes the fields that a format offers, and keeps all or only the one that is wanted.
 pub struct Fields<'a, 'w> {
     wanted: Option<&'w str>,
-    names: Vec<String>,
-    values: Vec<Value<'a>>,
+    pub(super) names: Vec<String>,
+    pub(super) values: Vec<Value<'a>>,
 }
 
-impl<'a> Fields<'a, '_> {
+impl<'a, 'w> Fields<'a, 'w> {
+    pub(super) fn new(wanted: Option<&'w str>) -> Self {
+        Self { wanted, names: Vec::new(), values: Vec::new() }
+    }
+
     pub fn wants(&self, name: &[u8]) -> bool {
         self.wanted.is_none_or(|wanted| self.values.is_empty() && wanted.as_bytes() == name)
     }
@@ -127,30 +133,4 @@ fn value_at<'a>(object: Object<'a>, path: &str, depth: usize) -> Option<Value<'a
         "" => (raw != "null").then(|| json_value(object, raw)),
         below => value_at(object.nested(raw)?, below.strip_prefix('.')?, depth.checked_sub(1)?),
     })
-}
-
-impl<'a> Record<'_, 'a> {
-    pub fn field(&self, name: &str) -> Option<Value<'a>> {
-        self.offer_fields(Some(name)).values.pop()
-    }
-
-    /// In the order written. Of two with one name, the first counts.
-    pub fn fields(&self) -> Vec<(String, Value<'a>)> {
-        let Fields { names, values, .. } = self.offer_fields(None);
-        let mut seen = foldhash::HashSet::default();
-        names.into_iter().zip(values).filter(|(name, _)| seen.insert(name.clone())).collect()
-    }
-
-    fn offer_fields<'w>(&self, wanted: Option<&'w str>) -> Fields<'a, 'w> {
-        let mut fields = Fields { wanted, names: Vec::new(), values: Vec::new() };
-        if let Some(syntax) = self.head.syntax {
-            (syntax.fields)(self, &mut fields);
-        }
-        if let Some(object) = self.head.json {
-            fields.add_object(object);
-        }
-        fields.add_part("pid", self.head.pid);
-        fields.add_part("module", self.head.logger);
-        fields
-    }
 }

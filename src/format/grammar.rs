@@ -8,8 +8,8 @@ use nom::{IResult, Parser};
 
 use super::cursor::Cursor;
 use super::timestamp;
-use crate::level::Level;
-use crate::stamp::{Micros, Stamp};
+use crate::base::level::Level;
+use crate::base::stamp::{Micros, Stamp};
 
 /// What is left of the input, and what was read. A line that does not fit is simply another format's, so a failure
 /// carries no reason.

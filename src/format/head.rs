@@ -1,24 +1,17 @@
-//! The header of one line, found by peeling its wrappers.
+//! What is known of a line and of a record, and how does a syntax say so?
 
-use std::borrow::Cow;
 use std::cell::Cell;
 
 use bumpalo::Bump;
 
+use super::Reading;
 use super::cursor::Cursor;
+use super::fields::Fields;
 use super::http::Http;
 use super::json::Object;
-use super::syntax::{self, Role, Syntax};
 use super::timestamp::{self, Dated};
-use super::{Kind, Reading};
-use crate::level::Level;
-use crate::stamp::{Micros, Stamp};
-use crate::text;
-
-/// Deeper than any real stack, such as a kubectl prefix around its timestamp around Pebble around mod_wsgi.
-const WRAPPER_DEPTH: usize = 8;
-/// An indented line with no time of day this near its start is not worth parsing.
-const HEADER_BYTES: usize = 64;
+use crate::base::level::Level;
+use crate::base::stamp::{Micros, Stamp};
 
 /// What a line's headers say. A field that they lack is empty.
 #[derive(Default)]
@@ -109,101 +102,91 @@ impl<'a> Line<'a> {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Parser<'a> {
-    pub reading: Reading,
-    /// Holds the few lines that cannot be borrowed as they are: unescaped, joined or stripped of colour.
-    pub arena: &'a Bump,
+/// One log event, borrowed from its block.
+pub struct Record<'r, 'a> {
+    pub head: &'r Head<'a>,
+    /// All its lines as written, with any `\r` still in; in a ticket, as repaired.
+    pub text: &'r [u8],
+    /// The same, but never repaired.
+    pub raw: &'r [u8],
+    /// Counted from 0 at the start of the block.
+    pub line: u32,
+    /// Its own, or its neighbour's. A year-less one counts New Years from the start of the block.
+    pub stamp: Option<Stamp>,
+    pub level: Option<Level>,
+    /// The message, line by line, without the headers that the lines repeat. Never empty.
+    pub lines: &'r [&'a [u8]],
 }
 
-impl<'a> Parser<'a> {
-    /// Reads a line that has no colour codes or no-break spaces.
-    #[inline]
-    pub fn parse(self, line: &'a [u8], head: &mut Head<'a>) {
-        *head = Head { message: line, ..Head::default() };
-        match line.first() {
-            _ if self.reading.kind == Kind::Opaque => {}
-            Some(b' ' | b'\t') if self.reading.kind == Kind::Log => self.parse_indented(line, head),
-            _ => self.peel(head),
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The header that the program wrote.
+    Program,
+    /// Added on the way to the file; what it wraps is parsed again.
+    Wrapper,
+}
+
+/// Which lines without a header continue a record.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Bare {
+    Nothing,
+    Indented,
+    Any,
+}
+
+/// Fills in the head and sets its `message` to what follows the header. On `None` it must have changed nothing.
+type Parse = for<'a> fn(&Line<'a>, &mut Head<'a>) -> Option<()>;
+
+/// Offers a record's fields. Those of its JSON, its `pid` and its `module` are offered for every format.
+type OfferFields = for<'a> fn(&Record<'_, 'a>, &mut Fields<'a, '_>);
+
+/// One spelling of a format.
+pub struct Syntax {
+    /// Event's `format`. Spellings of one format share it.
+    pub name: &'static str,
+    pub role: Role,
+    pub bare: Bare,
+    /// Passes on another program's output, so each line of a traceback gets a header of its own.
+    pub relays: bool,
+    /// Could match text that is no log line, so it is tried only in logs.
+    pub loose: bool,
+    /// The bytes that its lines can start with, or none for any.
+    pub(super) first_bytes: &'static [u8],
+    pub(super) parse: Parse,
+    pub(super) fields: OfferFields,
+}
+
+impl Syntax {
+    pub(super) const fn program(name: &'static str, bare: Bare, parse: Parse) -> Self {
+        Self {
+            name,
+            role: Role::Program,
+            bare,
+            relays: false,
+            loose: false,
+            first_bytes: b"",
+            parse,
+            fields: |_, _| {},
         }
     }
 
-    /// An indented line is a header only if it has a time of its own, and a level or a known format to go with it.
-    fn parse_indented(self, line: &'a [u8], head: &mut Head<'a>) {
-        let content = line.trim_ascii_start();
-        if !text::front(content, HEADER_BYTES).windows(3).any(|part| part[1] == b':' && part[0].is_ascii_digit()) {
-            return;
-        }
-        let mut trial = Head { message: content, follows_tab: line[0] == b'\t', ..Head::default() };
-        self.peel(&mut trial);
-        let is_known = trial.headed || trial.syntax.is_some_and(|syntax| !syntax.loose);
-        if trial.stamp.is_some() && is_known && trial.json.is_none_or(|_| trial.headed && !trial.message.is_empty()) {
-            *head = trial;
-        }
+    pub(super) const fn wrapper(name: &'static str, bare: Bare, parse: Parse) -> Self {
+        Self { role: Role::Wrapper, relays: true, ..Self::program(name, bare, parse) }
     }
 
-    /// Parses `head.message` further, until no wrapper is left.
-    pub fn peel(self, head: &mut Head<'a>) {
-        for _ in 0..WRAPPER_DEPTH {
-            if head.unescaped {
-                head.message = self.without_colour(head.message);
-            }
-            let (outer, layer) = (head.stamp, head.message);
-            let Some(syntax) = self.recognise(head) else { return };
-            (head.syntax, head.layer) = (Some(syntax), layer);
-            head.written = head.written.or(head.stamp);
-            if let (Some(outer), Some(inner)) = (outer, head.stamp) {
-                let time = if head.prefers_wrapper_time { outer.with_year_of(inner) } else { inner.inside(outer) };
-                head.stamp = Some(time);
-            }
-            if syntax.role == Role::Program {
-                head.headed = true;
-                return;
-            }
-            head.wrapped = true;
-            if head.partial {
-                return;
-            }
-        }
+    pub(super) const fn starting_with(self, first_bytes: &'static [u8]) -> Self {
+        Self { first_bytes, ..self }
     }
 
-    #[inline]
-    fn recognise(self, head: &mut Head<'a>) -> Option<&'static Syntax> {
-        let bytes = head.message;
-        let first = *bytes.first().filter(|first| !first.is_ascii_whitespace())?;
-        let line = Line::new(bytes, self.reading, self.arena);
-        syntax::prefix::leading_stern(&line, head).or_else(|| {
-            syntax::starting_with(first).iter().copied().find(|&syntax| {
-                line.tried.set(Some(syntax));
-                self.allows(syntax, head.wrapped) && (syntax.parse)(&line, head).is_some()
-            })
-        })
+    pub(super) const fn with_fields(self, fields: OfferFields) -> Self {
+        Self { fields, ..self }
     }
 
-    #[inline]
-    fn allows(self, syntax: &Syntax, wrapped: bool) -> bool {
-        match self.reading {
-            Reading { only: Some(row), .. } => {
-                syntax.role == Role::Wrapper
-                    || syntax::all().nth(usize::from(row)).is_some_and(|only| only.name == syntax.name)
-            }
-            Reading { kind: Kind::Log, .. } => true,
-            _ => wrapped || !syntax.loose,
-        }
+    pub(super) const fn relaying(self) -> Self {
+        Self { relays: true, ..self }
     }
 
-    /// Without colour codes, and with plain spaces for the no-break ones of text that was copied from a web page.
-    pub fn cleaned(self, line: &'a [u8]) -> &'a [u8] {
-        match text::with_plain_spaces(self.without_colour(line)) {
-            Cow::Borrowed(plain) => plain,
-            Cow::Owned(plain) => self.arena.alloc_slice_copy(&plain),
-        }
-    }
-
-    pub fn without_colour(self, bytes: &'a [u8]) -> &'a [u8] {
-        match text::without_colour(bytes) {
-            Cow::Borrowed(plain) => plain,
-            Cow::Owned(plain) => self.arena.alloc_slice_copy(&plain),
-        }
+    pub(super) const fn only_in_logs(self) -> Self {
+        Self { loose: true, ..self }
     }
 }

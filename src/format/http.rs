@@ -2,7 +2,7 @@
 
 use super::Head;
 use super::cursor::Cursor;
-use crate::level::Level;
+use crate::base::level::Level;
 
 #[derive(Clone, Copy, Default)]
 pub struct Http<'a> {
@@ -38,7 +38,7 @@ impl<'a> Http<'a> {
     /// Watches, tunnels and followed logs last as long as the client likes, so their duration means nothing.
     pub fn is_long_lived(&self) -> bool {
         let streams =
-            [&b"watch="[..], b"follow=", b"/watch/"].iter().any(|mark| crate::text::contains(self.path, mark));
+            [&b"watch="[..], b"follow=", b"/watch/"].iter().any(|mark| crate::base::text::contains(self.path, mark));
         streams || self.status == Some(101) || self.method.eq_ignore_ascii_case(b"watch") || self.method == b"CONNECT"
     }
 }

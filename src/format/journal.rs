@@ -9,7 +9,7 @@ use std::io::{self, Read, Write};
 use chrono::{DateTime, SecondsFormat};
 
 use super::cursor::Cursor;
-use crate::limits::{RECORD_BYTES, XZ_DICTIONARY_BYTES};
+use crate::base::limits::{RECORD_BYTES, XZ_DICTIONARY_BYTES};
 
 /// The fields that say when journald got an entry and when its sender wrote it. journalctl shows the latter.
 pub const RECEIVED_AT: &str = "__REALTIME_TIMESTAMP";

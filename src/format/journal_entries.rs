@@ -5,13 +5,14 @@ use nom::Parser as _;
 use nom::bytes::complete::{tag, take_while1};
 
 use super::grammar::{any_time, read, through};
-use super::head::{Head, Parser};
+use super::head::Head;
 use super::json::Object;
+use super::peel::Parser;
 use super::syntax::{journal_json, syslog};
-use super::{Record, journal, records};
-use crate::level::Level;
-use crate::stamp::Stamp;
-use crate::text::{contains, front};
+use super::{Record, journal, levels};
+use crate::base::level::Level;
+use crate::base::stamp::Stamp;
+use crate::base::text::{contains, front};
 
 /// Room for journalctl's banner and one entry's first fields.
 const RECOGNISED_BYTES: usize = 4096;
@@ -51,7 +52,7 @@ pub fn for_each<'a>(block: &'a [u8], parser: Parser<'a>, visit: &mut dyn FnMut(&
             parser.peel(&mut head);
         }
         let lines: Vec<&[u8]> = head.message.split(|&byte| byte == b'\n').collect();
-        let level = is_entry.and_then(|()| records::level_of(&head, parser.reading.kind));
+        let level = is_entry.and_then(|()| levels::level_of(&head, parser.reading.kind));
         visit(&Record { head: &head, text, raw: text, line, stamp: head.stamp, level, lines: &lines });
         line += memchr::memchr_iter(b'\n', written).count() as u32;
     }

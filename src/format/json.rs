@@ -4,8 +4,8 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 
 use super::{json_members, timestamp};
-use crate::stamp::Stamp;
-use crate::text;
+use crate::base::stamp::Stamp;
+use crate::base::text;
 
 /// Room for the members is guessed from the length, as it would be for an audit entry.
 const USUAL_MEMBER_BYTES: usize = 48;

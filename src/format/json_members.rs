@@ -111,7 +111,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(256))]
+        #![proptest_config(crate::checks::properties::seeded(256))]
         #[test]
         fn it_finds_what_serde_json_wrote(object in prop::collection::btree_map("[a-z{:,]{0,9}", value(), 0..6)) {
             for json in [serde_json::to_string(&object).unwrap(), serde_json::to_string_pretty(&object).unwrap()] {

@@ -4,15 +4,16 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use foldhash::HashMap;
 
-use super::head::{Head, Parser};
+use super::head::Head;
 use super::json::Object;
+use super::peel::Parser;
 use super::syntax::{Bare, Syntax};
 use super::tree::{self, Tree};
 use super::{Record, crash};
-use crate::level::Level;
-use crate::locked;
-use crate::stamp::Stamp;
-use crate::text::{self, bytes_regex, front};
+use crate::base::level::Level;
+use crate::base::locked;
+use crate::base::stamp::Stamp;
+use crate::base::text::{self, bytes_regex, front};
 
 pub static EVENT: Syntax = Syntax::program("k8s-event", Bare::Nothing, |_, _| None);
 

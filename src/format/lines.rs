@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use bumpalo::collections::Vec as ArenaVec;
 
-use super::head::{Head, Parser};
-use crate::text::{ESCAPE, NO_BREAK_SPACE};
+use super::head::Head;
+use super::peel::Parser;
+use crate::base::text::{ESCAPE, NO_BREAK_SPACE};
 
 /// How many lines of other streams may stand between two fragments of one line.
 pub const FRAGMENT_GAP: usize = 8;

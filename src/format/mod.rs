@@ -1,12 +1,13 @@
-//! Turns bytes into records. Knows nothing of files or zones.
+//! Which records do these bytes hold? Knows nothing of files or zones.
 //!
-//! A line is parsed by peeling wrappers until a program's own header is found ([`head`]); [`records`] then joins
+//! A line is parsed by peeling wrappers until a program's own header is found ([`peel`]); [`records`] then joins
 //! lines into records, and [`boundary`] finds places where a file can be cut without changing that outcome.
 
 pub mod boundary;
 mod crash;
 mod cursor;
 pub mod day;
+pub mod duration;
 pub mod fields;
 pub mod grammar;
 pub mod head;
@@ -16,9 +17,11 @@ mod journal_entries;
 mod json;
 mod json_members;
 mod kubernetes_events;
+mod levels;
 mod lines;
 mod months;
 pub mod pairs;
+pub mod peel;
 pub mod records;
 pub mod sniff;
 mod stated;
@@ -30,8 +33,8 @@ mod words;
 
 use serde::{Deserialize, Serialize};
 
-pub use head::Head;
-pub use records::{Record, for_each_record, for_each_surveyed_record};
+pub use head::{Head, Record};
+pub use records::{for_each_record, for_each_surveyed_record};
 
 /// What a file is as a whole, which decides what becomes of lines that have no header.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,7 +71,7 @@ pub struct Reading {
 }
 
 /// The level of a line of output that stands by itself.
-pub fn level_of_line(line: &str) -> Option<crate::level::Level> {
+pub fn level_of_line(line: &str) -> Option<crate::base::level::Level> {
     let mut level = None;
     for_each_record(line.as_bytes(), Reading::default(), |record| level = level.max(record.level));
     level

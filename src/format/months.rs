@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use crate::text;
+use crate::base::text;
 
 /// Croatian is left out: three of its abbreviations mean other months in Polish and Czech.
 macro_rules! abbreviations_of {

@@ -4,13 +4,16 @@ use std::ops::Range;
 
 use bumpalo::Bump;
 
-use super::head::{Head, Parser};
+use super::fields::{Fields, Value};
+use super::head::{Head, Record};
+use super::levels::level_of;
 use super::lines::{Lines, Written};
+use super::peel::Parser;
 use super::syntax::Bare;
 use super::{Kind, Reading, crash, journal_entries, stated, ticket, words};
-use crate::level::Level;
-use crate::stamp::{self, Dial, Micros, SECOND, Stamp};
-use crate::text;
+use crate::base::level::Level;
+use crate::base::stamp::{self, Micros, SECOND, Stamp, TimeBase};
+use crate::base::text;
 
 /// Lines that each got a stamp from a wrapper belong together only if they were written this close.
 pub(super) const RELAY_WINDOW: Micros = SECOND;
@@ -19,22 +22,6 @@ const BURST: Micros = SECOND / 50;
 /// The lines of one message are written in one go. Where a wrapper stamps fractions of a second, a line that comes
 /// later than this is another message.
 const ONE_WRITE: Micros = SECOND / 4;
-
-/// One log event, borrowed from its block.
-pub struct Record<'r, 'a> {
-    pub head: &'r Head<'a>,
-    /// All its lines as written, with any `\r` still in; in a ticket, as repaired.
-    pub text: &'r [u8],
-    /// The same, but never repaired.
-    pub raw: &'r [u8],
-    /// Counted from 0 at the start of the block.
-    pub line: u32,
-    /// Its own, or its neighbour's. A year-less one counts New Years from the start of the block.
-    pub stamp: Option<Stamp>,
-    pub level: Option<Level>,
-    /// The message, line by line, without the headers that the lines repeat. Never empty.
-    pub lines: &'r [&'a [u8]],
-}
 
 impl Record<'_, '_> {
     pub fn format(&self) -> &'static str {
@@ -69,6 +56,32 @@ impl Record<'_, '_> {
         }
         message.truncate(message.trim_end().len());
         message
+    }
+}
+
+impl<'a> Record<'_, 'a> {
+    pub fn field(&self, name: &str) -> Option<Value<'a>> {
+        self.offer_fields(Some(name)).values.pop()
+    }
+
+    /// In the order written. Of two with one name, the first counts.
+    pub fn fields(&self) -> Vec<(String, Value<'a>)> {
+        let Fields { names, values, .. } = self.offer_fields(None);
+        let mut seen = foldhash::HashSet::default();
+        names.into_iter().zip(values).filter(|(name, _)| seen.insert(name.clone())).collect()
+    }
+
+    fn offer_fields<'w>(&self, wanted: Option<&'w str>) -> Fields<'a, 'w> {
+        let mut fields = Fields::new(wanted);
+        if let Some(syntax) = self.head.syntax {
+            (syntax.fields)(self, &mut fields);
+        }
+        if let Some(object) = self.head.json {
+            fields.add_object(object);
+        }
+        fields.add_part("pid", self.head.pid);
+        fields.add_part("module", self.head.logger);
+        fields
     }
 }
 
@@ -111,7 +124,7 @@ struct Years(Option<Micros>);
 impl Years {
     #[inline]
     fn place(&mut self, mut stamp: Stamp) -> Stamp {
-        if stamp.dial == Dial::Yearless {
+        if stamp.time_base == TimeBase::Yearless {
             stamp.micros = self.0.map_or(stamp.micros, |previous| stamp::following(previous, stamp.micros));
             self.0 = Some(stamp.micros);
         }
@@ -129,8 +142,15 @@ fn assemble<'a>(
     let mut lines = Lines::new(block, newlines, parser);
     let (mut first, mut second) = (Head::default(), Head::default());
     let (mut head, mut next) = (&mut first, &mut second);
-    let mut open =
-        Open { parser, block, place: None, copied: Vec::new(), lines: Vec::new(), crash: None, repeats_error: false };
+    let mut open = OpenRecord {
+        parser,
+        block,
+        place: None,
+        copied: Vec::new(),
+        lines: Vec::new(),
+        crash: None,
+        repeats_error: false,
+    };
     let mut upcoming = lines.next(head);
     let in_log = parser.reading.kind == Kind::Log;
     let mut neighbour = if in_log && head.stamp.is_none() { first_stamp(block, parser) } else { None };
@@ -179,7 +199,7 @@ fn first_stamp<'a>(block: &'a [u8], parser: Parser<'a>) -> Option<Stamp> {
 }
 
 /// The record that is being put together.
-struct Open<'a> {
+struct OpenRecord<'a> {
     parser: Parser<'a>,
     block: &'a [u8],
     /// Where its text lies in the block, for as long as that is one piece; else the text is in `copied`.
@@ -192,7 +212,7 @@ struct Open<'a> {
     repeats_error: bool,
 }
 
-impl<'a> Open<'a> {
+impl<'a> OpenRecord<'a> {
     #[inline]
     fn begin(&mut self, line: &Written<'a>, head: &Head<'a>) {
         self.place = line.place.clone();
@@ -344,27 +364,6 @@ impl<'a> Open<'a> {
         let introduces =
             head.syntax.is_some_and(|syntax| syntax.bare != Bare::Nothing) && self.level(head) >= Some(needed);
         Some(introduces && (self.crash.is_none() || head.headed && !relayed_output))
-    }
-}
-
-/// A level that the line states beats one that its wrapper gives to all output, and that beats a guess from its words.
-#[inline]
-pub(super) fn level_of(head: &Head, kind: Kind) -> Option<Level> {
-    if head.headed {
-        return head.level;
-    }
-    let opened_by_crash = crash::opening(head.message).filter(|_| kind != Kind::Opaque);
-    // The kernel starts with `INFO:` even where a task has hung.
-    let stated = || {
-        stated::level(head.message).filter(|_| head.program != b"kernel" && !head.message.starts_with(b"INFO: task "))
-    };
-    match head.syntax {
-        _ if opened_by_crash.is_some() => opened_by_crash.max(head.level),
-        Some(_) => stated().or(head.level).or_else(|| Some(words::level(head.message))),
-        None if matches!(kind, Kind::Log | Kind::Output) => {
-            stated().or_else(|| Some(words::level(head.message)).filter(|&level| level >= Level::Warn))
-        }
-        None => None,
     }
 }
 

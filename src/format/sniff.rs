@@ -3,13 +3,14 @@
 use bumpalo::Bump;
 
 use super::day::AssumedDay;
-use super::head::{Head, Parser};
+use super::head::Head;
 use super::lines::Lines;
+use super::peel::Parser;
 use super::syntax::prefix;
 use super::{Kind, Reading, crash, journal_entries, ticket, timestamp};
-use crate::limits::KIB;
-use crate::stamp::{self, DAY, Dial, Stamp};
-use crate::text::{self, front};
+use crate::base::limits::KIB;
+use crate::base::stamp::{self, DAY, Stamp, TimeBase};
+use crate::base::text::{self, front};
 
 /// What a file's name and place suggest.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,7 +99,8 @@ fn census(sample: &[u8], expectation: Expectation, reading: Reading) -> Census {
             census.stamped += 1;
             census.certain += usize::from(certain);
             census.opens_with_stamp |= census.flush == 1;
-            census.first_yearless = census.first_yearless.or(Some(stamp).filter(|stamp| stamp.dial == Dial::Yearless));
+            census.first_yearless =
+                census.first_yearless.or(Some(stamp).filter(|stamp| stamp.time_base == TimeBase::Yearless));
         }
         let patient = expectation == Expectation::Log && census.stamped == 0;
         if census.flush >= enough && !patient || census.stamped >= 20 && census.stamped == census.flush {
@@ -118,7 +120,7 @@ fn same_day(text: &[u8], yearless: Stamp) -> Option<Stamp> {
 fn date_in_prose(text: &[u8], reading: Reading) -> Option<Stamp> {
     let mut first = None;
     super::for_each_record(text, reading, |record| {
-        first = first.or(record.stamp.filter(|stamp| stamp.dial == Dial::Yearless));
+        first = first.or(record.stamp.filter(|stamp| stamp.time_base == TimeBase::Yearless));
     });
     let first = first?.micros;
     timestamp::mentions(text)

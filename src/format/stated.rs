@@ -8,7 +8,7 @@ use nom::combinator::{opt, verify};
 use nom::sequence::{delimited, terminated};
 
 use super::grammar::{self, Step, blanks, bracketed, capital_level, header_end, parenthesised, read};
-use crate::level::Level;
+use crate::base::level::Level;
 
 /// Names of levels that start a message far more often as plain words, as in `audit: type=1400`.
 const PLAIN_WORDS: [&[u8]; 4] = [b"audit", b"note", b"trace", b"alert"];

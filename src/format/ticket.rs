@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::head::{Head, Parser};
+use super::head::Head;
+use super::peel::Parser;
 use super::{Kind, crash};
-use crate::text::{self, regex};
+use crate::base::text::{self, regex};
 
 /// Mail and trackers wrap between these widths. A line outside them did not end because it was full.
 const WRAP_WIDTHS: Range<usize> = 50..132;
@@ -183,7 +184,7 @@ fn introduces_crash(record: &str, parser: Parser) -> bool {
     let mut head = Head::default();
     Parser { reading: super::Reading { kind: Kind::Log, ..parser.reading }, arena: &arena }
         .parse(record.as_bytes(), &mut head);
-    head.level >= Some(crate::level::Level::Warn) && klog_headers().find_iter(record).count() <= 1
+    head.level >= Some(crate::base::level::Level::Warn) && klog_headers().find_iter(record).count() <= 1
 }
 
 fn starts_wrapped_header(text: &str, next: Option<&PastedLine>, parser: Parser) -> bool {

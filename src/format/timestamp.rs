@@ -1,13 +1,7 @@
 //! The spellings of a timestamp.
 
-use nom::Parser;
-use nom::bytes::complete::take_while1;
-use nom::combinator::all_consuming;
-use nom::multi::fold_many1;
-
 use super::cursor::Cursor;
-use super::grammar::{decimal, read};
-use crate::stamp::{DAY, Dial, HOUR, MINUTE, Micros, SECOND, Stamp, days};
+use crate::base::stamp::{DAY, HOUR, MINUTE, Micros, SECOND, Stamp, TimeBase, days};
 
 /// A year-first timestamp at the start of a line. Most formats begin with one, so it is read once for all.
 #[derive(Clone, Copy)]
@@ -202,7 +196,7 @@ pub(super) fn syslog(cursor: &mut Cursor) -> Option<Stamp> {
 /// The name is looked up only once the rest has the shape of a time.
 fn foreign_month_day_time(cursor: &mut Cursor) -> Option<(u32, u32, Micros)> {
     const LONGEST_NAME_BYTES: usize = 16;
-    let name = Cursor(crate::text::front(cursor.rest(), LONGEST_NAME_BYTES)).until(b' ')?;
+    let name = Cursor(crate::base::text::front(cursor.rest(), LONGEST_NAME_BYTES)).until(b' ')?;
     cursor.take(name.len());
     cursor.spaces()?;
     let day = day_of_month(cursor)?;
@@ -283,7 +277,7 @@ pub fn mentions(text: &[u8]) -> impl Iterator<Item = Stamp> {
     let starts_number = |&at: &usize| text[at].is_ascii_digit() && (at == 0 || !text[at - 1].is_ascii_alphanumeric());
     (0..text.len()).filter(starts_number).filter_map(|at| {
         let mut cursor = Cursor(&text[at..]);
-        any(&mut cursor).or_else(|| date(&mut cursor)).filter(|stamp| stamp.dial != Dial::Yearless)
+        any(&mut cursor).or_else(|| date(&mut cursor)).filter(|stamp| stamp.time_base != TimeBase::Yearless)
     })
 }
 
@@ -295,31 +289,12 @@ fn date(cursor: &mut Cursor) -> Option<Stamp> {
     Some(Stamp::local(days(year, month, cursor.fixed(2)?)? * DAY))
 }
 
-/// A Go duration such as `1m2.5s` or `802.1ms`, in seconds.
-pub fn go_duration(text: &[u8]) -> Option<f64> {
-    let unit = take_while1(|byte: u8| byte.is_ascii_alphabetic() || !byte.is_ascii()).map_opt(|unit: &[u8]| {
-        Some(match unit {
-            b"ns" => 1e-9,
-            b"us" | b"\xc2\xb5s" | b"\xce\xbcs" | b"\xb5s" => 1e-6,
-            b"ms" => 1e-3,
-            b"s" => 1.0,
-            b"m" | b"min" => 60.0,
-            b"h" => 3600.0,
-            b"d" => 86_400.0,
-            _ => return None,
-        })
-    });
-    let parts = fold_many1((decimal, unit), || 0.0, |seconds, (amount, unit)| seconds + amount * unit);
-    // Rounding to the nanosecond makes `300ms` equal to 0.3.
-    read(text, all_consuming(parts)).map(|(_, seconds): (_, f64)| (seconds * 1e9).round() / 1e9)
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(2048))]
+        #![proptest_config(crate::checks::properties::seeded(2048))]
         #[test]
         fn the_quick_reader_agrees_with_the_general_one(
             line in "20[0-9]{2}-[01][0-9]-[0-3][0-9] [0-2][0-9]:[0-6][0-9]:[0-6][0-9]\\.[0-9]{3} 7",

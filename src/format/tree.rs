@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use saphyr_parser::{Event, Parser};
 
 use super::timestamp;
-use crate::stamp::Micros;
+use crate::base::stamp::Micros;
 
 /// Real resources nest a dozen deep, and schemas some forty.
 const DEEPEST_NESTING: usize = 128;

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-use crate::level::Level;
-use crate::text::front;
+use crate::base::level::Level;
+use crate::base::text::front;
 
 /// Words count only near the start: further on they are usually quoted data.
 const JUDGED_BYTES: usize = 240;
@@ -63,8 +63,8 @@ static WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 pub fn level(message: &[u8]) -> Level {
     // A security module reports what it denied with words like "failed", though it works as it should.
-    if message.starts_with(b"AVC ") || crate::text::contains(front(message, 40), b"audit: type=1400") {
-        return if crate::text::contains(message, b"DENIED") || crate::text::contains(message, b"denied") {
+    if message.starts_with(b"AVC ") || crate::base::text::contains(front(message, 40), b"audit: type=1400") {
+        return if crate::base::text::contains(message, b"DENIED") || crate::base::text::contains(message, b"denied") {
             Level::Warn
         } else {
             Level::Info

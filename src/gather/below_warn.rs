@@ -2,22 +2,22 @@
 
 use foldhash::HashMap;
 
-use super::clue::{ClueReader, Shown};
+use super::clue::{ClueReader, ShownClue};
 use super::episodes;
-use super::logged::{Watch, with_episode};
+use super::logged::{WatchedSpans, with_episode};
 use crate::analysis::digest::{Digest, LaneName, lane_of};
 use crate::analysis::histogram::Histogram;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::limits::{BELOW_WARN_MEBIBYTES, MIB};
+use crate::base::stamp::{Micros, SECOND};
 use crate::format::Kind;
-use crate::limits::{BELOW_WARN_MEBIBYTES, MIB};
 use crate::query::{BlockRef, Event, Filter, Query, Source};
-use crate::stamp::{Micros, SECOND};
 
 /// A record that comes later than this after the last of its kind may begin an episode, and is kept.
 const MAY_BEGIN_EPISODE: Micros = 5 * SECOND;
 const CELLS: usize = 1024;
 
-pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &Watch) -> Result<Vec<Shown>> {
+pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &WatchedSpans) -> Result<Vec<ShownClue>> {
     let (catalog, rules) = (reader.catalog, reader.rules);
     let mut tracks: HashMap<(&str, LaneName), (Histogram, Vec<Event>, Micros)> = HashMap::default();
     // A file of one service is searched only for that service's rules.

@@ -6,22 +6,22 @@ use foldhash::HashMap;
 
 use crate::analysis::digest::lane_of;
 use crate::analysis::rules::{Rule, Rules};
+use crate::base::level::Level;
+use crate::base::text::{self, regex};
 use crate::extract::change::{self, Change};
 use crate::extract::links::Links;
 use crate::extract::{exception, mask, meaning, program, signature, things};
 use crate::format::{Kind, Record};
-use crate::level::Level;
 use crate::model::evidence::{Clue, Form, Recognised, Role, Writer};
 use crate::model::fact::Place;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Catalog, Event, Span};
-use crate::text::{self, regex};
 
 /// What a record is about stands in its first lines. The rest is frames and dumps.
 const READ_CHARACTERS: usize = 1500;
 
 /// A clue with the record that shows it.
-pub type Shown = (Clue, Event);
+pub type ShownClue = (Clue, Event);
 
 pub struct ClueReader<'a> {
     pub catalog: &'a Catalog,
@@ -36,7 +36,7 @@ impl ClueReader<'_> {
     pub fn writer(&self, event: &Event) -> Writer {
         let lane = lane_of(self.catalog.source(event.source), event);
         Writer {
-            system: super::state::system_of(self.catalog, event.source),
+            system: crate::query::systems::system_of(self.catalog, event.source),
             host: lane.host,
             service: lane.service,
             pod: lane.pod,

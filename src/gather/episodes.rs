@@ -1,7 +1,7 @@
 //! Where does a message depart from its own background? The logs' total span plays no part.
 
 use crate::analysis::histogram::{Cell, Histogram};
-use crate::stamp::{MINUTE, Micros, SECOND, Span};
+use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
 
 /// Records closer than this are one moment: a retry, or one call's several lines.
 const ONE_MOMENT: Micros = 5 * SECOND;

@@ -2,15 +2,15 @@
 
 use foldhash::HashMap;
 
-use super::clue::{ClueReader, Shown};
-use super::facts::Known;
-use super::logged::Watch;
+use super::clue::{ClueReader, ShownClue};
+use super::facts::KnownFact;
+use super::logged::WatchedSpans;
 use super::{below_warn, last_words, logged, members, phases, requests, stalled, troubles};
 use crate::analysis::changes::Silence;
 use crate::analysis::digest::Digest;
 use crate::analysis::etcd::Members;
 use crate::analysis::rules::Rules;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::evidence::Evidence;
 use crate::model::fact::Topic;
 use crate::model::object::ObjectKind;
@@ -25,7 +25,7 @@ pub struct Sources<'a> {
     pub rules: &'a Rules,
     pub digest: &'a Digest,
     pub systems: &'a [State],
-    pub facts: &'a [Known],
+    pub facts: &'a [KnownFact],
     pub silences: &'a [Silence],
     pub members: &'a Members,
 }
@@ -34,12 +34,12 @@ impl<'a> Sources<'a> {
     /// The evidence, and the record that shows each of its clues.
     pub fn evidence(&self) -> Result<(Evidence, Vec<Event>)> {
         let Self { catalog, filter, digest, systems, facts, .. } = *self;
-        let (reader, watch) = (self.reader(), Watch::new(catalog, digest));
+        let (reader, watch) = (self.reader(), WatchedSpans::new(catalog, digest));
         let (logged, below_warn) = rayon::join(
             || logged::clues(&reader, filter, digest, &watch),
             || below_warn::clues(&reader, filter, digest, &watch),
         );
-        let mut shown: Vec<Shown> = logged?;
+        let mut shown: Vec<ShownClue> = logged?;
         requests::add_context(catalog, &mut shown)?;
         shown.extend(below_warn?);
         shown.extend(troubles::untimed(&reader, filter, systems)?);

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::digest::{Digest, Mark};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::stamp::{MINUTE, Micros, Stamp};
 use crate::extract::change::{self, Change};
 use crate::model::fact::{Fact, Place, Topic};
 use crate::model::object::{Object, ObjectKind};
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Catalog, Source, ZoneBasis};
-use crate::stamp::{MINUTE, Micros, Stamp};
 use crate::state::kubernetes;
 
 /// The kernel's banner and the journal's first entry of one boot lie this close.
@@ -23,7 +23,7 @@ const STILL_FAILING: Micros = 10 * MINUTE;
 
 /// A fact with its host and its time in UTC.
 #[derive(Clone)]
-pub struct Known {
+pub struct KnownFact {
     pub fact: Fact,
     pub host: Option<Arc<str>>,
     pub time: Option<Micros>,
@@ -31,14 +31,14 @@ pub struct Known {
     pub is_of_cluster: bool,
 }
 
-pub fn all(catalog: &Catalog, systems: &[State], digest: &Digest) -> Result<Vec<Known>> {
+pub fn all(catalog: &Catalog, systems: &[State], digest: &Digest) -> Result<Vec<KnownFact>> {
     let mut known = Vec::new();
     for system in systems {
         known.extend(system.facts.iter().filter_map(|fact| of_host(catalog, fact.clone())));
         known.extend(system.objects.iter().flat_map(|object| of_object(catalog, object)));
         known.extend(system.happenings.iter().filter(|event| event.is_warning).map(|event| {
             let fact = Fact::new(system.known(event.about.clone()).thing(), Topic::Event, &event.reason, event.at);
-            Known { fact: fact.explained(&event.message), host: None, time: None, is_of_cluster: true }
+            KnownFact { fact: fact.explained(&event.message), host: None, time: None, is_of_cluster: true }
         }));
     }
     keep_one_of_each(catalog, &mut known);
@@ -48,7 +48,7 @@ pub fn all(catalog: &Catalog, systems: &[State], digest: &Digest) -> Result<Vec<
     Ok(known)
 }
 
-fn of_host(catalog: &Catalog, mut fact: Fact) -> Option<Known> {
+fn of_host(catalog: &Catalog, mut fact: Fact) -> Option<KnownFact> {
     let source = catalog.source(fact.at.source);
     let neighbours =
         || catalog.sources.iter().filter(|other| other.bundle == source.bundle && other.host == source.host);
@@ -64,17 +64,17 @@ fn of_host(catalog: &Catalog, mut fact: Fact) -> Option<Known> {
         other.zone_basis != ZoneBasis::Unneeded && !other.member.clock.implies_utc && other.pod.is_none()
     };
     let time = fact.time.map(|stamp| neighbours().find(on_host_clock).unwrap_or(source).clock.utc(stamp, 0));
-    Some(Known { fact, host: source.host.clone(), time, is_of_cluster: false })
+    Some(KnownFact { fact, host: source.host.clone(), time, is_of_cluster: false })
 }
 
-fn of_object(catalog: &Catalog, object: &Object) -> Vec<Known> {
+fn of_object(catalog: &Catalog, object: &Object) -> Vec<KnownFact> {
     let host = if object.is(&ObjectKind::Node) { Some(&object.id.name) } else { object.node.as_ref() };
     let is_collectors = crate::bundle::layout::is_collectors_log(&format!(
         "{}/{}",
         catalog.source(object.at.source).path,
         object.id.name
     ));
-    let known = |fact: Fact| Known {
+    let known = |fact: Fact| KnownFact {
         time: fact.time.map(|stamp| stamp.micros),
         fact: Fact { is_problem: fact.is_problem && !is_collectors, ..fact },
         host: host.map(|host| Arc::from(host.as_str())),
@@ -84,9 +84,9 @@ fn of_object(catalog: &Catalog, object: &Object) -> Vec<Known> {
 }
 
 /// Collectors save many outputs twice, or in several units.
-fn keep_one_of_each(catalog: &Catalog, known: &mut Vec<Known>) {
+fn keep_one_of_each(catalog: &Catalog, known: &mut Vec<KnownFact>) {
     let mut seen = HashSet::default();
-    known.retain(|Known { fact, host, time, .. }| {
+    known.retain(|KnownFact { fact, host, time, .. }| {
         let is_list = matches!(
             fact.topic,
             Topic::Boot
@@ -103,20 +103,20 @@ fn keep_one_of_each(catalog: &Catalog, known: &mut Vec<Known>) {
     });
 }
 
-fn marked(digest: &Digest, mark: &Mark, thing: Thing, topic: Topic, value: String) -> Known {
+fn marked(digest: &Digest, mark: &Mark, thing: Thing, topic: Topic, value: String) -> KnownFact {
     let fact = Fact::new(thing, topic, value, Place { source: mark.at.source, line: mark.at.line })
         .since(Some(Stamp::utc(mark.time)));
-    Known { fact, host: digest.lane(mark.lane).host.clone(), time: Some(mark.time), is_of_cluster: false }
+    KnownFact { fact, host: digest.lane(mark.lane).host.clone(), time: Some(mark.time), is_of_cluster: false }
 }
 
 pub fn is_boot(digest: &Digest, mark: &Mark) -> bool {
     mark.change == Change::Start && &*digest.lane(mark.lane).service == "kernel"
 }
 
-fn add_boots(digest: &Digest, known: &mut Vec<Known>) {
+fn add_boots(digest: &Digest, known: &mut Vec<KnownFact>) {
     for mark in digest.marks.iter().filter(|mark| is_boot(digest, mark)) {
         let host = &digest.lane(mark.lane).host;
-        let is_same = |other: &Known| {
+        let is_same = |other: &KnownFact| {
             other.fact.topic == Topic::Boot
                 && other.host == *host
                 && other.time.is_some_and(|time| (time - mark.time).abs() < SAME_BOOT)
@@ -128,7 +128,7 @@ fn add_boots(digest: &Digest, known: &mut Vec<Known>) {
     }
 }
 
-fn add_failed_units(digest: &Digest, known: &mut Vec<Known>) {
+fn add_failed_units(digest: &Digest, known: &mut Vec<KnownFact>) {
     let mut by_unit: BTreeMap<_, Vec<&Mark>> = BTreeMap::new();
     for mark in digest.marks.iter().filter(|mark| mark.change == Change::UnitFailed) {
         by_unit.entry((&digest.lane(mark.lane).host, &mark.subject)).or_default().push(mark);
@@ -151,7 +151,7 @@ fn add_failed_units(digest: &Digest, known: &mut Vec<Known>) {
     }
 }
 
-fn changes(catalog: &Catalog, digest: &Digest) -> Result<Vec<Known>> {
+fn changes(catalog: &Catalog, digest: &Digest) -> Result<Vec<KnownFact>> {
     let marks =
         || digest.marks.iter().filter(|mark| matches!(mark.change, Change::Install | Change::Upgrade | Change::Hook));
     let events: HashMap<_, _> = catalog.fetch(marks().map(|mark| mark.at))?;

@@ -4,25 +4,25 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::clue::{ClueReader, Shown};
+use super::clue::{ClueReader, ShownClue};
 use crate::analysis::digest::{Digest, Lane};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::limits::EXITS;
+use crate::base::stamp::{Micros, SECOND};
 use crate::extract::{exception, meaning, program};
 use crate::format::{self, Kind};
-use crate::level::Level;
-use crate::limits::EXITS;
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{BlockRef, Catalog, Event, Filter, Query, Span};
-use crate::stamp::{Micros, SECOND};
 
 /// Room for the usage text that a program prints after its complaint.
 const LAST_RECORDS: usize = 80;
 const LAST_MOMENTS: Micros = 10 * SECOND;
 
 /// The complaints before each exit that are not yet among the clues.
-pub fn clues(reader: &ClueReader, digest: &Digest, systems: &[State], known: &[Shown]) -> Result<Vec<Shown>> {
+pub fn clues(reader: &ClueReader, digest: &Digest, systems: &[State], known: &[ShownClue]) -> Result<Vec<ShownClue>> {
     let mut exits: Vec<&Clue> = known.iter().map(|(clue, _)| clue).filter(|clue| clue.form == Form::Exit).collect();
     exits.sort_by_key(|exit| (!exit.is_from_state(), std::cmp::Reverse(exit.onset())));
     EXITS.cut(&mut exits, &reader.catalog.notices);
@@ -42,9 +42,9 @@ pub fn clues(reader: &ClueReader, digest: &Digest, systems: &[State], known: &[S
             .filter(|found| found.iter().any(|(clue, _)| clue.role != Role::Symptom))
             .unwrap_or_else(|| complaints(true)))
     };
-    let mut found: BTreeMap<_, Shown> = BTreeMap::new();
+    let mut found: BTreeMap<_, ShownClue> = BTreeMap::new();
     for (clue, event) in exits.par_iter().map(read).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-        let is_known = |(other, _): &Shown| {
+        let is_known = |(other, _): &ShownClue| {
             let covers =
                 other.span.zip(clue.onset()).is_none_or(|(span, time)| span.widened(SECOND, SECOND).contains(time));
             other.signature == clue.signature
@@ -78,7 +78,7 @@ fn complaint(reader: &ClueReader, exit: &Clue, event: &Event, with_warnings: boo
     (is_enough
         && !is_after_exit
         && level != Some(Level::Debug)
-        && (level != Some(Level::Warn) || with_warnings || meaning::gives_reason(&message)))
+        && (level != Some(Level::Warn) || with_warnings || has_traceback || meaning::gives_reason(&message)))
     .then_some(())?;
     let mut clue =
         reader.read(&event.at_level(level.max(Some(Level::Error)))).filter(|clue| clue.form != Form::Exit)?;
@@ -95,7 +95,7 @@ fn complaint(reader: &ClueReader, exit: &Clue, event: &Event, with_warnings: boo
 }
 
 /// A daemon that logged nothing more after it failed, while its host went on, is still down.
-pub fn note_those_that_stayed_down(digest: &Digest, shown: &mut [Shown]) {
+pub fn note_those_that_stayed_down(digest: &Digest, shown: &mut [ShownClue]) {
     const RESTART_TIME: Micros = 120 * SECOND;
     let is_daemon = |exit: &Clue| {
         exit.subject.iter().any(|thing| thing.kind == ThingKind::Unit) && program::is_well_known(&exit.program)

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::clue::{ClueReader, Shown};
+use super::clue::{ClueReader, ShownClue};
 use super::episodes::{self, Episode};
 use crate::analysis::digest::{Digest, Lane, LaneName, Tally, lane_of};
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::limits::{EPISODES, EPISODES_OF_ONE_MESSAGE, RECORDS_OF_ONE_EPISODE};
+use crate::base::stamp::SECOND;
 use crate::bundle::layout;
-use crate::error::Result;
 use crate::extract::{meaning, signature};
-use crate::level::Level;
-use crate::limits::{EPISODES, EPISODES_OF_ONE_MESSAGE, RECORDS_OF_ONE_EPISODE};
 use crate::model::evidence::{Clue, Form, Role};
 use crate::query::{BlockRef, Catalog, Event, Filter, Span};
-use crate::stamp::SECOND;
 
 /// Up to so many blocks with warnings are all read, and not only those in which an episode begins.
 const FEW_BLOCKS: usize = 128;
@@ -26,16 +26,16 @@ const BUSY_RECORDS: u64 = 50;
 /// Refusals that are further apart than this on average are no outage.
 const SLIP_PAUSE: i64 = 30 * SECOND;
 
-struct Wanted<'d> {
+struct WantedEpisode<'d> {
     tally: &'d Tally,
     lane: &'d Lane,
     episode: Episode,
 }
 
 /// When each machine's logs, or each bundle's, begin and end.
-pub struct Watch(HashMap<(usize, Option<Arc<str>>), Span>);
+pub struct WatchedSpans(HashMap<(usize, Option<Arc<str>>), Span>);
 
-impl Watch {
+impl WatchedSpans {
     pub fn new(catalog: &Catalog, digest: &Digest) -> Self {
         let mut spans: HashMap<_, Span> = HashMap::default();
         for (lane, span) in digest.lanes.iter().filter_map(|lane| Some((lane, main_span(lane)?))) {
@@ -60,7 +60,7 @@ impl Watch {
 
 /// A lone record that is dated far from all others does not make the logs longer.
 fn main_span(lane: &Lane) -> Option<Span> {
-    let stretches = lane.activity.bursts(30 * crate::stamp::DAY);
+    let stretches = lane.activity.bursts(30 * crate::base::stamp::DAY);
     stretches
         .iter()
         .filter(|stretch| stretch.count > 1 || stretches.len() == 1)
@@ -68,9 +68,9 @@ fn main_span(lane: &Lane) -> Option<Span> {
         .reduce(Span::union)
 }
 
-pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &Watch) -> Result<Vec<Shown>> {
+pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &WatchedSpans) -> Result<Vec<ShownClue>> {
     let catalog = reader.catalog;
-    let mut wanted: Vec<Wanted> = digest
+    let mut wanted: Vec<WantedEpisode> = digest
         .tallies
         .par_iter()
         .filter(|tally| !tally.is_overflow)
@@ -87,7 +87,7 @@ pub fn clues(reader: &ClueReader, filter: &Filter, digest: &Digest, watch: &Watc
     });
     EPISODES.cut(&mut wanted, &catalog.notices);
     let records = read_records(catalog, filter, &wanted)?;
-    let clue = |(wanted, mut records): (&Wanted, Vec<Event>)| {
+    let clue = |(wanted, mut records): (&WantedEpisode, Vec<Event>)| {
         let mut clue = reader.read(records.first()?)?;
         records[1..].iter().for_each(|record| reader.add_names(&mut clue, record));
         Some((with_episode(clue, wanted.episode), records.swap_remove(0)))
@@ -117,7 +117,12 @@ pub fn with_episode(clue: Clue, episode: Episode) -> Clue {
     }
 }
 
-fn of_tally<'d>(catalog: &Catalog, digest: &'d Digest, watch: &Watch, tally: &'d Tally) -> Vec<Wanted<'d>> {
+fn of_tally<'d>(
+    catalog: &Catalog,
+    digest: &'d Digest,
+    watch: &WatchedSpans,
+    tally: &'d Tally,
+) -> Vec<WantedEpisode<'d>> {
     let mut wanted = Vec::new();
     for (&lane, track) in
         tally.tracks.iter().filter(|(_, track)| !layout::is_collectors_log(&catalog.source(track.first.source).path))
@@ -130,12 +135,12 @@ fn of_tally<'d>(catalog: &Catalog, digest: &'d Digest, watch: &Watch, tally: &'d
         let unnoticed = Default::default();
         EPISODES_OF_ONE_MESSAGE
             .cut(&mut found, if tally.level >= Level::Error { &catalog.notices } else { &unnoticed });
-        wanted.extend(found.into_iter().map(|episode| Wanted { tally, lane, episode }));
+        wanted.extend(found.into_iter().map(|episode| WantedEpisode { tally, lane, episode }));
     }
     wanted
 }
 
-fn read_records(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> Result<Vec<Vec<Event>>> {
+fn read_records(catalog: &Catalog, filter: &Filter, wanted: &[WantedEpisode]) -> Result<Vec<Vec<Event>>> {
     let problems = filter.at_least(Level::Warn);
     let mut blocks = catalog.blocks(&problems);
     if blocks.len() > FEW_BLOCKS {

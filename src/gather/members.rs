@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::clue::Shown;
+use super::clue::ShownClue;
 use crate::analysis::etcd::Members;
+use crate::base::stamp::{Micros, SECOND, Span};
+use crate::base::text::regex;
 use crate::model::evidence::{Clue, Form, Role, Writer};
 use crate::model::thing::{Thing, ThingKind};
-use crate::stamp::{Micros, SECOND, Span};
-use crate::text::regex;
 
 /// Each peer notices within its own time-out.
 const TOGETHER: Micros = 15 * SECOND;
@@ -19,8 +19,8 @@ fn lost_member(text: &str) -> Option<(&'static str, &str)> {
     by_pattern("etcd", etcd).or_else(|| by_pattern("ceph", regex!(r"no reply from \S+ (osd\.\d+)")))
 }
 
-pub fn clues(known: &[Shown], etcd: &Members) -> Vec<Shown> {
-    let mut complaints: BTreeMap<_, Vec<(Span, &Shown)>> = BTreeMap::new();
+pub fn clues(known: &[ShownClue], etcd: &Members) -> Vec<ShownClue> {
+    let mut complaints: BTreeMap<_, Vec<(Span, &ShownClue)>> = BTreeMap::new();
     for shown in known.iter().filter(|(clue, _)| clue.role == Role::Symptom && clue.form == Form::Episode) {
         if let Some((member, span)) = lost_member(&shown.1.text).zip(shown.0.span) {
             complaints.entry(member).or_default().push((span, shown));

@@ -1,4 +1,4 @@
-//! Collects what is known of a system from the index. Knows nothing of what causes what.
+//! What is abnormal in a system? Collects clues from the index, and knows nothing of what causes what.
 
 mod below_warn;
 pub mod clue;

@@ -1,16 +1,16 @@
 //! The boots, shutdowns, restarts and installs in which passing errors are to be expected.
 
-use super::facts::{Known, is_boot};
-use super::state::system_of;
+use super::facts::{KnownFact, is_boot};
 use crate::analysis::digest::{Digest, Mark};
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::bundle::layout;
 use crate::extract::change::Change;
 use crate::model::evidence::{Phase, PhaseKind};
 use crate::model::fact::Topic;
 use crate::model::object::ObjectKind;
 use crate::model::state::State;
+use crate::query::systems::system_of;
 use crate::query::{Catalog, Span};
-use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// Services find each other within this of a boot, or of the last package of an install.
 const SETTLING: Micros = 5 * MINUTE;
@@ -22,7 +22,7 @@ const CLUSTER_SETTLING: Micros = 20 * MINUTE;
 /// The same from its first node's creation, where it does not say when it became available.
 const CLUSTER_INSTALL: Micros = 15 * MINUTE;
 
-pub fn all(catalog: &Catalog, digest: &Digest, systems: &[State], facts: &[Known]) -> Vec<Phase> {
+pub fn all(catalog: &Catalog, digest: &Digest, systems: &[State], facts: &[KnownFact]) -> Vec<Phase> {
     let mut phases: Vec<Phase> = digest.marks.iter().filter_map(|mark| of_mark(catalog, digest, mark)).collect();
     for (known, time) in
         facts.iter().filter(|known| known.fact.topic == Topic::Boot).filter_map(|known| Some((known, known.time?)))

@@ -2,17 +2,17 @@
 
 use foldhash::HashMap;
 
-use super::clue::Shown;
-use crate::error::Result;
+use super::clue::ShownClue;
+use crate::base::error::Result;
+use crate::base::limits::FAILED_REQUESTS;
+use crate::base::text::{self, front};
 use crate::extract::id::{self, Id};
 use crate::extract::links::Links;
 use crate::extract::things;
 use crate::format::Record;
-use crate::limits::FAILED_REQUESTS;
 use crate::model::evidence::Clue;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Catalog, Filter, Placed};
-use crate::text::{self, front};
 
 /// A request that names more things than this is a listing, and works on none of them.
 const THINGS_OF_ONE_REQUEST: usize = 4;
@@ -25,7 +25,7 @@ struct Context {
     callers: Vec<String>,
 }
 
-pub fn add_context(catalog: &Catalog, shown: &mut [Shown]) -> Result<()> {
+pub fn add_context(catalog: &Catalog, shown: &mut [ShownClue]) -> Result<()> {
     let failing = shown.iter().map(|(clue, _)| clue).filter(|clue| has_failed(clue) && !clue.user_requests.is_empty());
     let mut wanted: Vec<_> = failing
         .filter_map(|clue| Some((std::cmp::Reverse(clue.onset()), Id::at_start(clue.requests.first()?.as_bytes())?)))

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::clue::{ClueReader, Shown};
-use super::logged::Watch;
+use super::clue::{ClueReader, ShownClue};
+use super::logged::WatchedSpans;
 use crate::analysis::changes::Silence;
 use crate::analysis::digest::{Digest, Mark};
+use crate::base::error::Result;
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::clock::show;
-use crate::error::Result;
 use crate::extract::change::Change;
 use crate::extract::operation::Operation;
 use crate::extract::program;
@@ -15,7 +16,6 @@ use crate::model::evidence::{Clue, Form, Role};
 use crate::model::fact::Place;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Event, Filter, Query, Span};
-use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// Work is overdue when it has taken so many times as long as its kind usually does, and at least the shortest wait.
 const OVERDUE_FACTOR: Micros = 10;
@@ -23,7 +23,7 @@ const SHORTEST_WAIT: Micros = 90 * SECOND;
 /// The same where no work of its kind has finished.
 const WAIT_WITHOUT_PEERS: Micros = 5 * MINUTE;
 
-pub fn unfinished(reader: &ClueReader, digest: &Digest, watch: &Watch) -> Result<Vec<Shown>> {
+pub fn unfinished(reader: &ClueReader, digest: &Digest, watch: &WatchedSpans) -> Result<Vec<ShownClue>> {
     let (mut open, mut durations): (BTreeMap<_, &Mark>, BTreeMap<Operation, Vec<Micros>>) = Default::default();
     for (mark, subject) in digest.marks.iter().filter_map(|mark| Some((mark, mark.subject.as_ref()?))) {
         match mark.change {
@@ -66,11 +66,11 @@ pub fn unfinished(reader: &ClueReader, digest: &Digest, watch: &Watch) -> Result
 }
 
 /// Only the silences of services that some clue complains of, each with its last record.
-pub fn silent(reader: &ClueReader, silences: &[Silence], known: &[Shown]) -> Result<Vec<Shown>> {
+pub fn silent(reader: &ClueReader, silences: &[Silence], known: &[ShownClue]) -> Result<Vec<ShownClue>> {
     let mut clues = Vec::new();
     for silence in silences {
         let family = program::family(program::name(&silence.service));
-        let misses_it = |(clue, _): &Shown| {
+        let misses_it = |(clue, _): &ShownClue| {
             clue.targets.iter().any(|target| target == family)
                 && clue.onset().is_some_and(|onset| silence.span.contains(onset))
         };

@@ -2,32 +2,33 @@
 
 use foldhash::HashMap;
 
-use super::clue::{ClueReader, Shown};
-use super::facts::Known;
-use super::state::{system_of, with_records};
-use crate::error::Result;
+use super::clue::{ClueReader, ShownClue};
+use super::facts::KnownFact;
+use super::state::with_records;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::stamp::Micros;
 use crate::extract::{program, signature};
 use crate::format::{self, Kind, Record};
-use crate::level::Level;
 use crate::model::evidence::{Clue, Form, Role, Writer};
 use crate::model::fact::{Place, Topic};
-use crate::model::object::{Happening, ObjectKind, ObjectName};
+use crate::model::object::{KubernetesEvent, ObjectKind, ObjectName};
 use crate::model::state::{PastedLog, State};
 use crate::model::thing::ThingKind;
+use crate::query::systems::system_of;
 use crate::query::{Catalog, Event, Filter, Placed, Span};
-use crate::stamp::Micros;
-use crate::state::kubernetes::trouble::Cluster;
+use crate::state::kubernetes::finding::Cluster;
 
 /// Past this, writes by anyone but root fail.
 const NO_ROOM_PERCENT: u32 = 99;
 
-pub fn clues(catalog: &Catalog, filter: &Filter, systems: &[State], facts: &[Known]) -> Result<Vec<Shown>> {
+pub fn clues(catalog: &Catalog, filter: &Filter, systems: &[State], facts: &[KnownFact]) -> Result<Vec<ShownClue>> {
     let mut clues: Vec<Clue> =
         facts.iter().filter(|known| known.fact.is_problem && !known.is_of_cluster).filter_map(of_fact).collect();
     let dated = if systems.iter().all(|state| state.objects.is_empty()) { Vec::new() } else { dated_events(catalog)? };
     for (system, state) in systems.iter().enumerate().filter(|(_, state)| !state.objects.is_empty()) {
         let own = dated.iter().filter(|event| system_of(catalog, event.at.source) == system);
-        let happenings: Vec<Happening> = state.happenings.iter().chain(own).cloned().collect();
+        let happenings: Vec<KubernetesEvent> = state.happenings.iter().chain(own).cloned().collect();
         clues.extend(Cluster { state, happenings: &happenings, now: collected_at(catalog, system, state) }.clues());
     }
     clues.retain(|clue| {
@@ -59,12 +60,12 @@ fn collected_at(catalog: &Catalog, system: usize, state: &State) -> Option<Micro
     logs.map(|span| span.last).chain(stated).max()
 }
 
-fn dated_events(catalog: &Catalog) -> Result<Vec<Happening>> {
+fn dated_events(catalog: &Catalog) -> Result<Vec<KubernetesEvent>> {
     let mut blocks = catalog.blocks(&Filter::default());
     blocks.retain(|at| catalog.source(at.source).member.reading.event_indent.is_some());
     let happening = |record: &Record, placed: Placed| {
         let field = |name| Some(record.field(name)?.text().into_owned());
-        Some(Happening {
+        Some(KubernetesEvent {
             about: ObjectName::new(
                 ObjectKind::named(&field("kind")?),
                 &field("name")?,
@@ -82,7 +83,7 @@ fn dated_events(catalog: &Catalog) -> Result<Vec<Happening>> {
     catalog.scan(&blocks, &Filter::default().at_least(Level::Warn), |_| true, happening)
 }
 
-fn of_fact(known: &Known) -> Option<Clue> {
+fn of_fact(known: &KnownFact) -> Option<Clue> {
     let fact = &known.fact;
     let has_no_room = || fact.value.trim_end_matches('%').parse().is_ok_and(|used: u32| used >= NO_ROOM_PERCENT);
     let (form, role, what) = match (&fact.topic, fact.thing.kind) {
@@ -106,7 +107,7 @@ fn of_fact(known: &Known) -> Option<Clue> {
     } else {
         format!("{what}: {}", fact.detail)
     };
-    let headline = crate::text::shorten(&crate::redact::secrets(&headline), 160).into_owned();
+    let headline = crate::base::text::shorten(&crate::redact::secrets(&headline), 160).into_owned();
     let program = program::name(fact.thing.name.split('/').next().unwrap_or_default()).to_owned();
     Some(Clue {
         form,
@@ -147,7 +148,7 @@ pub fn credit_to_pod(clue: &mut Clue, systems: &[State]) {
 }
 
 /// The errors of containers whose logs have no times, and of logs that were pasted into a session.
-pub fn untimed(reader: &ClueReader, filter: &Filter, systems: &[State]) -> Result<Vec<Shown>> {
+pub fn untimed(reader: &ClueReader, filter: &Filter, systems: &[State]) -> Result<Vec<ShownClue>> {
     let catalog = reader.catalog;
     let errors = filter.at_least(Level::Error);
     let mut blocks = catalog.blocks(&errors);
@@ -162,7 +163,7 @@ pub fn untimed(reader: &ClueReader, filter: &Filter, systems: &[State]) -> Resul
             .filter(|event| event.time.is_none() && event.level >= Some(Level::Error));
         found.extend(untimed_errors.map(|event| (log.start.line, event)));
     }
-    let mut clues: HashMap<_, Option<Shown>> = HashMap::default();
+    let mut clues: HashMap<_, Option<ShownClue>> = HashMap::default();
     for (passage, event) in found {
         let key = (event.with_record(|record| signature::of(record, &mut Vec::new())), event.source, passage);
         let first = || {

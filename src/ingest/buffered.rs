@@ -4,16 +4,17 @@ use std::io::{self, Read};
 use std::sync::Mutex;
 
 use super::cut::{self, Cut};
+use crate::base::limits::{KIB, MIB};
+use crate::base::locked;
+use crate::base::text::front;
+use crate::bundle;
 use crate::format::Reading;
-use crate::limits::{KIB, MIB};
-use crate::text::front;
-use crate::{bundle, locked};
 
 /// Buffers that workers are done with. A fresh one costs a page fault for every 4 KiB.
 #[derive(Default)]
-pub struct Spares(Mutex<Vec<Vec<u8>>>);
+pub struct BufferPool(Mutex<Vec<Vec<u8>>>);
 
-impl Spares {
+impl BufferPool {
     fn take(&self) -> Vec<u8> {
         locked(&self.0).pop().unwrap_or_default()
     }
@@ -29,7 +30,7 @@ impl Spares {
 /// The unsent front of a stream. An error ends the stream, and is kept for when the bytes before it are dealt with.
 pub struct Buffered<'a> {
     pub content: &'a mut dyn Read,
-    spares: &'a Spares,
+    spares: &'a BufferPool,
     buffer: Vec<u8>,
     filled: usize,
     pub total: u64,
@@ -38,7 +39,7 @@ pub struct Buffered<'a> {
 }
 
 impl<'a> Buffered<'a> {
-    pub fn new(content: &'a mut dyn Read, spares: &'a Spares) -> Self {
+    pub fn new(content: &'a mut dyn Read, spares: &'a BufferPool) -> Self {
         Self { content, spares, buffer: spares.take(), filled: 0, total: 0, ended: false, outcome: Ok(()) }
     }
 

@@ -1,16 +1,16 @@
 //! Decides from a member's name and first bytes how to read it.
 
 use super::Settings;
+use crate::base::limits::{KIB, SAMPLE_BYTES, TICKET_BYTES};
+use crate::base::text::{contains, front};
 use crate::bundle::workload::Workload;
 use crate::bundle::{Entry, facts, layout};
 use crate::format::day::AssumedDay;
 use crate::format::sniff::{self, Expectation};
 use crate::format::syntax::section;
 use crate::format::{Kind, Reading, journal};
-use crate::limits::{KIB, SAMPLE_BYTES, TICKET_BYTES};
 use crate::state;
 use crate::store::manifest::Member;
-use crate::text::{contains, front};
 
 /// What has to be done to a member's bytes before they are lines of text.
 pub enum Conversion {

@@ -1,8 +1,8 @@
 //! Chooses where a block ends.
 
+use crate::base::limits::{KIB, MIB, RECORD_BYTES, TICKET_BYTES};
+use crate::base::text::front;
 use crate::format::{Kind, Reading, boundary};
-use crate::limits::{KIB, MIB, RECORD_BYTES, TICKET_BYTES};
-use crate::text::front;
 
 /// How far past a block's nominal end the search looks, step by step.
 const REACHES: [usize; 4] = [16 * KIB, 128 * KIB, MIB, RECORD_BYTES];
@@ -32,7 +32,7 @@ impl Cut {
 pub fn block_bytes(reading: Reading, usual: usize, offset: u64) -> usize {
     match reading.kind {
         Kind::Ticket => TICKET_BYTES,
-        _ if reading.holds_state => crate::limits::STATE_BYTES,
+        _ if reading.holds_state => crate::base::limits::STATE_BYTES,
         _ if offset >= LONG_LOG_BYTES => usual * LONG_LOG_FACTOR,
         _ => usual,
     }

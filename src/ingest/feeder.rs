@@ -3,16 +3,17 @@
 use std::io::{self, Read};
 
 use indicatif::ProgressBar;
+use rayon::prelude::*;
 
 use super::buffered::{Buffered, NewlinesForReturns};
 use super::classify::{self, Conversion};
 use super::cut::{self, Cut};
 use super::pipeline::{MemberKey, Piece, Pipeline};
+use crate::base::limits::{KIB, SAMPLE_BYTES};
 use crate::bundle::plain::PlainFile;
 use crate::bundle::{self, Deferred, Entry, Note, Sink};
 use crate::format::Reading;
 use crate::format::journal::JournalText;
-use crate::limits::{KIB, SAMPLE_BYTES};
 use crate::store::manifest::Member;
 
 /// A worker maps this many usual blocks of a plain file at once, and cuts them apart itself.
@@ -22,7 +23,20 @@ const BATCH_BYTES: usize = 96 * KIB;
 /// What a member costs a batch besides its bytes.
 const MEMBER_WEIGHT: usize = 256;
 
-pub struct Feeder<'a, 'scope> {
+/// Reads all of the pipeline's inputs, the largest first, since a compressed file cannot be shared out.
+pub fn feed_all<'a>(pipeline: &'a Pipeline<'a>) {
+    let inputs = pipeline.inputs;
+    let mut order: Vec<usize> = (0..inputs.len()).collect();
+    order.sort_by_key(|&unit| std::cmp::Reverse(inputs[unit].identity.size));
+    rayon::scope(|scope| {
+        order
+            .into_iter()
+            .par_bridge()
+            .for_each(|unit| Feeder::feed(pipeline, scope, unit, |sink| bundle::unpack::read(inputs[unit], sink)));
+    });
+}
+
+struct Feeder<'a, 'scope> {
     pipeline: &'scope Pipeline<'scope>,
     scope: &'a rayon::Scope<'scope>,
     unit: usize,

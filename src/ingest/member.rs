@@ -2,20 +2,14 @@
 
 use foldhash::HashMap;
 
-use super::summarise::{Parsed, steps_back};
+use super::summarise::{ParsedBlock, anchor, steps_back};
+use crate::base::stamp::{self, LEAP_YEAR, Micros, Stamp, TimeBase};
 use crate::format::Kind;
 use crate::format::syntax::section::Section;
-use crate::stamp::{self, DAY, Dial, LEAP_YEAR, Micros, Stamp};
 use crate::store::manifest::{LineHost, Member};
 
-/// Pairs a year-less stamp with a dated neighbour, unless they are too far apart in the calendar to share a year.
-pub fn anchor(yearless: Micros, dated: Micros) -> Option<(Micros, Micros)> {
-    let distance = stamp::in_year(yearless, stamp::nearest_year(yearless, dated)) - dated;
-    (distance.abs() < 60 * DAY).then_some((yearless, dated))
-}
-
-pub fn complete(member: &mut Member, blocks: impl Iterator<Item = Parsed>) {
-    let mut row = Row {
+pub fn complete(member: &mut Member, blocks: impl Iterator<Item = ParsedBlock>) {
+    let mut row = MemberBuilder {
         formats: Vec::new(),
         host_positions: HashMap::default(),
         last_yearless: None,
@@ -37,7 +31,7 @@ pub fn complete(member: &mut Member, blocks: impl Iterator<Item = Parsed>) {
     .to_owned();
 }
 
-struct Row {
+struct MemberBuilder {
     formats: Vec<(&'static str, u64)>,
     host_positions: HashMap<String, usize>,
     last_yearless: Option<Micros>,
@@ -45,8 +39,8 @@ struct Row {
     ends_in_newline: bool,
 }
 
-impl Row {
-    fn append(&mut self, member: &mut Member, mut parsed: Parsed) {
+impl MemberBuilder {
+    fn append(&mut self, member: &mut Member, mut parsed: ParsedBlock) {
         let first_line = member.lines + 1;
         parsed.block.first_line = first_line;
         member.lines += u64::from(parsed.block.newlines);
@@ -78,14 +72,14 @@ impl Row {
         member.blocks.push(parsed.block);
     }
 
-    fn append_clock(&mut self, member: &mut Member, parsed: &mut Parsed) {
+    fn append_clock(&mut self, member: &mut Member, parsed: &mut ParsedBlock) {
         let shift = self
             .last_yearless
             .zip(parsed.yearless)
             .map_or(0, |(last, (first, _))| stamp::following(last, first) - first);
         parsed.block.years_before = (shift / LEAP_YEAR) as i32;
         let shifted = |stamp: Stamp| Stamp {
-            micros: stamp.micros + if stamp.dial == Dial::Yearless { shift } else { 0 },
+            micros: stamp.micros + if stamp.time_base == TimeBase::Yearless { shift } else { 0 },
             ..stamp
         };
         let (notes, first_line) = (&mut member.clock, parsed.block.first_line);

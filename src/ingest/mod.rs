@@ -1,4 +1,4 @@
-//! Builds a bundle's index, or brings it up to date. Knows nothing of commands.
+//! How is a bundle's index built and kept up to date? Knows nothing of commands.
 
 mod buffered;
 mod classify;
@@ -18,11 +18,11 @@ use foldhash::{HashMap, HashMapExt};
 use globset::GlobMatcher;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::base::error::{Error, Result};
+use crate::base::limits::{BLOCK_BYTES, MIB};
 use crate::bundle::listing::{self, Input};
-use crate::error::{Error, Result};
 use crate::format::Reading;
-use crate::limits::{BLOCK_BYTES, MIB};
-use crate::store::cache::{Cache, Slot};
+use crate::store::cache::{Cache, LockedIndex};
 use crate::store::manifest::{Manifest, Unit};
 use crate::store::pack::{Pack, PackWriter};
 
@@ -65,14 +65,15 @@ pub struct Indexed {
 
 /// Indexes a bundle. With a `sieve`, plain files that have no index yet are only searched, and none is stored.
 pub fn open(bundle: &Path, settings: &Settings, sieve: Option<Sieve>) -> Result<Indexed> {
-    let found = Found::list(bundle, settings)?;
+    let found = ListedBundle::list(bundle, settings)?;
     let variant: String =
         settings.formats.iter().map(|(glob, reading)| format!("{} {reading:?}", glob.glob())).collect();
     let variant = variant + &crate::format::syntax::user::fingerprint();
     let cache = settings.cache.as_ref().filter(|_| found.spool.is_none());
     let folder = cache.map(|cache| cache.folder_for(&found.path, &variant));
-    let sieve = sieve.filter(|_| !folder.as_deref().is_some_and(Slot::has_index) && !found.is_mostly_compressed());
-    let build = Build { inputs: &found.inputs, settings, sieve };
+    let sieve =
+        sieve.filter(|_| !folder.as_deref().is_some_and(LockedIndex::has_index) && !found.is_mostly_compressed());
+    let build = IndexBuild { inputs: &found.inputs, settings, sieve };
     let mut cache_trouble = None;
     let cached = cache.zip(folder.as_deref()).filter(|_| sieve.is_none()).and_then(|(cache, folder)| {
         let trouble = |error| cache_trouble = Some(format!("{}: {error}", cache.root.display()));
@@ -98,13 +99,13 @@ pub fn open(bundle: &Path, settings: &Settings, sieve: Option<Sieve>) -> Result<
     })
 }
 
-struct Found {
+struct ListedBundle {
     path: PathBuf,
     inputs: Vec<Input>,
     spool: Option<tempfile::NamedTempFile>,
 }
 
-impl Found {
+impl ListedBundle {
     fn list(bundle: &Path, settings: &Settings) -> Result<Self> {
         let name = listing::display_name(bundle.file_name().map_or(bundle, Path::new));
         if bundle == Path::new("-") {
@@ -127,7 +128,7 @@ impl Found {
     /// A pipe can be read only once, and blocks are read again and again.
     fn spooled(pipe: &mut dyn io::Read, bundle: &Path, name: String) -> Result<Self> {
         let mut spool = tempfile::NamedTempFile::new().map_err(Error::temporary)?;
-        crate::cleanup::on_interrupt(spool.path());
+        crate::base::cleanup::on_interrupt(spool.path());
         io::copy(pipe, &mut spool).map_err(Error::at(bundle))?;
         Ok(Self { path: bundle.to_owned(), inputs: vec![Input::single(spool.path(), name)?], spool: Some(spool) })
     }
@@ -144,7 +145,7 @@ impl Found {
     }
 }
 
-struct Build<'a> {
+struct IndexBuild<'a> {
     inputs: &'a [Input],
     settings: &'a Settings,
     sieve: Option<Sieve<'a>>,
@@ -153,14 +154,14 @@ struct Build<'a> {
 /// The units in the order of the inputs, their packs, and how many of them had to be read.
 type Built = (Vec<Unit>, Vec<Pack>, usize);
 
-impl Build<'_> {
+impl IndexBuild<'_> {
     fn temporary(&self) -> io::Result<Built> {
         let (units, pack) = self.read(&self.inputs.iter().collect::<Vec<_>>(), tempfile::tempfile()?, 0)?;
         Ok((units, vec![pack], self.inputs.len()))
     }
 
     fn in_cache(&self, cache: &Cache, folder: &Path, bundle: &Path) -> io::Result<Built> {
-        let slot = Slot::lock(folder)?;
+        let slot = LockedIndex::lock(folder)?;
         let (Manifest { units: known, packs: old_packs }, mut packs) = slot.load().unwrap_or_default();
         let known_count = known.len();
         let mut units = self.reusable(known, &mut packs);
@@ -212,7 +213,9 @@ impl Build<'_> {
         let input_bytes = inputs.iter().map(|input| input.identity.size).sum();
         let progress = self.progress_bar(input_bytes);
         let writer = PackWriter::new(file);
-        let units = pipeline::run(inputs, &writer, self.settings, self.sieve, &progress);
+        let pipeline = pipeline::Pipeline::new(inputs, &writer, self.settings, self.sieve, &progress);
+        feeder::feed_all(&pipeline);
+        let units = pipeline.finish();
         progress.finish_and_clear();
         let units = units?.into_iter().map(|unit| Unit { pack: pack_name, ..unit }).collect();
         Ok((units, writer.finish(pack_name, input_bytes)?))

@@ -11,17 +11,16 @@ use std::sync::{Mutex, OnceLock};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::buffered::Spares;
-use super::feeder::Feeder;
-use super::summarise::{self, Parsed};
+use super::buffered::BufferPool;
+use super::summarise::{self, ParsedBlock};
 use super::{Settings, Sieve, cut, member};
 use crate::bundle::listing::Input;
 use crate::bundle::plain::{PlainFile, ReadAhead};
-use crate::bundle::{Damage, Note, paths, unpack};
+use crate::bundle::{Damage, Note, paths};
 
+use crate::base::limits::{KIB, MIB, RECORD_BYTES, STATE_BYTES};
+use crate::base::locked;
 use crate::format::{Kind, Reading};
-use crate::limits::{KIB, MIB, RECORD_BYTES, STATE_BYTES};
-use crate::locked;
 use crate::model::object::{Object, ObjectKind};
 use crate::model::state::State;
 use crate::state;
@@ -53,59 +52,49 @@ pub struct Piece {
 }
 
 #[derive(Default)]
-struct Draft {
+struct UnitDraft {
     unit: Unit,
     archives: Vec<String>,
     /// The blocks of the members that have several, by member and offset, in the order in which they were finished.
-    blocks: Vec<((usize, u64), Box<Parsed>)>,
+    blocks: Vec<((usize, u64), Box<ParsedBlock>)>,
 }
 
 pub struct Pipeline<'a> {
     pub inputs: &'a [&'a Input],
     pub settings: &'a Settings,
     pub progress: &'a ProgressBar,
-    pub spares: Spares,
+    pub spares: BufferPool,
     pub read_ahead: Option<ReadAhead>,
     pack: &'a PackWriter,
     sieve: Option<Sieve<'a>>,
-    drafts: Vec<Mutex<Draft>>,
+    drafts: Vec<Mutex<UnitDraft>>,
     /// The weight of the jobs that wait or run on other threads.
     shared: AtomicUsize,
     failure: OnceLock<io::Error>,
 }
 
-/// Reads `inputs` into units. Only a failure to write the pack is an error; bad input is noted in its unit.
-pub fn run(
-    inputs: &[&Input],
-    pack: &PackWriter,
-    settings: &Settings,
-    sieve: Option<Sieve>,
-    progress: &ProgressBar,
-) -> io::Result<Vec<Unit>> {
-    let drafts = inputs.iter().map(|_| Mutex::default()).collect();
-    let (spares, shared, failure) = Default::default();
-    let read_ahead =
-        (inputs.iter().map(|input| input.identity.size).sum::<u64>() > LIKELY_CACHED_BYTES).then(ReadAhead::start);
-    let pipeline = Pipeline { inputs, settings, progress, spares, read_ahead, pack, sieve, drafts, shared, failure };
-    // The largest first, since a compressed file cannot be shared out.
-    let mut order: Vec<usize> = (0..inputs.len()).collect();
-    order.sort_by_key(|&unit| std::cmp::Reverse(inputs[unit].identity.size));
-    rayon::scope(|scope| {
-        order
-            .into_iter()
-            .par_bridge()
-            .for_each(|unit| Feeder::feed(&pipeline, scope, unit, |sink| unpack::read(inputs[unit], sink)));
-    });
-    let Pipeline { drafts, failure, .. } = pipeline;
-    failure.into_inner().map_or(Ok(()), Err)?;
-    Ok(drafts
-        .into_par_iter()
-        .zip(inputs)
-        .map(|(draft, input)| std::mem::take(&mut *locked(&draft)).finish(input))
-        .collect())
-}
-
 impl<'a> Pipeline<'a> {
+    pub fn new(
+        inputs: &'a [&'a Input],
+        pack: &'a PackWriter,
+        settings: &'a Settings,
+        sieve: Option<Sieve<'a>>,
+        progress: &'a ProgressBar,
+    ) -> Self {
+        let drafts = inputs.iter().map(|_| Mutex::default()).collect();
+        let (spares, shared, failure) = Default::default();
+        let bytes: u64 = inputs.iter().map(|input| input.identity.size).sum();
+        let read_ahead = (bytes > LIKELY_CACHED_BYTES).then(ReadAhead::start);
+        Self { inputs, settings, progress, spares, read_ahead, pack, sieve, drafts, shared, failure }
+    }
+
+    /// Only a failure to write the pack is an error; bad input is noted in its unit.
+    pub fn finish(self) -> io::Result<Vec<Unit>> {
+        self.failure.into_inner().map_or(Ok(()), Err)?;
+        let drafts = self.drafts.into_par_iter().zip(self.inputs);
+        Ok(drafts.map(|(draft, input)| std::mem::take(&mut *locked(&draft)).finish(input)).collect())
+    }
+
     /// Runs `job` on another thread if few are waiting, else at once. `bytes` is the memory that it holds.
     pub fn share(&'a self, scope: &rayon::Scope<'a>, bytes: usize, job: impl FnOnce(&rayon::Scope<'a>) + Send + 'a) {
         let room = (8 * (rayon::current_num_threads() - 1)).min(128);
@@ -269,7 +258,7 @@ impl<'a> Pipeline<'a> {
             return self.note_damage(piece.member, what);
         }
         // A search needs no state but the nodes of pods, which give their records a host.
-        if self.sieve.is_some() && !crate::text::bytes_regex!("(?-u)nodeName|Node:|RESTARTS").is_match(block) {
+        if self.sieve.is_some() && !crate::base::text::bytes_regex!("(?-u)nodeName|Node:|RESTARTS").is_match(block) {
             return;
         }
         let (path, mut found) = (locked(&self.drafts[unit]).unit.members[member].entry.path.clone(), State::default());
@@ -289,7 +278,7 @@ impl<'a> Pipeline<'a> {
         (member.state, member.placements) = (extent, found.objects.into_iter().filter_map(placement).collect());
     }
 
-    fn index(&self, block: &[u8], reading: Reading) -> Parsed {
+    fn index(&self, block: &[u8], reading: Reading) -> ParsedBlock {
         let mut keys = Vec::new();
 
         let (mut parsed, summary) = summarise::fully(block, reading, &mut keys);
@@ -304,9 +293,9 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-impl Draft {
+impl UnitDraft {
     fn finish(self, input: &Input) -> Unit {
-        let Draft { mut unit, archives, mut blocks } = self;
+        let UnitDraft { mut unit, archives, mut blocks } = self;
         blocks.sort_by_key(|(place, _)| *place);
         let mut blocks = blocks.into_iter().peekable();
         while let Some(&((number, _), _)) = blocks.peek() {

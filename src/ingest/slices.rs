@@ -1,8 +1,8 @@
 //! Where can parsing start again inside a block? A query then parses only the slices that can hold its answer.
 
+use crate::base::level::Level;
+use crate::base::limits::KIB;
 use crate::format::{Kind, Reading, Record};
-use crate::level::Level;
-use crate::limits::KIB;
 use crate::store::summary::Slice;
 
 /// Parsing this much for one record costs about as much as opening its block.

@@ -1,17 +1,17 @@
 //! The hot loop: one pass over a block's records that notes all that the index keeps of them.
 
 use super::slices::Slicer;
+use crate::base::level::Level;
+use crate::base::stamp::{DAY, HOUR, MINUTE, Micros, SECOND, Stamp, TimeBase};
+use crate::base::text;
 use crate::extract::change::{self, Change};
 use crate::extract::id::{self, Key};
 use crate::extract::{links, signature};
 use crate::format::syntax::Syntax;
 use crate::format::syntax::section::Section;
 use crate::format::{Reading, Record, for_each_record, for_each_surveyed_record};
-use crate::level::Level;
-use crate::stamp::{DAY, Dial, HOUR, MINUTE, Micros, SECOND, Stamp};
 use crate::store::manifest::{Block, ClockNotes, LineHost};
 use crate::store::summary::{Lane, Mark, Occurrences, Run, Summary};
-use crate::text;
 
 /// A longer pause ends a run of activity.
 const RUN_GAP: Micros = 3 * SECOND;
@@ -22,7 +22,7 @@ const SLOW_REQUEST_SECONDS: f64 = 1.0;
 
 /// A block as parsed by itself: lines and New Years are counted from its own start.
 #[derive(Default)]
-pub struct Parsed {
+pub struct ParsedBlock {
     pub block: Block,
     /// `None` for a block of NULs.
     pub ends_in_newline: Option<bool>,
@@ -42,22 +42,22 @@ pub struct Parsed {
 /// Whether a wall clock that shows `previous` and then `next` may have been put back for the winter.
 #[inline]
 pub fn steps_back(previous: Stamp, next: Stamp) -> bool {
-    if previous.dial == next.dial && next.micros > previous.micros - MINUTE {
+    if previous.time_base == next.time_base && next.micros > previous.micros - MINUTE {
         return false;
     }
     let at_night = (next.micros + 2 * HOUR).rem_euclid(DAY) < 6 * HOUR;
     at_night && (MINUTE..=2 * HOUR).contains(&(previous.micros - next.micros).rem_euclid(DAY))
 }
 
-pub fn clock_only(block: &[u8], reading: Reading) -> Parsed {
-    let mut parsed = Parsed::default();
+pub fn clock_only(block: &[u8], reading: Reading) -> ParsedBlock {
+    let mut parsed = ParsedBlock::default();
     parsed.block.newlines = for_each_record(block, reading, |record| parsed.note(record));
     parsed
 }
 
 /// Also adds the keys of the block's IDs to `keys`.
-pub fn fully(block: &[u8], reading: Reading, keys: &mut Vec<Key>) -> (Parsed, Summary) {
-    let (mut parsed, mut tally) = (Parsed::default(), Tally::default());
+pub fn fully(block: &[u8], reading: Reading, keys: &mut Vec<Key>) -> (ParsedBlock, Summary) {
+    let (mut parsed, mut tally) = (ParsedBlock::default(), SummaryBuilder::default());
     let mut slicer = Slicer::new(block, reading);
     let newlines = id::collect_keys(block, keys);
     parsed.block.newlines = for_each_surveyed_record(block, newlines.as_deref(), reading, &mut |record| {
@@ -74,7 +74,7 @@ pub fn fully(block: &[u8], reading: Reading, keys: &mut Vec<Key>) -> (Parsed, Su
     (parsed, Summary { slices, ..tally.finish() })
 }
 
-impl Parsed {
+impl ParsedBlock {
     #[inline(always)]
     fn note(&mut self, record: &Record) {
         let head = record.head;
@@ -98,13 +98,13 @@ impl Parsed {
         };
         self.block.ranges.include(stamp);
         self.note_year(stamp);
-        if stamp.dial != Dial::Utc {
+        if stamp.time_base != TimeBase::Utc {
             self.clock.implies_utc |= head.implies_utc;
             let (_, last) = self.clock.wall.get_or_insert((stamp, stamp));
             if steps_back(std::mem::replace(last, stamp), stamp) && self.clock.steps_back.len() < STEPS_BACK_PER_BLOCK {
                 self.clock.steps_back.push((u64::from(record.line), stamp));
             }
-        } else if let Some(wall) = head.written.filter(|wall| wall.dial != Dial::Utc && head.http.is_none()) {
+        } else if let Some(wall) = head.written.filter(|wall| wall.time_base != TimeBase::Utc && head.http.is_none()) {
             self.clock.wall_beside_utc = Some((wall, stamp.micros));
         }
     }
@@ -127,20 +127,20 @@ impl Parsed {
 
     #[inline]
     fn note_year(&mut self, stamp: Stamp) {
-        if stamp.dial == Dial::Yearless {
+        if stamp.time_base == TimeBase::Yearless {
             self.yearless.get_or_insert((stamp.micros, 0)).1 = stamp.micros;
         } else {
             self.first_dated = self.first_dated.or(Some(stamp.micros));
             self.last_dated = Some(stamp.micros);
         }
         if let (None, Some((_, yearless)), Some(dated)) = (self.clock.year_anchor, self.yearless, self.last_dated) {
-            self.clock.year_anchor = super::member::anchor(yearless, dated);
+            self.clock.year_anchor = anchor(yearless, dated);
         }
     }
 }
 
 #[derive(Default)]
-struct Tally {
+struct SummaryBuilder {
     summary: Summary,
     /// Each lane's host and program, joined by a space.
     lane_numbers: foldhash::HashMap<Vec<u8>, u32>,
@@ -157,11 +157,11 @@ struct Tally {
 struct ProblemKind {
     signature: u64,
     lane: u32,
-    dial: Dial,
+    time_base: TimeBase,
     level: Level,
 }
 
-impl Tally {
+impl SummaryBuilder {
     #[inline]
     fn note(&mut self, record: &Record, stamp: Stamp) {
         let lane = match self.unnamed_lane {
@@ -171,14 +171,14 @@ impl Tally {
         let runs = &mut self.summary.lanes[lane as usize].runs;
         match runs.last_mut() {
             Some(run)
-                if run.dial == stamp.dial
+                if run.time_base == stamp.time_base
                     && (run.first - RUN_GAP..=run.first + run.length + RUN_GAP).contains(&stamp.micros) =>
             {
                 let last = stamp.micros.max(run.first + run.length);
                 run.first = run.first.min(stamp.micros);
                 (run.length, run.records) = (last - run.first, run.records + 1);
             }
-            _ => runs.push(Run { dial: stamp.dial, first: stamp.micros, length: 0, records: 1 }),
+            _ => runs.push(Run { time_base: stamp.time_base, first: stamp.micros, length: 0, records: 1 }),
         }
         if let Some(change) = change::of(record) {
             let subject = change::subject(change, record).map(Into::into);
@@ -218,7 +218,7 @@ impl Tally {
             subject: None,
         };
         if let Some(level) = record.level.filter(|&level| level >= Level::Warn) {
-            let kind = ProblemKind { signature: self.signatures.of(record), lane, dial: stamp.dial, level };
+            let kind = ProblemKind { signature: self.signatures.of(record), lane, time_base: stamp.time_base, level };
             self.problems.entry(kind).or_default().push((stamp.micros, record.line));
         }
         let (slowest, candidate) = match &record.head.http {
@@ -238,11 +238,11 @@ impl Tally {
     }
 
     fn finish(mut self) -> Summary {
-        for (ProblemKind { signature, lane, dial, level }, mut records) in self.problems {
+        for (ProblemKind { signature, lane, time_base, level }, mut records) in self.problems {
             records.sort_unstable();
-            self.summary.signatures.push(Occurrences::new(signature, level, lane, dial, records.iter().copied()));
+            self.summary.signatures.push(Occurrences::new(signature, level, lane, time_base, records.iter().copied()));
         }
-        self.summary.signatures.sort_unstable_by_key(|found| (found.id, found.lane, found.first.dial as u8));
+        self.summary.signatures.sort_unstable_by_key(|found| (found.id, found.lane, found.first.time_base as u8));
         self.summary.marks.extend(self.slowest.into_iter().flatten());
         let room = (RUNS_PER_BLOCK / self.summary.lanes.len().max(1)).max(6);
         self.summary.lanes.iter_mut().for_each(|lane| join_runs(&mut lane.runs, room));
@@ -252,11 +252,11 @@ impl Tally {
 
 /// Closes ever longer gaps until there are at most `room` runs.
 fn join_runs(runs: &mut Vec<Run>, room: usize) {
-    runs.sort_by_key(|run| (run.dial as u8, run.first));
+    runs.sort_by_key(|run| (run.time_base as u8, run.first));
     let mut gap = RUN_GAP;
     loop {
         runs.dedup_by(|next, run| {
-            let joins = next.dial == run.dial && next.first - (run.first + run.length) <= gap;
+            let joins = next.time_base == run.time_base && next.first - (run.first + run.length) <= gap;
             if joins {
                 (run.length, run.records) =
                     (run.length.max(next.first + next.length - run.first), run.records + next.records);
@@ -268,4 +268,10 @@ fn join_runs(runs: &mut Vec<Run>, room: usize) {
         }
         gap *= 2;
     }
+}
+
+/// Pairs a year-less stamp with a dated neighbour, unless they are too far apart in the calendar to share a year.
+pub fn anchor(yearless: Micros, dated: Micros) -> Option<(Micros, Micros)> {
+    let distance = crate::base::stamp::in_year(yearless, crate::base::stamp::nearest_year(yearless, dated)) - dated;
+    (distance.abs() < 60 * DAY).then_some((yearless, dated))
 }

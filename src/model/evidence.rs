@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::fact::Place;
-use super::thing::Thing;
-use crate::level::Level;
-use crate::stamp::{Micros, Span};
+use super::thing::{Thing, ThingKind};
+use crate::base::level::Level;
+use crate::base::stamp::{Micros, Span};
 
 /// How much a clue says about why things fail. The most telling comes first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,6 +53,16 @@ pub struct Writer {
     pub service: Arc<str>,
     /// `NAMESPACE/NAME`
     pub pod: Option<Arc<str>>,
+}
+
+impl Writer {
+    /// Its pod, or else its service.
+    pub fn thing(&self) -> Thing {
+        match &self.pod {
+            Some(pod) => Thing::new(ThingKind::Pod, &**pod),
+            None => Thing::new(ThingKind::Service, &*self.service),
+        }
+    }
 }
 
 /// What a rule knows of a clue.
@@ -128,6 +138,14 @@ impl Clue {
 
     pub fn is_error(&self) -> bool {
         self.level >= Some(Level::Error)
+    }
+
+    pub fn is_noise(&self) -> bool {
+        self.form == Form::Background
+    }
+
+    pub fn is_about(&self, kind: ThingKind) -> bool {
+        self.subject.iter().any(|thing| thing.kind == kind)
     }
 
     /// It was read from a state file, and so holds at the end of the logs.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::thing::Thing;
-use crate::stamp::Stamp;
+use crate::base::stamp::Stamp;
 
 /// A line of a source. Readers give the line, and the source is filled in when their state is loaded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

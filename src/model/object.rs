@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fact::Place;
 use super::thing::{Thing, ThingKind};
-use crate::stamp::Micros;
+use crate::base::stamp::Micros;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum ObjectKind {
@@ -258,7 +258,7 @@ impl Object {
 
 /// A Kubernetes Event.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Happening {
+pub struct KubernetesEvent {
     pub about: ObjectName,
     pub is_warning: bool,
     pub reason: String,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::fact::{Fact, Place};
-use super::object::{Happening, Object, ObjectKind, ObjectName};
+use super::object::{KubernetesEvent, Object, ObjectKind, ObjectName};
 
 /// The output of `kubectl logs` within a pasted session.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ impl PastedLog {
 pub struct State {
     pub facts: Vec<Fact>,
     pub objects: Vec<Object>,
-    pub happenings: Vec<Happening>,
+    pub happenings: Vec<KubernetesEvent>,
     pub pasted_logs: Vec<PastedLog>,
 }
 

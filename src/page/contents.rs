@@ -8,13 +8,13 @@ use indicatif::HumanBytes;
 use crate::analysis::digest::{self, LaneName};
 use crate::analysis::doubts;
 use crate::analysis::rules::Rules;
+use crate::base::error::Result;
+use crate::base::stamp::{MINUTE, Micros, SECOND};
+use crate::base::text::{self, counted};
 use crate::bundle::paths;
-use crate::error::Result;
 use crate::query::{Event, Filter, Span};
 use crate::report::findings::Findings;
 use crate::report::incident::Incident;
-use crate::stamp::{MINUTE, Micros, SECOND};
-use crate::text::{self, counted};
 use crate::view::{View, shell_quoted};
 
 /// Of a longer incident the page first shows this much, since single records could not be told apart in all of it.

@@ -13,12 +13,12 @@ use super::holdings::{Holdings, Stretch};
 use super::lanes::Drawing;
 use super::rows::Records;
 use super::traced::Traced;
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::clock::Zone;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Span, ZoneBasis};
 use crate::report::incident::Incident;
 use crate::report::status;
-use crate::stamp::{MINUTE, Micros, SECOND};
 use crate::view::View;
 
 /// The second-fastest level packs logs a third smaller than the fastest, in little more time.
@@ -143,7 +143,7 @@ fn facts<'a>(contents: &'a Contents) -> Vec<FactData<'a>> {
     let involved =
         findings.all_incidents().flat_map(|found| found.diagnosed.subject.iter().chain(&found.diagnosed.affected));
     let named: HashSet<&Thing> = troubled.chain(involved).filter(|thing| thing.kind != ThingKind::Host).collect();
-    let describe = |known: &'a crate::gather::facts::Known| FactData {
+    let describe = |known: &'a crate::gather::facts::KnownFact| FactData {
         name: &known.fact.thing.name,
         says: view.safe(&status::statement(known)).into_owned(),
         is_problem: known.fact.is_problem,

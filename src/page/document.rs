@@ -58,7 +58,7 @@ pub fn assemble(title: &str, body: Markup, data: &str, is_served: bool) -> Strin
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta name="referrer" content="no-referrer";
                 link rel="icon" href="data:,";
-                title { (crate::text::printable(title)) " - logbraid" }
+                title { (crate::base::text::printable(title)) " - logbraid" }
                 style { (PreEscaped(STYLE)) }
             }
             body {

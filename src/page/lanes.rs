@@ -9,13 +9,13 @@ use super::contents::Contents;
 use crate::analysis::changes;
 use crate::analysis::digest::{Lane, Mark};
 use crate::analysis::histogram::{Cell, Histogram};
+use crate::base::limits::{PAGE_LANES, PAGE_MARKS, PAGE_STATES};
+use crate::base::notice::Notices;
+use crate::base::stamp::Micros;
 use crate::bundle::paths;
-use crate::limits::{PAGE_LANES, PAGE_MARKS, PAGE_STATES};
-use crate::model::notice::Notices;
 use crate::model::thing::Thing;
 use crate::query::{Source, Span};
 use crate::report::intervals::{self, Aspect, Health, Interval, Row};
-use crate::stamp::Micros;
 
 /// Of all lanes together; about a megabyte before packing.
 const CELLS_IN_ALL: usize = 60_000;

@@ -15,8 +15,8 @@ pub use document::GENERATOR;
 use holdings::Holdings;
 pub use holdings::Pins;
 
-use crate::error::Result;
-use crate::limits::PAGE_BYTES;
+use crate::base::error::Result;
+use crate::base::limits::PAGE_BYTES;
 
 pub struct Page {
     pub html: String,

@@ -6,12 +6,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::contents::Contents;
+use crate::base::stamp::Micros;
+use crate::base::text;
 use crate::extract::headline::{Headline, ROW_CHARACTERS};
 use crate::extract::signature;
 use crate::format::Record;
 use crate::query::Event;
-use crate::stamp::Micros;
-use crate::text;
 
 /// A longer record is shown up to here, with its end.
 pub const RECORD_CHARACTERS: usize = 24_000;

@@ -5,12 +5,12 @@ use serde::Serialize;
 use super::contents::Contents;
 use crate::analysis::trace::Outcome;
 use crate::analysis::trace::resource::Resource;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::limits::{LISTED_REQUESTS, MILESTONES};
+use crate::base::notice::{Cap, Notices};
+use crate::base::stamp::Micros;
 use crate::extract::headline::ROW_CHARACTERS;
-use crate::limits::{LISTED_REQUESTS, MILESTONES};
-use crate::model::notice::{Cap, Notices};
 use crate::query::{Event, Filter};
-use crate::stamp::Micros;
 use crate::view::View;
 use crate::view::waterfall::Row;
 

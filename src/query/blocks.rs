@@ -14,14 +14,14 @@ use super::filter::Filter;
 use super::place::{BlockRef, Placed, RecordRef};
 use super::slices::{self, Narrowing};
 use super::source::{Source, Span};
+use crate::base::error::{Cause, Error, Result};
+use crate::base::limits::RECORD_BYTES;
 use crate::bundle::plain::{PlainFile, Window};
-use crate::error::{Cause, Error, Result};
 use crate::extract::id::Key;
 use crate::format::{Record, for_each_record};
-use crate::limits::RECORD_BYTES;
 use crate::model::state::State;
 
-use crate::level::Level;
+use crate::base::level::Level;
 use crate::store::manifest::{self, Block, Place};
 use crate::store::pack::{Extent, Pack};
 use crate::store::summary::{Slice, Summary};
@@ -283,7 +283,8 @@ impl Catalog {
             }
         };
         let [first, start, end, last] = [own.saturating_sub(reach), own, own + 1, own + 1 + reach].map(start_of);
-        let [before, line, after] = [first..start, start..end, end..last].map(|part| crate::text::decode(&bytes[part]));
+        let [before, line, after] =
+            [first..start, start..end, end..last].map(|part| crate::base::text::decode(&bytes[part]));
         Ok(Some(([&*before, &line, &after].concat(), before.len()..before.len() + line.len())))
     }
 

@@ -10,10 +10,10 @@ use super::filter::Filter;
 use super::namesakes;
 use super::place::BlockRef;
 use super::source::{Source, Span};
+use crate::base::error::Result;
+use crate::base::notice::Notices;
 use crate::bundle::{Link, paths};
-use crate::error::Result;
 use crate::ingest::{self, Indexed, Settings, Sieve};
-use crate::model::notice::Notices;
 use crate::store::manifest::Member;
 
 pub struct Catalog {
@@ -114,8 +114,11 @@ impl Catalog {
         for bundle in &self.bundles {
             for damage in bundle.units.iter().flat_map(|unit| &unit.damage) {
                 let is_bundle = paths::file_name(&bundle.label) == damage.path;
-                let member =
-                    if is_bundle { String::new() } else { format!("{}: ", crate::text::shorten(&damage.path, 400)) };
+                let member = if is_bundle {
+                    String::new()
+                } else {
+                    format!("{}: ", crate::base::text::shorten(&damage.path, 400))
+                };
                 lines.push(format!("{}: {member}{}", bundle.label, damage.what));
             }
         }

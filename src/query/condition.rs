@@ -13,9 +13,9 @@ use nom::{IResult, Parser};
 use regex::Regex;
 
 use super::field::{Field, Subject};
+use crate::base::level::Level;
+use crate::base::stamp::Micros;
 use crate::format::fields::number_in;
-use crate::level::Level;
-use crate::stamp::Micros;
 
 /// Far deeper than anyone types, and shallow enough for the stack.
 const DEEPEST_NESTING: usize = 64;
@@ -246,7 +246,7 @@ impl Grammar<'_> {
     fn operand(self, field: &Field, operator: Operator, text: String, is_quoted: bool) -> Result<Operand, String> {
         let is_exact_text = is_quoted && matches!(operator, Operator::Equal | Operator::Unequal);
         match (field, number_in(&text)) {
-            (Field::Level, _) => text.parse().map(|crate::level::Typed(level)| Operand::Level(level)),
+            (Field::Level, _) => text.parse().map(|crate::base::level::Typed(level)| Operand::Level(level)),
             (Field::Time, _) => (self.read_time)(&text).map(Operand::Time),
             (_, Some(number)) if !is_exact_text => Ok(Operand::Number(number, text)),
             (Field::HttpStatus | Field::HttpSeconds | Field::Line, None) => {

@@ -6,7 +6,7 @@ use super::catalog::Catalog;
 use super::filter::Filter;
 use super::fold::COPY_WINDOW;
 use super::place::BlockRef;
-use super::source::{Mirror, Source, Span, short_host};
+use super::source::{CopyScope, Source, Span, short_host};
 
 pub struct Overlaps<'a> {
     catalog: &'a Catalog,
@@ -24,7 +24,7 @@ enum Group<'a> {
 
 fn group(source: &Source) -> Option<Group<'_>> {
     Some(match (source.mirror?, source.host.as_deref()) {
-        (Mirror::Container(key), _) => Group::Container(key),
+        (CopyScope::Container(key), _) => Group::Container(key),
         (_, Some(host)) if !source.collects_hosts => Group::Host(short_host(host)),
         _ => Group::AnyHost,
     })

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::place::{Placed, RecordRef};
-use super::source::{Mirror, Source, short_host};
+use super::source::{CopyScope, Source, short_host};
 
+use crate::base::level::Level;
+use crate::base::stamp::Micros;
+use crate::base::text::{self, front};
 use crate::format::{Kind, Reading, Record, for_each_record};
-use crate::level::Level;
-use crate::stamp::Micros;
-use crate::text::{self, front};
 
 /// Holds only what merging and filtering need. The rest is had by parsing `text` again, for the few that are shown.
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,10 +64,10 @@ impl Event {
             kind => kind,
         };
         let copy_key = source.mirror.map(|mirror| match mirror {
-            Mirror::System => system_copy_key(record, host.as_deref(), head.program),
-            Mirror::KernelBuffer => system_copy_key(record, host.as_deref(), b"kernel"),
+            CopyScope::System => system_copy_key(record, host.as_deref(), head.program),
+            CopyScope::KernelBuffer => system_copy_key(record, host.as_deref(), b"kernel"),
             // A container's copies have the very same time, and so a repeat within moments is never taken for one.
-            Mirror::Container(key) => xxh3_64_with_seed(record.lines[0], key ^ placed.at.time.unwrap_or(0) as u64),
+            CopyScope::Container(key) => xxh3_64_with_seed(record.lines[0], key ^ placed.at.time.unwrap_or(0) as u64),
         });
         let RecordRef { time, line, .. } = placed.at;
         let reading = Reading { kind, ..source.member.reading };

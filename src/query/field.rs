@@ -5,13 +5,13 @@ use std::sync::Arc;
 use regex::bytes::Regex;
 
 use super::place::Placed;
+use crate::base::text;
 use crate::clock::show;
 use crate::extract::headline::{Headline, ROW_CHARACTERS};
 use crate::extract::id::Id;
 use crate::extract::signature;
 use crate::format::Record;
 use crate::format::fields::Value;
-use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Field {

@@ -9,13 +9,13 @@ use super::event::Event;
 use super::field::{Extractors, Subject};
 use super::place::Placed;
 use super::source::{Source, Span};
+use crate::base::level::Level;
+use crate::base::stamp::Micros;
+use crate::base::text;
 use crate::bundle::paths;
 use crate::extract::pods;
 use crate::format::Record;
-use crate::level::Level;
-use crate::stamp::Micros;
 use crate::store::manifest::Block;
-use crate::text;
 
 /// A glob in which `*` also crosses `/`.
 pub fn glob(pattern: &str) -> Result<GlobMatcher, String> {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::catalog::Catalog;
 use super::event::Event;
-use crate::stamp::{Micros, SECOND};
+use crate::base::stamp::{Micros, SECOND};
 
 /// Each log stamps an event on receipt, and some drop the fraction.
 pub const COPY_WINDOW: Micros = 2 * SECOND;
@@ -20,13 +20,13 @@ struct Repeats {
 }
 
 #[derive(Default)]
-pub struct Folder {
+pub struct CopyRecogniser {
     repeats: HashMap<u64, Repeats>,
     /// The time and key of each event that was let through, oldest first.
     window: VecDeque<(Micros, u64)>,
 }
 
-impl Folder {
+impl CopyRecogniser {
     /// Takes events in time order. The nth of a kind in one log is a copy of the nth in another.
     pub fn is_copy(&mut self, event: &Event, catalog: &Catalog) -> bool {
         let (Some(time), Some(key)) = (event.time, event.copy_key) else { return false };

@@ -12,17 +12,35 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use rayon::prelude::*;
 
 use super::event::Event;
-use super::fold::Folder;
+use super::fold::CopyRecogniser;
 use super::place::BlockRef;
 use super::select::Query;
-use crate::error::{Error, Result};
-use crate::limits::{MERGE_BYTES, MIB};
-use crate::stamp::Micros;
+use crate::base::error::{Error, Result};
+use crate::base::limits::{MERGE_BYTES, MIB};
+use crate::base::stamp::Micros;
 
 /// Blocks are opened in batches, which grow up to this size for as long as little comes out of them.
 const BATCH_BYTES: usize = 32 * MIB;
 
 type Order = (Micros, u32, u64, u32);
+
+impl<'a> Query<'a> {
+    /// The events in time order.
+    pub fn events(self) -> Result<Events<'a>> {
+        let mut blocks = self.blocks()?;
+        if self.context != (0, 0) {
+            blocks = blocks.iter().flat_map(|&at| self.neighbourhood(at, self.context)).collect();
+            blocks.sort_unstable();
+            blocks.dedup();
+        }
+        Ok(Events::new(self, blocks))
+    }
+
+    /// The same, from these blocks alone.
+    pub fn events_in(self, blocks: Vec<BlockRef>) -> Events<'a> {
+        Events::new(self, blocks)
+    }
+}
 
 enum Run {
     Memory(std::vec::IntoIter<Event>),
@@ -94,7 +112,7 @@ pub struct Events<'a> {
     held_bytes: usize,
     memory_limit: usize,
     batch_bytes: usize,
-    folder: Folder,
+    folder: CopyRecogniser,
 }
 
 impl<'a> Events<'a> {

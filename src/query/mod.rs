@@ -1,4 +1,4 @@
-//! Picks blocks, filters records, merges sources by time and folds duplicates. Every reader goes through here.
+//! Which records answer a query, and in which order? Every reader of records goes through here.
 
 mod binding;
 mod blocks;
@@ -17,6 +17,7 @@ mod pods;
 mod select;
 mod slices;
 mod source;
+pub mod systems;
 pub mod when;
 
 pub use binding::{ClockFlags, Override};

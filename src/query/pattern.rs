@@ -4,10 +4,10 @@ use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::select::Matcher;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::extract::id::{self, Id, Key};
 use crate::format::Record;
-use crate::text;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {

@@ -1,7 +1,7 @@
 //! Names for blocks and records.
 
 use super::source::Source;
-use crate::stamp::Micros;
+use crate::base::stamp::Micros;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BlockRef {

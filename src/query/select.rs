@@ -7,10 +7,9 @@ use rayon::prelude::*;
 use super::catalog::Catalog;
 use super::event::Event;
 use super::filter::Filter;
-use super::merge::Events;
 use super::place::{BlockRef, Placed, RecordRef};
 use super::slices::Narrowing;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::extract::id::{self, Key};
 use crate::format::{Kind, Record};
 use crate::store::manifest::Block;
@@ -125,22 +124,6 @@ impl<'a> Query<'a> {
         self.matcher.filter(|_| self.catalog.source(at.source).member.reading.kind != Kind::Ticket)
     }
 
-    /// The events in time order.
-    pub fn events(self) -> Result<Events<'a>> {
-        let mut blocks = self.blocks()?;
-        if self.context != (0, 0) {
-            blocks = blocks.iter().flat_map(|&at| self.neighbourhood(at, self.context)).collect();
-            blocks.sort_unstable();
-            blocks.dedup();
-        }
-        Ok(Events::new(self, blocks))
-    }
-
-    /// The same, from these blocks alone.
-    pub fn events_in(self, blocks: Vec<BlockRef>) -> Events<'a> {
-        Events::new(self, blocks)
-    }
-
     /// The number of matches in each source that has any.
     pub fn counts(&self) -> Result<Vec<(u32, u64)>> {
         let count = |&at: &BlockRef| {
@@ -203,7 +186,11 @@ impl<'a> Query<'a> {
     }
 
     /// A block, with as many on each side as hold so many records.
-    fn neighbourhood(&self, at: BlockRef, (before, after): (usize, usize)) -> impl Iterator<Item = BlockRef> + use<> {
+    pub(super) fn neighbourhood(
+        &self,
+        at: BlockRef,
+        (before, after): (usize, usize),
+    ) -> impl Iterator<Item = BlockRef> + use<> {
         let blocks = &self.catalog.source(at.source).member.blocks;
         let reach = |wanted: usize, side: &mut dyn Iterator<Item = &Block>| {
             let mut held = 0;

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+pub use crate::base::stamp::Span;
+use crate::base::stamp::{LEAP_YEAR, Micros, Stamp, TimeBase};
+use crate::base::text;
 use crate::bundle::service;
 use crate::clock::Clock;
 use crate::format::Head;
 use crate::format::syntax::section::Section;
-pub use crate::stamp::Span;
-use crate::stamp::{Dial, LEAP_YEAR, Micros, Stamp};
 use crate::store::manifest::{Block, Member};
-use crate::text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ZoneBasis {
@@ -24,7 +24,7 @@ pub enum ZoneBasis {
 
 /// Which other files may hold the same events as a source.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mirror {
+pub enum CopyScope {
     /// Those of its host.
     System,
     /// The same, and all its lines are the kernel's though they do not say so.
@@ -71,7 +71,7 @@ pub struct Source {
     pub service: Arc<str>,
     /// The same for all rotations of one log.
     pub family: u64,
-    pub mirror: Option<Mirror>,
+    pub mirror: Option<CopyScope>,
     pub clock: Clock,
     /// For those of its hosts that a flag singles out.
     pub(super) host_clocks: BTreeMap<Box<[u8]>, Clock>,
@@ -165,7 +165,7 @@ impl Source {
         self.clocks().flat_map(|clock| block.ranges.iter().map(move |range| bound(clock, range))).reduce(Span::union)
     }
 
-    /// Whether one offset turns all of a block's stamps on a dial into UTC, so that its summary can be trusted.
+    /// Whether one offset turns all of a block's stamps in a time base into UTC, so that its summary can be trusted.
     pub fn is_steady(&self, block: &Block) -> bool {
         self.clocks().all(|clock| {
             block.ranges.iter().all(|(first, last)| clock.is_steady(in_file(block, first), in_file(block, last)))
@@ -184,7 +184,7 @@ impl Source {
 /// Counts a year-less stamp's New Years from the start of its file.
 #[inline]
 pub(super) fn in_file(block: &Block, mut stamp: Stamp) -> Stamp {
-    if stamp.dial == Dial::Yearless {
+    if stamp.time_base == TimeBase::Yearless {
         stamp.micros += Micros::from(block.years_before) * LEAP_YEAR;
     }
     stamp

@@ -9,11 +9,11 @@ use nom::combinator::{all_consuming, recognize, rest};
 use super::catalog::Catalog;
 use super::filter::Filter;
 use super::source::{Span, ZoneBasis};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::stamp::{DAY, Micros, Stamp, TimeBase, days};
+use crate::base::text;
 use crate::format::grammar::{Step, digits, epoch_time, read};
 use crate::format::timestamp;
-use crate::stamp::{DAY, Dial, Micros, Stamp, days};
-use crate::text;
 
 /// A time as typed. What it leaves unsaid is filled in from the logs.
 #[derive(Clone, Debug)]
@@ -65,13 +65,13 @@ impl When {
     pub fn resolve(&self, catalog: &Catalog, filter: &Filter) -> Result<Span> {
         let dated = || catalog.selected(filter).filter_map(|(_, source)| Some((source, source.span()?)));
         let end = dated().map(|(_, span)| span.last).max().unwrap_or_else(|| chrono::Utc::now().timestamp_micros());
-        let wall = match self.stamp.dial {
-            Dial::Utc => return Ok(Span::at(self.stamp.micros)),
-            Dial::Local => self.stamp.micros,
-            Dial::Yearless => {
+        let wall = match self.stamp.time_base {
+            TimeBase::Utc => return Ok(Span::at(self.stamp.micros)),
+            TimeBase::Local => self.stamp.micros,
+            TimeBase::Yearless => {
                 // The latest year in which the logs have reached that day, unless they begin after it.
                 let year = crate::clock::evidence::latest_year_before(self.stamp.micros, end + 60 * DAY);
-                crate::stamp::in_year(self.stamp.micros, year)
+                crate::base::stamp::in_year(self.stamp.micros, year)
             }
         };
         let zoneless = || dated().filter(|(source, _)| source.zone_basis != ZoneBasis::Unneeded);
@@ -100,7 +100,7 @@ impl When {
 /// `5m`, `1h30m`, `+2.5s`, `-300ms`, or a number of seconds.
 pub fn duration(typed: &str) -> std::result::Result<Micros, String> {
     let size = typed.strip_prefix(['+', '-']).unwrap_or(typed);
-    let seconds = timestamp::go_duration(size.as_bytes())
+    let seconds = crate::format::duration::seconds(size.as_bytes())
         .or_else(|| size.parse().ok())
         .filter(|seconds| (0.0..1e10).contains(seconds));
     let micros = (seconds.ok_or("give a duration such as 90s, 5m, 2.5h or 1d")? * 1e6).round() as Micros;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Found;
 use super::value::{self, line_end};
-use crate::text::bytes_regex;
+use crate::base::text::bytes_regex;
 
 /// A secret stands among the first words, and the bound keeps the work linear.
 const MOST_WORDS: usize = 48;
@@ -56,7 +56,7 @@ pub fn find(bytes: &[u8], found: &mut Found) -> bool {
 /// The arguments of a shell command, or of a list of them in Python or JSON.
 fn words(bytes: &[u8], mut at: usize) -> Vec<Range<usize>> {
     const LONGEST_COMMAND: usize = 4096;
-    let (end, mut words) = (line_end(crate::text::front(bytes, at + LONGEST_COMMAND), at), Vec::new());
+    let (end, mut words) = (line_end(crate::base::text::front(bytes, at + LONGEST_COMMAND), at), Vec::new());
     let line = &bytes[..end];
     while words.len() < MOST_WORDS {
         at = value::run_from(line, at.min(end), |byte| byte == b' ' || byte == b',').end;

@@ -8,7 +8,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use super::Found;
 use super::names::{self, Secrecy};
 use super::value::{self, is_name_byte, is_quote, line_end, run_from};
-use crate::text::{bytes_regex, contains, front};
+use crate::base::text::{bytes_regex, contains, front};
 
 /// A longer run of name characters is encoded data.
 const LONGEST_NAME: usize = 96;

@@ -169,6 +169,6 @@ pub fn secrecy(name: &[u8]) -> Option<Secrecy> {
 /// A password or token is a secret even in the shape of a UUID; under other names a UUID only identifies one.
 pub fn may_hold_uuid(name: &[u8]) -> bool {
     let name = name.to_ascii_lowercase();
-    crate::text::contains(&name, b"pass")
+    crate::base::text::contains(&name, b"pass")
         || [&b"token"[..], b"key", b"client_secret"].iter().any(|end| name.ends_with(end))
 }

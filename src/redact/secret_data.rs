@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Found;
 use super::value::{self, line_end, run_from};
-use crate::text::bytes_regex;
+use crate::base::text::bytes_regex;
 
 /// Returns whether the text mentions a Secret.
 pub fn find(bytes: &[u8], found: &mut Found) -> bool {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Found;
 use super::value::{self, run_from};
-use crate::text::bytes_regex;
+use crate::base::text::bytes_regex;
 
 /// A line of a PEM block is 64 characters long, and stands in a record of its own under some wrappers.
 const BASE64_RUN: usize = 60;
@@ -44,7 +44,7 @@ pub fn find(bytes: &[u8], found: &mut Found) -> bool {
     let sql = bytes_regex!(r"(?-u)(?:IDENTIFIED|identified) (?i:(?:with \w+ )?(?:by|as) (?:password )?)");
     found.extend(sql.find_iter(bytes).filter_map(|clause| value::quoted(bytes, clause.end())));
     found.extend(memchr::memchr_iter(b'@', bytes).filter_map(|at| url_password(bytes, at)));
-    sql.is_match(bytes) || crate::text::contains(bytes, b"%40")
+    sql.is_match(bytes) || crate::base::text::contains(bytes, b"%40")
 }
 
 /// `://user:password@`, and the further `,user:password@` of a list of brokers.

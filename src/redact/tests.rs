@@ -123,7 +123,7 @@ fn escaped(text: &str, way: usize) -> String {
 }
 
 proptest! {
-    #![proptest_config(crate::testing::seeded(2_000))]
+    #![proptest_config(crate::checks::properties::seeded(2_000))]
 
     #[test]
     fn a_named_secret_is_masked_in_any_syntax_under_any_escaping(

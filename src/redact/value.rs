@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::names::{self, Secrecy};
+use crate::base::text::front;
 use crate::extract::id::Id;
-use crate::text::front;
 
 /// No secret is longer, and the bound keeps the work on an unclosed quote linear.
 const LONGEST_VALUE: usize = 64 * 1024;

@@ -8,10 +8,10 @@ use crate::analysis::digest::Digest;
 use crate::analysis::errors::{self, Signature};
 use crate::analysis::etcd::Etcd;
 use crate::analysis::rules::Rules;
+use crate::base::error::Result;
+use crate::base::limits::PAGE_LESSER_INCIDENTS;
 use crate::diagnose::{self, Verdict};
-use crate::error::Result;
-use crate::gather::facts::Known;
-use crate::limits::PAGE_LESSER_INCIDENTS;
+use crate::gather::facts::KnownFact;
 use crate::query::{Catalog, Filter};
 
 pub struct Findings<'r> {
@@ -24,7 +24,7 @@ pub struct Findings<'r> {
     pub lesser: Vec<Incident<'r>>,
     /// For each lane.
     pub notable: Vec<Notable>,
-    pub facts: Vec<Known>,
+    pub facts: Vec<KnownFact>,
     pub etcd: Etcd,
     /// What was looked at.
     pub checked: String,

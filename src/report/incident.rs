@@ -12,17 +12,17 @@ use crate::analysis::changes::{self, Changed, Silence};
 use crate::analysis::digest::Mark;
 use crate::analysis::endpoints;
 use crate::analysis::rules::Rule;
+use crate::base::error::Result;
+use crate::base::limits::{CHANGES_OF_INCIDENT, SHOWN_INCIDENTS};
+use crate::base::stamp::{Micros, SECOND};
+use crate::base::text::{self, counted, listed};
 use crate::diagnose::{self, Confidence, Diagnosis, Verdict};
-use crate::error::Result;
 use crate::extract::frames::{self, Frame};
 use crate::extract::{exception, program};
-use crate::limits::{CHANGES_OF_INCIDENT, SHOWN_INCIDENTS};
 use crate::model::evidence::{Clue, Form};
 use crate::model::fact::Topic;
 use crate::model::thing::ThingKind;
 use crate::query::Event;
-use crate::stamp::{Micros, SECOND};
-use crate::text::{self, counted, listed};
 
 /// A change this long before an incident may have led to it, and one this long after may have ended it.
 const BESIDE: Micros = 20 * SECOND;
@@ -262,7 +262,7 @@ fn changes_beside(
 /// An upgrade right before a failure is the first thing that an engineer would ask about, though it proves nothing.
 fn maintenance_before(inquiry: &Inquiry, diagnosed: &diagnose::Incident, hosts: &BTreeSet<Arc<str>>) -> Option<String> {
     const JUST_BEFORE: Micros = 600 * SECOND;
-    let before = crate::stamp::Span::at(diagnosed.span?.first).widened(JUST_BEFORE, 0);
+    let before = crate::base::stamp::Span::at(diagnosed.span?.first).widened(JUST_BEFORE, 0);
     let upgrades = inquiry
         .facts
         .iter()

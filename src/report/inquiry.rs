@@ -4,21 +4,20 @@ use crate::analysis::changes::{self, Silence};
 use crate::analysis::digest::{Digest, Scope};
 use crate::analysis::etcd::Etcd;
 use crate::analysis::rules::Rules;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::counted;
 use crate::gather::evidence::Sources;
-use crate::gather::facts::{self, Known};
-use crate::gather::state;
+use crate::gather::facts::{self, KnownFact};
 use crate::model::evidence::Evidence;
 use crate::model::state::State;
 use crate::query::{Catalog, Event, Filter};
-use crate::text::counted;
 
 pub struct Inquiry<'a> {
     pub catalog: &'a Catalog,
     pub filter: &'a Filter,
     pub rules: &'a Rules,
     pub digest: Digest,
-    pub facts: Vec<Known>,
+    pub facts: Vec<KnownFact>,
     pub etcd: Etcd,
     pub silences: Vec<Silence>,
     pub evidence: Evidence,
@@ -29,8 +28,10 @@ pub struct Inquiry<'a> {
 
 impl<'a> Inquiry<'a> {
     pub fn open(catalog: &'a Catalog, filter: &'a Filter, rules: &'a Rules) -> Result<Self> {
-        let (digest, systems) =
-            rayon::join(|| Digest::of(catalog, filter, Scope::Everything), || state::load(catalog, filter));
+        let (digest, systems) = rayon::join(
+            || Digest::of(catalog, filter, Scope::Everything),
+            || crate::query::systems::load(catalog, filter),
+        );
         let (digest, systems) = (digest?, systems?);
         let (facts, etcd) = rayon::join(|| facts::all(catalog, &systems, &digest), || Etcd::of(catalog, &digest));
         let (silences, (evidence, records)) = (changes::silences(&digest), Default::default());

@@ -8,13 +8,13 @@ use serde::Serialize;
 use super::status;
 use crate::analysis::digest::{Digest, Mark};
 use crate::analysis::etcd::Etcd;
+use crate::base::stamp::{MINUTE, Micros, Span};
+use crate::base::text::counted;
 use crate::extract::change::Change;
 use crate::extract::program;
-use crate::gather::facts::Known;
+use crate::gather::facts::KnownFact;
 use crate::model::fact::Topic;
 use crate::model::thing::{Thing, ThingKind};
-use crate::stamp::{MINUTE, Micros, Span};
-use crate::text::counted;
 
 /// A unit that fails again within this of its restart never really came back.
 const CRASH_LOOP_PAUSE: Micros = MINUTE;
@@ -63,7 +63,7 @@ impl Row {
         }
     }
 
-    fn of(aspect: Aspect, known: &Known) -> Self {
+    fn of(aspect: Aspect, known: &KnownFact) -> Self {
         let thing = match aspect {
             Aspect::Maintenance => Thing::new(ThingKind::Host, known.host.as_deref().unwrap_or_default()),
             _ => known.fact.thing.clone(),
@@ -74,7 +74,7 @@ impl Row {
 
 pub type Intervals = BTreeMap<Row, Vec<Interval>>;
 
-pub fn all(digest: &Digest, facts: &[Known], etcd: &Etcd) -> Intervals {
+pub fn all(digest: &Digest, facts: &[KnownFact], etcd: &Etcd) -> Intervals {
     let mut rows = Intervals::new();
     for (row, boots) in timed_by_row(facts, Aspect::Boots, |known| known.fact.topic == Topic::Boot) {
         rows.insert(row.clone(), uptimes(digest, &row, &boots));
@@ -95,8 +95,12 @@ pub fn all(digest: &Digest, facts: &[Known], etcd: &Etcd) -> Intervals {
 }
 
 /// The wanted facts that have a time, in time order.
-fn timed_by_row(facts: &[Known], aspect: Aspect, is_wanted: impl Fn(&Known) -> bool) -> BTreeMap<Row, Vec<&Known>> {
-    let mut rows: BTreeMap<Row, Vec<&Known>> = BTreeMap::new();
+fn timed_by_row(
+    facts: &[KnownFact],
+    aspect: Aspect,
+    is_wanted: impl Fn(&KnownFact) -> bool,
+) -> BTreeMap<Row, Vec<&KnownFact>> {
+    let mut rows: BTreeMap<Row, Vec<&KnownFact>> = BTreeMap::new();
     for known in facts.iter().filter(|known| known.time.is_some() && is_wanted(known)) {
         rows.entry(Row::of(aspect, known)).or_default().push(known);
     }
@@ -104,7 +108,7 @@ fn timed_by_row(facts: &[Known], aspect: Aspect, is_wanted: impl Fn(&Known) -> b
     rows
 }
 
-fn uptimes(digest: &Digest, row: &Row, boots: &[&Known]) -> Vec<Interval> {
+fn uptimes(digest: &Digest, row: &Row, boots: &[&KnownFact]) -> Vec<Interval> {
     let starts: Vec<Micros> = boots.iter().filter_map(|boot| boot.time).collect();
     let mut intervals = Vec::new();
     for (index, &first) in starts.iter().enumerate() {
@@ -127,13 +131,13 @@ fn uptimes(digest: &Digest, row: &Row, boots: &[&Known]) -> Vec<Interval> {
     intervals
 }
 
-fn is_maintenance(known: &Known) -> bool {
+fn is_maintenance(known: &KnownFact) -> bool {
     matches!(known.fact.topic, Topic::Installed | Topic::Upgraded | Topic::Hook)
 }
 
-fn maintenance(mut steps: Vec<&Known>) -> Vec<Interval> {
+fn maintenance(mut steps: Vec<&KnownFact>) -> Vec<Interval> {
     steps.sort_by_key(|known| (known.fact.topic.clone(), known.time));
-    let interval = |run: &[&Known]| {
+    let interval = |run: &[&KnownFact]| {
         let (first, last) = (run.first()?.time?, run.last()?.time);
         Some(Interval { first, last, health: Health::Changing, says: status::change_sentence(run) })
     };
@@ -141,7 +145,7 @@ fn maintenance(mut steps: Vec<&Known>) -> Vec<Interval> {
 }
 
 /// Kubernetes keeps only the latest change of each condition, so nothing is drawn before that.
-fn of_object(known: &Known, siblings: &[&Known]) -> Option<Interval> {
+fn of_object(known: &KnownFact, siblings: &[&KnownFact]) -> Option<Interval> {
     let (fact, first) = (&known.fact, known.time?);
     let since = |health| Some(Interval { first, last: None, health, says: status::predicate(known) });
     let is_infrastructure = matches!(fact.thing.kind, ThingKind::Node | ThingKind::Operator | ThingKind::Cluster);
@@ -161,8 +165,9 @@ fn tells_availability(condition: &str) -> bool {
     matches!(condition, "Ready" | "Available")
 }
 
-fn after_exit(exit: &Known, first: Micros, siblings: &[&Known]) -> Interval {
-    let is_ready = |known: &&&Known| known.fact.topic == Topic::Condition("Ready".into()) && known.fact.value == "True";
+fn after_exit(exit: &KnownFact, first: Micros, siblings: &[&KnownFact]) -> Interval {
+    let is_ready =
+        |known: &&&KnownFact| known.fact.topic == Topic::Condition("Ready".into()) && known.fact.value == "True";
     let ready_again = siblings.iter().find(is_ready).and_then(|ready| ready.time).filter(|&time| time >= first);
     let says = format!("exited with {}{}", exit.fact.value, if ready_again.is_some() { ", until ready" } else { "" });
     Interval { first, last: ready_again.or(Some(first)), health: Health::Down, says }
@@ -178,7 +183,7 @@ fn unit_failures(digest: &Digest) -> BTreeMap<Row, Vec<&Mark>> {
     by_unit
 }
 
-fn is_down_now(row: &Row, facts: &[Known]) -> bool {
+fn is_down_now(row: &Row, facts: &[KnownFact]) -> bool {
     facts.iter().any(|known| known.fact.is_problem && known.fact.thing == row.thing && known.host == row.host)
 }
 

@@ -4,9 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use crate::analysis::digest::{Digest, LaneName, Tally};
 use crate::analysis::histogram::Cell;
+use crate::base::level::Level;
 use crate::diagnose::{self, Diagnosis, Verdict};
 use crate::extract::program;
-use crate::level::Level;
 use crate::model::evidence::{Clue, Form};
 use crate::model::thing::{Thing, ThingKind};
 

@@ -1,4 +1,4 @@
-//! One typed result for each command, composed once. The terminal, JSON, the note and the page only render it.
+//! What is the answer to each command? One typed result, which the terminal, JSON, the note and the page only render.
 
 pub mod explanation;
 pub mod findings;

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::gather::facts::Known;
+use crate::base::stamp::{MINUTE, Micros};
+use crate::base::text::{counted, listed};
+use crate::gather::facts::KnownFact;
 use crate::model::fact::Topic;
 use crate::model::thing::ThingKind;
 use crate::query::{Catalog, Filter};
-use crate::stamp::{MINUTE, Micros};
 use crate::state::is_main_program;
-use crate::text::{counted, listed};
 
 /// Packages and hooks with shorter pauses between them are one piece of maintenance.
 const ONE_CHANGE: Micros = 10 * MINUTE;
@@ -21,16 +21,16 @@ pub struct Summary<'k> {
     pub identity: Vec<String>,
     pub versions: Vec<String>,
     /// The widest first; facts that differ only in their thing's name are together.
-    pub problems: Vec<Vec<&'k Known>>,
+    pub problems: Vec<Vec<&'k KnownFact>>,
     /// The latest first.
     pub changes: Vec<(Option<Micros>, String)>,
     pub fine: Vec<String>,
     /// The largest first.
-    pub missing_logs: Vec<&'k Known>,
+    pub missing_logs: Vec<&'k KnownFact>,
 }
 
 /// Keeps the facts that the filters on hosts, pods and time let through. The state at collection has no time to filter by.
-pub fn apply_filter(known: &mut Vec<Known>, filter: &Filter) {
+pub fn apply_filter(known: &mut Vec<KnownFact>, filter: &Filter) {
     known.retain(|known| {
         let thing = &known.fact.thing;
         let namespace = thing.name.split_once('/').map(|(namespace, _)| namespace).filter(|_| known.is_of_cluster);
@@ -40,15 +40,15 @@ pub fn apply_filter(known: &mut Vec<Known>, filter: &Filter) {
     });
 }
 
-fn is_change(known: &Known) -> bool {
+fn is_change(known: &KnownFact) -> bool {
     matches!(known.fact.topic, Topic::Boot | Topic::Upgraded | Topic::Installed | Topic::Hook | Topic::Failed)
 }
 
 /// Those with problems first.
-pub fn summaries<'k>(catalog: &Catalog, all: &'k [Known]) -> Vec<Summary<'k>> {
-    let mut by_system: BTreeMap<_, Vec<&Known>> = BTreeMap::new();
+pub fn summaries<'k>(catalog: &Catalog, all: &'k [KnownFact]) -> Vec<Summary<'k>> {
+    let mut by_system: BTreeMap<_, Vec<&KnownFact>> = BTreeMap::new();
     for known in all {
-        let system = crate::gather::state::system_of(catalog, known.fact.at.source);
+        let system = crate::query::systems::system_of(catalog, known.fact.at.source);
         let name =
             if known.is_of_cluster { "Kubernetes cluster" } else { known.host.as_deref().unwrap_or("This system") };
         by_system.entry((!known.is_of_cluster, name, system)).or_default().push(known);
@@ -66,19 +66,19 @@ pub fn summaries<'k>(catalog: &Catalog, all: &'k [Known]) -> Vec<Summary<'k>> {
     summaries
 }
 
-fn summary<'k>(name: &str, facts: &[&'k Known]) -> Summary<'k> {
+fn summary<'k>(name: &str, facts: &[&'k KnownFact]) -> Summary<'k> {
     let about = |topic: Topic| facts.iter().copied().filter(move |known| known.fact.topic == topic);
     let labelled = [(Topic::Os, ""), (Topic::Kernel, "kernel "), (Topic::Memory, "memory "), (Topic::Uptime, "up ")];
     let of_host =
         labelled.into_iter().filter_map(|(topic, label)| Some(format!("{label}{}", about(topic).next()?.fact.value)));
     let versioned = |kind| about(Topic::Version).filter(move |known| known.fact.thing.kind == kind);
-    let named_version = |known: &Known| format!("{} {}", known.fact.thing.name, known.fact.value);
+    let named_version = |known: &KnownFact| format!("{} {}", known.fact.thing.name, known.fact.value);
     let kubelets: BTreeSet<String> =
         versioned(ThingKind::Node).map(|known| format!("kubelet {}", known.fact.value)).collect();
     let counts = [ThingKind::Node, ThingKind::Pod].into_iter().filter_map(|kind| {
         Some(things(facts, kind, |_| true)).filter(|&count| count > 0).map(|count| counted(count, kind.noun()))
     });
-    let mut missing_logs: Vec<&Known> = about(Topic::MissingLog).collect();
+    let mut missing_logs: Vec<&KnownFact> = about(Topic::MissingLog).collect();
     missing_logs.sort_by_key(|known| std::cmp::Reverse(bytes(&known.fact.detail)));
     Summary {
         name: name.to_owned(),
@@ -98,13 +98,13 @@ fn bytes(size: &str) -> u64 {
     (amount * 1024_f64.powi(power as i32)) as u64
 }
 
-fn things(facts: &[&Known], kind: ThingKind, counts: impl Fn(&Known) -> bool) -> u64 {
+fn things(facts: &[&KnownFact], kind: ThingKind, counts: impl Fn(&KnownFact) -> bool) -> u64 {
     let own = facts.iter().filter(|known| known.fact.thing.kind == kind && counts(known));
     own.map(|known| &known.fact.thing.name).collect::<BTreeSet<_>>().len() as u64
 }
 
-fn problems<'k>(facts: &[&'k Known]) -> Vec<Vec<&'k Known>> {
-    let mut alike: BTreeMap<_, Vec<&Known>> = BTreeMap::new();
+fn problems<'k>(facts: &[&'k KnownFact]) -> Vec<Vec<&'k KnownFact>> {
+    let mut alike: BTreeMap<_, Vec<&KnownFact>> = BTreeMap::new();
     for &known in facts.iter().filter(|known| known.fact.is_problem) {
         alike.entry((known.fact.thing.kind, &known.fact.topic, &known.fact.value)).or_default().push(known);
     }
@@ -112,7 +112,7 @@ fn problems<'k>(facts: &[&'k Known]) -> Vec<Vec<&'k Known>> {
 }
 
 /// `is CrashLoopBackOff`, `is 97% full`
-pub fn predicate(known: &Known) -> String {
+pub fn predicate(known: &KnownFact) -> String {
     let value = &known.fact.value;
     match &known.fact.topic {
         Topic::Condition(name) => format!("{name}={value}"),
@@ -126,7 +126,7 @@ pub fn predicate(known: &Known) -> String {
 }
 
 /// `waiting: CrashLoopBackOff (back-off 5m0s restarting failed container)`
-pub fn statement(known: &Known) -> String {
+pub fn statement(known: &KnownFact) -> String {
     let fact = &known.fact;
     let topic =
         if matches!(fact.topic, Topic::Condition(_)) { String::new() } else { format!("{}: ", fact.topic.name()) };
@@ -135,7 +135,7 @@ pub fn statement(known: &Known) -> String {
 }
 
 /// `pod shop/web-1: CrashLoopBackOff`, or `3 pods (a, b and 1 more): Pending`.
-pub fn problem_sentence(alike: &[&Known]) -> String {
+pub fn problem_sentence(alike: &[&KnownFact]) -> String {
     let (first, names) = (alike[0], alike.iter().map(|known| &known.fact.thing.name));
     match alike.len() {
         1 => format!("{}: {}", first.fact.thing, predicate(first)),
@@ -148,12 +148,12 @@ pub fn problem_sentence(alike: &[&Known]) -> String {
     }
 }
 
-fn changes(facts: &[&Known]) -> Vec<(Option<Micros>, String)> {
-    let mut timed: Vec<&Known> =
+fn changes(facts: &[&KnownFact]) -> Vec<(Option<Micros>, String)> {
+    let mut timed: Vec<&KnownFact> =
         facts.iter().copied().filter(|known| is_change(known) && !known.fact.is_problem).collect();
     timed.sort_by_key(|known| (known.fact.topic.clone(), known.time));
     let mut changes: Vec<_> = timed.chunk_by(is_one_change).map(|run| (run[0].time, change_sentence(run))).collect();
-    let mut restarted: Vec<(u32, &Known)> = facts
+    let mut restarted: Vec<(u32, &KnownFact)> = facts
         .iter()
         .filter(|known| known.fact.topic == Topic::Restarts)
         .filter_map(|&known| Some((known.fact.value.parse().ok().filter(|&restarts| restarts > 0)?, known)))
@@ -168,13 +168,13 @@ fn changes(facts: &[&Known]) -> Vec<(Option<Micros>, String)> {
     changes
 }
 
-pub fn is_one_change(earlier: &&Known, later: &&Known) -> bool {
+pub fn is_one_change(earlier: &&KnownFact, later: &&KnownFact) -> bool {
     earlier.fact.topic == later.fact.topic
         && earlier.fact.topic != Topic::Boot
         && earlier.time.zip(later.time).is_some_and(|(earlier, later)| later - earlier < ONE_CHANGE)
 }
 
-pub fn change_sentence(run: &[&Known]) -> String {
+pub fn change_sentence(run: &[&KnownFact]) -> String {
     let mut things: Vec<&str> =
         run.iter().map(|known| known.fact.thing.name.as_str()).collect::<BTreeSet<_>>().into_iter().collect();
     things.sort_by_key(|name| !is_main_program(name));
@@ -193,9 +193,9 @@ pub fn change_sentence(run: &[&Known]) -> String {
     }
 }
 
-fn fine(facts: &[&Known]) -> Vec<String> {
+fn fine(facts: &[&KnownFact]) -> Vec<String> {
     use ThingKind::{Claim, Csr, Filesystem, JujuUnit, Node, Operator, Pod, Unit, Workload};
-    let is_check = |known: &Known| !is_change(known) && !matches!(known.fact.topic, Topic::Version | Topic::Event);
+    let is_check = |known: &KnownFact| !is_change(known) && !matches!(known.fact.topic, Topic::Version | Topic::Event);
     let by_kind =
         [Node, Operator, Workload, Pod, Claim, Csr, JujuUnit, Unit, Filesystem].into_iter().filter_map(|kind| {
             let (all, broken) =

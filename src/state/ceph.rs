@@ -1,11 +1,11 @@
 //! `ceph status` and `ceph health detail`, as text and as JSON.
 
 use super::{Passage, Reader};
+use crate::base::text::regex;
 use crate::format::tree::Tree;
 use crate::model::fact::{Fact, Place, Topic};
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
-use crate::text::regex;
 
 pub const HEALTH: Reader = Reader { opening: r"(?: +health:? )?HEALTH_(?:OK|WARN|ERR)\b", read: read_health };
 

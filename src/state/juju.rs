@@ -2,11 +2,11 @@
 
 use super::table::Table;
 use super::{Passage, Reader};
+use crate::base::stamp::Stamp;
 use crate::format::tree::Tree;
 use crate::model::fact::{Fact, Place, Topic};
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
-use crate::stamp::Stamp;
 
 pub const UNITS: Reader = Reader { opening: r"Unit +Workload +Agent ", read: read_units };
 

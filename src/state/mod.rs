@@ -18,10 +18,10 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
+use crate::base::text::{self, bytes_regex, front};
 use crate::format::tree;
 use crate::model::fact::Place;
 use crate::model::state::State;
-use crate::text::{self, bytes_regex, front};
 pub use host::packages::is_main_program;
 pub use session::is_session;
 

@@ -1,10 +1,10 @@
 //! `rabbitmqctl cluster_status`: which nodes run, and any alarm or partition.
 
 use super::{Line, Passage, Reader};
+use crate::base::text::regex;
 use crate::model::fact::{Fact, Place, Topic};
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
-use crate::text::regex;
 
 /// From 3.8 on
 pub const SECTIONS: Reader = Reader { opening: r"Disk Nodes\s*$", read: read_sections };

@@ -1,8 +1,8 @@
 //! A pasted terminal session: prompts, and the output below each.
 
 use super::{Line, Passage};
+use crate::base::text::{self, front, regex};
 use crate::model::state::PastedLog;
-use crate::text::{self, front, regex};
 
 /// The command after a prompt such as `$`, `[ops@bastion ~]$` or `root@node1:~#`.
 fn command_in(line: &str) -> Option<&str> {

@@ -1,6 +1,6 @@
 //! A table with a row of headings, as printed or with its spaces collapsed by a ticket system.
 
-use crate::text::regex;
+use crate::base::text::regex;
 
 pub struct Table<'a> {
     /// Each heading, and where it starts.

@@ -24,7 +24,7 @@ pub struct Cache {
 }
 
 /// One bundle's folder, locked against other processes for as long as this lives.
-pub struct Slot {
+pub struct LockedIndex {
     pub folder: PathBuf,
     handle: File,
 }
@@ -62,7 +62,7 @@ impl Cache {
     /// `None` if no folder is given and the user has no cache folder.
     pub fn new(root: Option<PathBuf>, size_cap: Option<u64>) -> Option<Self> {
         let root = root.or_else(|| Some(dirs::cache_dir()?.join("logbraid")))?;
-        Some(Self { root, size_cap: size_cap.unwrap_or(crate::limits::CACHE_BYTES) })
+        Some(Self { root, size_cap: size_cap.unwrap_or(crate::base::limits::CACHE_BYTES) })
     }
 
     /// `variant` holds the options that change what an index contains.
@@ -85,7 +85,7 @@ impl Cache {
         let describe = |entry: fs::DirEntry| {
             let folder = entry.path();
             let bytes = size_of_index(&folder);
-            let bundle = crate::text::decode(&fs::read(folder.join(LABEL)).unwrap_or_default()).into_owned();
+            let bundle = crate::base::text::decode(&fs::read(folder.join(LABEL)).unwrap_or_default()).into_owned();
             Some(Listed { bytes, bundle, used: entry.metadata().ok()?.modified().ok()?, folder })
         };
         let mut listed: Vec<Listed> = ours.filter_map(describe).collect();
@@ -98,7 +98,7 @@ impl Cache {
         let mut kept = 0;
         for index in self.list().unwrap_or_default() {
             kept += index.bytes;
-            let Some(slot) = Slot::if_free(&index.folder) else { continue };
+            let Some(slot) = LockedIndex::if_free(&index.folder) else { continue };
             if kept > self.size_cap || !index.folder.join(MANIFEST).exists() {
                 kept -= index.bytes;
                 let _ = slot.remove();
@@ -120,7 +120,7 @@ impl<W: Write> Write for Checked<W> {
     }
 }
 
-impl Slot {
+impl LockedIndex {
     /// Waits for any other process that is building this index.
     pub fn lock(folder: &Path) -> io::Result<Self> {
         loop {

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pack::{Pack, check};
+use super::extent::check;
 use crate::extract::id::Key;
 
 const BLOCK_BITS: u32 = 12;
@@ -75,13 +75,13 @@ impl Pending {
 }
 
 impl Segment {
-    pub fn find(&self, pack: &Pack, key: Key, blocks: &mut Vec<u32>) -> Option<()> {
+    pub fn find(&self, read: impl Fn(u64, usize) -> Option<Vec<u8>>, key: Key, blocks: &mut Vec<u32>) -> Option<()> {
         let row_at = self.offset + (bucket(key, self.bucket_bits) * DIRECTORY_ROW) as u64;
         let numbers = |bytes: &[u8]| {
             bytes.as_chunks::<4>().0.iter().map(|number| u32::from_le_bytes(*number)).collect::<Vec<_>>()
         };
-        let [start, length, expected] = numbers(&pack.read_unchecked(row_at, DIRECTORY_ROW)?)[..] else { return None };
-        let entries = pack.read_unchecked(self.offset + u64::from(start), length as usize)?;
+        let [start, length, expected] = numbers(&read(row_at, DIRECTORY_ROW)?)[..] else { return None };
+        let entries = read(self.offset + u64::from(start), length as usize)?;
         (check(&entries, row_at) == expected).then_some(())?;
         let matching = numbers(&entries).into_iter().filter(|entry| (entry ^ key << BLOCK_BITS) >> BLOCK_BITS == 0);
         blocks.extend(matching.map(|entry| self.first_block + entry % (1 << BLOCK_BITS)));

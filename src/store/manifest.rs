@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::pack::{Extent, PackInfo};
+use crate::base::stamp::{Micros, Stamp, TimeBase};
 use crate::bundle::listing::Identity;
 use crate::bundle::{Damage, Entry, Link};
 use crate::format::Reading;
 use crate::format::day::DayBasis;
 use crate::format::syntax::section::Section;
-use crate::stamp::{Dial, Micros, Stamp};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Manifest {
@@ -97,21 +97,21 @@ pub struct ClockNotes {
     pub wall_beside_utc: Option<(Stamp, Micros)>,
 }
 
-/// The earliest and latest stamp on each dial.
+/// The earliest and latest stamp in each time base.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Ranges([Option<(Micros, Micros)>; 3]);
 
 impl Ranges {
     #[inline]
     pub fn include(&mut self, stamp: Stamp) {
-        let range = self.0[stamp.dial as usize].get_or_insert((stamp.micros, stamp.micros));
+        let range = self.0[stamp.time_base as usize].get_or_insert((stamp.micros, stamp.micros));
         *range = (range.0.min(stamp.micros), range.1.max(stamp.micros));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Stamp, Stamp)> {
-        let ranges = self.0.into_iter().zip([Dial::Utc, Dial::Local, Dial::Yearless]);
-        ranges.filter_map(|(range, dial)| {
-            range.map(|(first, last)| (Stamp { micros: first, dial }, Stamp { micros: last, dial }))
+        let ranges = self.0.into_iter().zip([TimeBase::Utc, TimeBase::Local, TimeBase::Yearless]);
+        ranges.filter_map(|(range, time_base)| {
+            range.map(|(first, last)| (Stamp { micros: first, time_base }, Stamp { micros: last, time_base }))
         })
     }
 }

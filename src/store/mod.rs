@@ -1,9 +1,10 @@
-//! The index on disk, and the cache folder that holds indexes. Knows no log syntax.
+//! How does the index lie on disk, and where is it kept? Knows no log syntax.
 //!
 //! An index is a folder with one [`manifest`], which is replaced atomically, and the [`pack`] files that it names,
 //! which never change once written.
 
 pub mod cache;
+mod extent;
 mod id_table;
 pub mod manifest;
 pub mod pack;

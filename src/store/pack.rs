@@ -7,20 +7,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+pub use super::extent::Extent;
+use super::extent::check;
 use super::id_table::{Pending, Segment};
+use crate::base::locked;
 use crate::extract::id::Key;
-use crate::locked;
-
-/// A stretch of a pack.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Extent {
-    pub offset: u64,
-    pub length: u32,
-    #[serde(with = "postcard::fixint::le")]
-    pub check: u32,
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PackInfo {
@@ -29,10 +21,6 @@ pub struct PackInfo {
     /// The size of the files that were indexed into it, some of which may have changed since.
     pub input_bytes: u64,
     segments: Vec<Segment>,
-}
-
-pub(super) fn check(bytes: &[u8], offset: u64) -> u32 {
-    xxh3_64_with_seed(bytes, offset) as u32
 }
 
 /// Takes writes from many threads at once.
@@ -93,7 +81,7 @@ impl Pack {
             .filter(|bytes| check(bytes, extent.offset) == extent.check)
     }
 
-    pub(super) fn read_unchecked(&self, offset: u64, length: usize) -> Option<Vec<u8>> {
+    fn read_unchecked(&self, offset: u64, length: usize) -> Option<Vec<u8>> {
         (offset.checked_add(length as u64)? <= self.info.size).then_some(())?;
         let mut bytes = vec![0; length];
         self.file.read_exact_at(&mut bytes, offset).ok().map(|()| bytes)
@@ -101,6 +89,9 @@ impl Pack {
 
     /// Adds the numbers of the blocks that may hold an ID with this key.
     pub fn find_id(&self, key: Key, blocks: &mut Vec<u32>) -> Option<()> {
-        self.info.segments.iter().try_for_each(|segment| segment.find(self, key, blocks))
+        self.info
+            .segments
+            .iter()
+            .try_for_each(|segment| segment.find(|offset, length| self.read_unchecked(offset, length), key, blocks))
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::level::Level;
+use crate::base::stamp::{Micros, Stamp, TimeBase};
 use crate::extract::change::Change;
-use crate::level::Level;
-use crate::stamp::{Dial, Micros, Stamp};
 
 const MILLISECOND: Micros = 1_000;
 
@@ -38,13 +38,13 @@ pub struct Lane {
 /// A stretch of time with records and no long gap.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Run {
-    pub dial: Dial,
+    pub time_base: TimeBase,
     pub first: Micros,
     pub length: Micros,
     pub records: u32,
 }
 
-/// The records of one signature in one lane, on one dial.
+/// The records of one signature in one lane, in one time base.
 #[derive(Serialize, Deserialize)]
 pub struct Occurrences {
     #[serde(with = "postcard::fixint::le")]
@@ -66,14 +66,14 @@ impl Occurrences {
         id: u64,
         level: Level,
         lane: u32,
-        dial: Dial,
+        time_base: TimeBase,
         sorted: impl Iterator<Item = (Micros, u32)> + Clone,
     ) -> Self {
         let (micros, first_line) = sorted.clone().next().unwrap_or_default();
         let length = sorted.clone().last().map_or(0, |(last, _)| last - micros);
         let offsets = sorted.map(|(time, _)| ((time - micros) / MILLISECOND) as u64);
         let gaps = offsets.clone().skip(1).zip(offsets).map(|(next, previous)| next - previous).collect();
-        Self { id, level, lane, first: Stamp { micros, dial }, first_line, length, gaps }
+        Self { id, level, lane, first: Stamp { micros, time_base }, first_line, length, gaps }
     }
 
     pub fn count(&self) -> usize {

@@ -9,9 +9,9 @@ use super::View;
 use crate::analysis::errors::Signature;
 use crate::analysis::trace::Via;
 use crate::analysis::why::Suspect;
+use crate::base::level::Level;
 use crate::clock::show::rfc3339;
 use crate::extract::id::Id;
-use crate::level::Level;
 use crate::query::{Event, HttpDetail, Pod, Source, Unread, ZoneBasis};
 use crate::report::incident::{Incident, Step};
 
@@ -175,7 +175,7 @@ impl View<'_> {
         })
     }
 
-    pub fn fact_json(&self, known: &crate::gather::facts::Known) -> Value {
+    pub fn fact_json(&self, known: &crate::gather::facts::KnownFact) -> Value {
         let (fact, source) = (&known.fact, self.catalog.source(known.fact.at.source));
         json!({
             "kind": fact.thing.kind,

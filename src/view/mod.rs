@@ -1,4 +1,4 @@
-//! What the terminal, the page and the exports share: the zone of printed times, redaction, and common wording.
+//! How is a result worded? The zone of printed times, redaction, and the wording that all outputs share.
 
 pub mod json;
 pub mod note;
@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use crate::analysis::changes::{Changed, Silence};
 use crate::analysis::errors::{self, Signature};
-use crate::analysis::etcd::{self, Etcd};
+use crate::analysis::etcd::Etcd;
 use crate::clock::{Zone, show};
 use crate::extract::change::Change;
 use crate::extract::headline::Headline;
@@ -102,7 +102,7 @@ impl View<'_> {
     /// `2024-06-08 14:03:27Z to 14:09:02Z; not recovered`
     pub fn when_and_course(&self, incident: &Incident) -> String {
         let when = match incident.diagnosed.span {
-            Some(span) if span.length() < crate::stamp::SECOND => self.zone.seconds(span.first),
+            Some(span) if span.length() < crate::base::stamp::SECOND => self.zone.seconds(span.first),
             Some(span) => self.zone.span(span.first, span.last),
             None => "when the bundle was collected".to_owned(),
         };
@@ -134,7 +134,7 @@ impl View<'_> {
     }
 
     pub fn change(&self, change: &Changed, etcd: &Etcd) -> String {
-        match etcd::election(&change.event).filter(|_| change.change == Change::Election) {
+        match crate::analysis::changes::election(&change.event).filter(|_| change.change == Change::Election) {
             Some((term, member)) => format!("{} leads etcd from term {term}", etcd.members.annotate(&member)),
             None => format!("{}: {}", change.event.lane(), self.gist(&change.event, 110)),
         }

@@ -1,11 +1,11 @@
 //! The root-cause note for a ticket, as Markdown that also reads well as plain text.
 
 use super::View;
+use crate::base::text::{self, grouped, regex};
 use crate::model::fact::Topic;
 use crate::report::findings::Findings;
 use crate::report::incident::{Incident, Step};
 use crate::report::status;
-use crate::text::{self, grouped, regex};
 
 /// Enough of a record to show its reason, without a whole dump.
 const QUOTED_CHARACTERS: usize = 600;

@@ -6,8 +6,8 @@ use super::View;
 use crate::analysis::trace::resource::Resource;
 use crate::analysis::trace::touches::Touch;
 use crate::analysis::trace::{Leg, Tie, Trace};
+use crate::base::stamp::Micros;
 use crate::query::Span;
-use crate::stamp::Micros;
 
 #[derive(Clone, Default, Serialize)]
 pub struct Row {
@@ -81,7 +81,11 @@ impl View<'_> {
                 ..row
             })
         };
-        crate::limits::LISTED_REQUESTS.front(&resource.requests, &self.catalog.notices).iter().filter_map(row).collect()
+        crate::base::limits::LISTED_REQUESTS
+            .front(&resource.requests, &self.catalog.notices)
+            .iter()
+            .filter_map(row)
+            .collect()
     }
 
     fn leg_row(&self, trace: &Trace, leg: &Leg) -> Row {
@@ -118,7 +122,7 @@ impl View<'_> {
             service: Some(service.to_owned()),
             first: Some(span.first),
             last: Some(span.last),
-            request: request.map(|(request, _)| crate::text::shorten(&self.safe(request), 300).into_owned()),
+            request: request.map(|(request, _)| crate::base::text::shorten(&self.safe(request), 300).into_owned()),
             status: request.and_then(|(_, status)| status),
             ..Row::default()
         }

@@ -42,14 +42,14 @@ fn a_rule_file_of_version_1_names_an_error_and_a_broken_one_gives_its_line() {
         services = [\"a\"]\nharmless = false\nup_to = \"fatal\"\nmeaning = \"m\"\nnext = \"n\"\ncauses = [\"db-lost\"]\noverrides = [\"conn-reset\"]\n\
         sample = \"Quota of 3 exceeded\"\n";
     let desk = Desk::new();
-    desk.file("a.log", oslo("10:00:00.000", "ERROR", "QUOTA for cores exceeded")).file("rules/own.toml", rule);
+    desk.file("a.log", oslo("10:00:00.000", "ERROR", "QUOTA for cores exceeded")).file("rules/Own.TOML", rule);
     assert_eq!(desk.column(&["errors", "--rules=rules", "a.log"], "rule"), ["quota"]);
     for (broken, place) in [
-        (rule.replace("title =", "titel ="), "own.toml:4"),
-        (rule.replace("3 exceeded", "3"), "own.toml:2"),
-        (rule.replace("db-lost", "nope"), "own.toml:2"),
+        (rule.replace("title =", "titel ="), "Own.TOML:4"),
+        (rule.replace("3 exceeded", "3"), "Own.TOML:2"),
+        (rule.replace("db-lost", "nope"), "Own.TOML:2"),
     ] {
-        let ran = desk.file("rules/own.toml", broken).run(&["errors", "--rules=rules", "a.log"]);
+        let ran = desk.file("rules/Own.TOML", broken).run(&["errors", "--rules=rules", "a.log"]);
         assert_eq!(ran.status, 2);
         says(&ran.err, place);
     }

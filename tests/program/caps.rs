@@ -9,7 +9,7 @@ fn word(number: usize) -> String {
 
 #[test]
 fn every_cap_is_in_the_manual() {
-    let (code, manual) = (include_str!("../../src/limits.rs"), include_str!("../../docs/limits.md"));
+    let (code, manual) = (include_str!("../../src/base/limits.rs"), include_str!("../../docs/limits.md"));
     let names =
         code.lines().filter_map(|line| line.strip_prefix("pub const ")?.split_once(": Cap")).map(|(name, _)| name);
     names.for_each(|name| says(manual, &format!("`{name}`")));

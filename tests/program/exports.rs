@@ -69,3 +69,16 @@ fn a_trace_becomes_one_tree_of_otlp_spans() {
     );
     assert!(spans.iter().any(|span| text(&span["status"]["message"]).contains("Secret payload")));
 }
+
+#[test]
+fn standard_output_gets_json_lines_in_a_pipe_and_when_redirected() {
+    let desk = Desk::new();
+    desk.file("a.log", numbered_log(3));
+    for script in
+        ["logbraid export a.log -o /dev/stdout | cat", "logbraid export a.log -o /dev/stdout > out && cat out"]
+    {
+        let ran = desk.shell(script);
+        let lines: Vec<serde_json::Value> = ran.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        assert_eq!(lines.iter().map(|event| text(&event["line"])).collect::<Vec<_>>(), ["1", "2", "3"], "{}", ran.err);
+    }
+}

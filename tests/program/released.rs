@@ -111,7 +111,7 @@ fn stored_rule_files_load_and_match() {
 fn the_routes_keep_their_parameters_and_replies() {
     let desk = Desk::new();
     let serving = Serving::start(&desk, MAGNUM);
-    says(&serving.get("/?"), "<!doctype html>");
+    says(&serving.get("/?"), "<!DOCTYPE html>");
     let json = |target: &str| serde_json::from_str::<Value>(&serving.get(target)).unwrap();
     let wanted =
         "from=1798192068392000&to=1798192068393000&level=4&host=juju-3f2a1c-4-lxd-2&service=barbican-api&text=payload";

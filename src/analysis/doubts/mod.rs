@@ -5,13 +5,13 @@ mod solve;
 
 use std::collections::BTreeMap;
 
+use crate::base::error::Result;
+use crate::base::stamp::{HOUR, Micros, nearest_quarter_hours};
+use crate::base::text;
 use crate::clock::{Zone, show};
-use crate::error::Result;
 use crate::format::Kind;
 use crate::format::day::DayBasis;
 use crate::query::{Catalog, Filter, Source, ZoneBasis};
-use crate::stamp::{HOUR, Micros, nearest_quarter_hours};
-use crate::text;
 use readings::{Basis, Reading};
 use solve::{Clock, Difference, TOLERANCE};
 

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use memchr::memmem;
 
 use super::solve::{Clock, Difference, TOLERANCE};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::stamp::{HOUR, Micros, SECOND, Stamp, nearest_quarter_hours};
+use crate::base::text::{self, regex};
 use crate::extract::id::{self, Id};
 use crate::extract::links::Links;
 use crate::format::{Kind, Record, timestamp};
-use crate::level::Level;
 use crate::query::{BlockRef, Catalog, Filter, Placed, Source};
-use crate::stamp::{HOUR, Micros, SECOND, Stamp, nearest_quarter_hours};
-use crate::text::{self, regex};
 
 /// A clock is off everywhere in a log, so a sample shows it, and the cost does not grow with the bundle.
 const SAMPLED_BLOCKS: usize = 48;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::stamp::{Micros, SECOND};
+use crate::base::stamp::{Micros, SECOND};
 
 /// HTTP dates are whole seconds, and requests take time.
 pub const TOLERANCE: Micros = 3 * SECOND;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::{GAP, Rule};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::format::syntax::user::{Description, Format};
 
 /// Files of this version must load in every later release.
@@ -35,7 +35,7 @@ pub fn load(built_in: &[(&str, &str)], folders: &[PathBuf]) -> Result<(Vec<Rule>
         rules.extend(parse(name, text, &mut formats)?);
     }
     for path in folders.iter().map(files_in).collect::<Result<Vec<_>>>()?.concat() {
-        let text = crate::text::decode(&fs::read(&path).map_err(Error::at(&path))?).into_owned();
+        let text = crate::base::text::decode(&fs::read(&path).map_err(Error::at(&path))?).into_owned();
         let own = parse(&path.display().to_string(), text.trim_start_matches('\u{feff}'), &mut formats)?;
         rules.retain(|(_, known)| !own.iter().any(|(_, rule)| rule.id == known.id));
         rules.extend(own);
@@ -78,7 +78,7 @@ fn files_in(folder: &PathBuf) -> Result<Vec<PathBuf>> {
 /// Returns the file's rules, and adds its formats to `formats`.
 fn parse(name: &str, text: &str, formats: &mut Vec<Format>) -> Result<Vec<Located>> {
     let place = |offset: usize| {
-        format!("{name}:{}", memchr::memchr_iter(b'\n', crate::text::front(text.as_bytes(), offset)).count() + 1)
+        format!("{name}:{}", memchr::memchr_iter(b'\n', crate::base::text::front(text.as_bytes(), offset)).count() + 1)
     };
     let fault = |offset: usize, what: &str| Error::message(format!("{}: {what}", place(offset)));
     let file: RuleFile =

@@ -1,4 +1,4 @@
-//! Known failures and routine messages, matched when a question is asked, so that a new rule needs no new index.
+//! Which known failure or routine message is this? Matched when a question is asked, so a new rule needs no new index.
 
 mod file;
 
@@ -9,12 +9,12 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use memchr::memmem;
 use serde::Deserialize;
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::text::front;
 use crate::extract::id::Key;
 use crate::format::Record;
-use crate::level::Level;
 use crate::query::{Event, Matcher};
-use crate::text::front;
 
 /// Stands for any text within a line.
 const GAP: &str = "...";
@@ -98,7 +98,7 @@ impl Rule {
     /// Its headline with the message's values in it, or its title where the message lacks one of them.
     pub fn headline_for(&self, message: &str) -> String {
         let filled = |headline: &String| {
-            let mut groups = crate::text::regex!(r"\{(\w+)\}").captures_iter(headline);
+            let mut groups = crate::base::text::regex!(r"\{(\w+)\}").captures_iter(headline);
             groups.try_fold(headline.clone(), |text, group| {
                 Some(text.replace(&group[0], &self.captured(&group[1], message)?))
             })
@@ -134,7 +134,7 @@ impl Rules {
             .flat_map(|(number, rule)| rule.keywords().map(move |keyword| (number, keyword)))
             .unzip();
         let keywords = AhoCorasick::new(keywords)
-            .map_err(|error| crate::error::Error::message(format!("too many rules: {error}")))?;
+            .map_err(|error| crate::base::error::Error::message(format!("too many rules: {error}")))?;
         Ok(Self { rules, formats, keywords, owners })
     }
 

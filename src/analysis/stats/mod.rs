@@ -10,15 +10,15 @@ use rayon::prelude::*;
 pub use distribution::Distribution;
 use groups::{Groups, Tallies};
 
+use crate::base::error::{Error, Result};
+use crate::base::limits::GROUPS_BYTES;
+use crate::base::notice::Cap;
+use crate::base::stamp::Micros;
 use crate::clock::Zone;
-use crate::error::{Error, Result};
 use crate::format::Record;
 use crate::format::fields::Value;
-use crate::limits::GROUPS_BYTES;
-use crate::model::notice::Cap;
 use crate::query::field::{Field, Subject};
 use crate::query::{BlockRef, Catalog, Event, Filter, Overlaps, Placed, Query, RecordRef};
-use crate::stamp::Micros;
 
 /// Enough to see whether the largest value is alone.
 const LARGEST_RECORDS: usize = 5;

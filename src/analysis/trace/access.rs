@@ -2,135 +2,18 @@
 
 use std::ops::Range;
 
+use super::call::Call;
 use super::graph::{Direction, Guess, Tie};
-use super::seen::Seen;
+use super::seen::TraceFacts;
 use super::walk::Walk;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::limits::RIVAL_LINES;
+use crate::base::stamp::SECOND;
+use crate::base::text::{self};
 use crate::format::Record;
-use crate::limits::RIVAL_LINES;
 use crate::query::{Event, Placed, Span};
-use crate::stamp::{Micros, SECOND};
-use crate::text::{self, regex};
 
-/// How far apart two programs' stamps of one moment may lie.
-const JITTER: Micros = SECOND / 5;
-/// Where a log gives only one end of a request, the other lies within this.
-const LONGEST: Micros = 130 * SECOND;
-/// The token is usually checked this quickly, before a service logs anything under the request's ID.
-const UNLOGGED_START: Micros = 3 * SECOND;
-
-/// An HTTP request, with the bounds that are known for when it began and ended.
-#[derive(Clone)]
-pub struct Call {
-    pub method: String,
-    pub path: String,
-    pub status: Option<u16>,
-    start: Span,
-    end: Span,
-    /// When a service first logged something about it.
-    first_logged: Option<Micros>,
-    /// A web server or proxy logged it.
-    pub is_front_end: bool,
-}
-
-fn narrowed(a: Span, b: Span) -> Span {
-    if a.overlaps(b) { Span { first: a.first.max(b.first), last: a.last.min(b.last) } } else { a }
-}
-
-impl Call {
-    pub fn served(record: &Record, time: Micros) -> Option<Self> {
-        let request = record.head.http?;
-        let stamped = Span::at(time).widened(JITTER, if time % SECOND == 0 { SECOND + JITTER } else { JITTER });
-        let (shortest, longest) = request
-            .seconds
-            .map(|seconds| (seconds.min(1e7) * 1e6) as Micros)
-            .map_or((0, LONGEST), |length| (length, length));
-        let (start, end) = match request.stamped_at_start {
-            true => (stamped, stamped.widened(-shortest, longest)),
-            false => (stamped.widened(longest, -shortest), stamped),
-        };
-        let (method, path) = (text::decode(request.method).into_owned(), text::decode(request.path).into_owned());
-        Some(Self {
-            method,
-            path,
-            status: request.status,
-            start,
-            end,
-            first_logged: None,
-            is_front_end: record.is_access_line(),
-        })
-    }
-
-    /// From keystoneauth's `GET call to SERVICE for URL used request id ID`, written when the answer came.
-    pub fn made(record: &Record, time: Micros) -> Option<Self> {
-        let line = text::decode(record.lines[0]);
-        let found = regex!(r"^([A-Z]+) call to (?:[!-~]+ for )?https?://[!-.0-~]+([!-~]*) ").captures(&line)?;
-        let end = Span::at(time).widened(JITTER, JITTER);
-        Some(Self {
-            method: found[1].to_owned(),
-            path: found[2].to_owned(),
-            status: None,
-            start: end.widened(LONGEST, 0),
-            end,
-            first_logged: None,
-            is_front_end: false,
-        })
-    }
-
-    pub fn known_start(&self) -> Option<Micros> {
-        (self.start.length() <= SECOND + 2 * JITTER).then_some(self.start.first + JITTER)
-    }
-
-    /// With the knowledge that a service first logged something about it at `first`.
-    pub fn begun_by(&self, first: Micros) -> Self {
-        Self {
-            start: narrowed(self.start, Span::at(first).widened(LONGEST, JITTER)),
-            first_logged: Some(first),
-            ..self.clone()
-        }
-    }
-
-    /// Where no line says how long the request took, one that lies close to what is known of it is far likelier.
-    fn is_near(&self, time: Micros) -> bool {
-        (time - self.first_logged.unwrap_or(self.end.first)).abs() <= UNLOGGED_START
-    }
-
-    pub fn narrowed_by(self, other: &Self) -> Self {
-        Self {
-            start: narrowed(self.start, other.start),
-            end: narrowed(self.end, other.end),
-            status: self.status.or(other.status),
-            ..self
-        }
-    }
-
-    /// A proxy may strip a prefix such as `/identity`, and not every log keeps the query.
-    pub fn is_same_request(&self, other: &Self) -> bool {
-        let both_have_queries = self.path.contains('?') && other.path.contains('?');
-        let path = |call: &'_ Self| {
-            call.path
-                .split(|mark| mark == '?' && !both_have_queries)
-                .next()
-                .unwrap_or_default()
-                .trim_end_matches('/')
-                .to_owned()
-        };
-        let (a, b) = (path(self), path(other));
-        let same_path = a == b || a.len().min(b.len()) > 4 && (a.ends_with(&b) || b.ends_with(&a));
-        same_path && self.method == other.method && self.status.zip(other.status).is_none_or(|(a, b)| a == b)
-    }
-
-    fn fits(&self, other: &Self) -> bool {
-        self.start.overlaps(other.start) && self.end.overlaps(other.end) && self.is_same_request(other)
-    }
-
-    fn extent(&self, time: Micros) -> Span {
-        let end = (self.end.length() <= SECOND + 2 * JITTER).then_some(self.end.first + JITTER);
-        Span { first: self.known_start().unwrap_or(time), last: end.unwrap_or(time) }
-    }
-}
-
-type Candidate = (Event, Seen);
+type Candidate = (Event, TraceFacts);
 
 fn call_of(candidate: &Candidate) -> Option<&Call> {
     candidate.1.served.as_ref()
@@ -153,7 +36,7 @@ impl Walk<'_> {
             calls
                 .iter()
                 .any(|call| call.fits(&served))
-                .then(|| (Event::new(record, placed), Seen::from_record(record, placed.at.time)))
+                .then(|| (Event::new(record, placed), TraceFacts::from_record(record, placed.at.time)))
         };
         let mut found = self.catalog.scan(&blocks, &self.everything, |_| true, read)?;
         // The more exact a line is, the better it narrows the search for the others.

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::access::Call;
-use super::seen::Seen;
-use crate::error::Result;
+use super::call::Call;
+use super::seen::TraceFacts;
+use crate::base::error::Result;
+use crate::base::level::Level;
 use crate::extract::id::{self, Id, Key};
 use crate::extract::links::{Evidence, RpcRole};
-use crate::level::Level;
 use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, WithUuid};
 
 /// Why a hop is part of the trace.
@@ -97,7 +97,7 @@ impl Hop {
     }
 
     /// Adds one of its own records, in time order. False if the record is a leftover.
-    pub(super) fn add(&mut self, event: &Event, seen: &Seen, family: u64) -> bool {
+    pub(super) fn add(&mut self, event: &Event, seen: &TraceFacts, family: u64) -> bool {
         self.has_user |= seen.has_user;
         self.is_periodic |= seen.periodic && !seen.has_user;
         let Some(time) = event.time else { return true };
@@ -275,7 +275,7 @@ impl Trace {
     }
 
     fn via(&self, event: &Event, by_id: &HashMap<Id, &Hop>) -> Option<Via> {
-        let seen = Seen::of(event);
+        let seen = TraceFacts::of(event);
         // A caller's ID also stands in its other callees' records, which are no part of this request.
         let belongs =
             |hop: &&Hop| hop.direction != Direction::Up || seen.own.is_none_or(|own| by_id.contains_key(&own));

@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
+use crate::base::level::Level;
+use crate::base::stamp::Micros;
+use crate::base::text::{self, front};
 use crate::extract::change::{self, Change};
 use crate::extract::operation::Operation;
 use crate::format::Record;
-use crate::level::Level;
 use crate::query::Event;
-use crate::stamp::Micros;
-use crate::text::{self, front};
 
 /// A step is named near the start of its message.
 const JUDGED_BYTES: usize = 240;

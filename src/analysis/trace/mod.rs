@@ -1,6 +1,7 @@
-//! Follows one request through every service. docs/tracing.md says which links are followed and which are guesses.
+//! Where did one request go? docs/tracing.md says which links are followed and which are guesses.
 
 mod access;
+mod call;
 mod graph;
 pub mod milestones;
 mod names;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::text::regex;
 use crate::bundle::{paths, service};
 use crate::model::object::{Object, ObjectKind};
 use crate::model::state::State;
 use crate::model::thing::ThingKind;
 use crate::query::{Catalog, Event, Source};
-use crate::text::regex;
 
 /// Runtimes and the kubelet shorten a container's ID to this.
 const SHORT_CONTAINER_ID: usize = 12;

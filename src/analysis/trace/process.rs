@@ -2,21 +2,21 @@
 //! and works under another.
 
 use super::graph::{Direction, Guess, Tie};
-use super::seen::Seen;
+use super::seen::TraceFacts;
 use super::walk::Walk;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::limits::TRACE_BLOCKS;
+use crate::base::stamp::{Micros, SECOND};
+use crate::base::text;
 use crate::extract::id::Id;
-use crate::limits::TRACE_BLOCKS;
 use crate::query::{BlockRef, Event, RecordRef, Span};
-use crate::stamp::{Micros, SECOND};
-use crate::text;
 
 /// Longer than an RPC call may take.
 const LONGEST_REQUEST: Micros = 130 * SECOND;
 /// Barbican starts its work right after announcing it, or somewhat later when it is busy.
 const HANDOVERS: [Micros; 2] = [SECOND / 10, 2 * SECOND];
 
-type Lines = Vec<(Event, Seen)>;
+type Lines = Vec<(Event, TraceFacts)>;
 
 impl Walk<'_> {
     pub fn join_process(&mut self, hop: usize) -> Result<()> {
@@ -57,7 +57,7 @@ impl Walk<'_> {
         let blocks = self.nearest(blocks, span);
         let read = |record: &crate::format::Record, placed: crate::query::Placed| {
             (record.head.pid == pid.as_bytes())
-                .then(|| (Event::new(record, placed), Seen::from_record(record, placed.at.time)))
+                .then(|| (Event::new(record, placed), TraceFacts::from_record(record, placed.at.time)))
         };
         let mut lines = self.catalog.scan(&blocks, &filter, |_| true, read)?;
         lines.sort_by_key(|(event, _)| event.order());
@@ -72,7 +72,7 @@ impl Walk<'_> {
         else {
             return;
         };
-        let mut others: Vec<&(Event, Seen)> = Vec::new();
+        let mut others: Vec<&(Event, TraceFacts)> = Vec::new();
         for line in request.iter().filter(|(_, seen)| seen.own.is_some_and(|own| self.trace.find(own).is_none())) {
             if !others.iter().any(|(_, known)| known.own == line.1.own) {
                 others.push(line);
@@ -80,7 +80,7 @@ impl Walk<'_> {
         }
         let reason = format!("same process {} and request", request[0].1.pid);
         // The ID that Magnum makes up comes second, and has no user.
-        let fits = |(event, seen): &&(Event, Seen)| {
+        let fits = |(event, seen): &&(Event, TraceFacts)| {
             if event.at() < first { !self.trace.hops[hop].has_user } else { !seen.has_user }
         };
         if others.iter().filter(|(_, seen)| seen.has_user).count() > 1 || others.len() > 3 || !others.iter().all(fits) {
@@ -103,7 +103,8 @@ impl Walk<'_> {
             }
         }
         // The token is checked before the request has an ID.
-        let is_checking_token = |(event, seen): &&(Event, Seen)| seen.own.is_none() && event.text.contains(" keystone");
+        let is_checking_token =
+            |(event, seen): &&(Event, TraceFacts)| seen.own.is_none() && event.text.contains(" keystone");
         let unlabelled = request.iter().filter(is_checking_token);
         self.trace.guesses.extend(unlabelled.map(|(event, _)| Guess {
             hop: Some(hop),
@@ -118,10 +119,11 @@ impl Walk<'_> {
     fn join_announcement(&mut self, hop: usize, lines: &Lines, first: RecordRef, handover: Micros) -> bool {
         let Some(position) = lines.iter().position(|(event, _)| event.at() == first) else { return false };
         let is_announced = lines[position].1.announces;
-        let is_close =
-            |(event, _): &&(Event, Seen)| event.time.zip(first.time).is_some_and(|(a, b)| (a - b).abs() <= handover);
+        let is_close = |(event, _): &&(Event, TraceFacts)| {
+            event.time.zip(first.time).is_some_and(|(a, b)| (a - b).abs() <= handover)
+        };
         let is_new = |index: usize| !lines[..index].iter().any(|(_, seen)| seen.own == lines[index].1.own);
-        let mut candidates: Vec<&(Event, Seen)> = match is_announced {
+        let mut candidates: Vec<&(Event, TraceFacts)> = match is_announced {
             true => {
                 let after = (position + 1..lines.len())
                     .take_while(|&index| is_close(&&lines[index]) && !lines[index - 1].1.ends_request);
@@ -142,7 +144,7 @@ impl Walk<'_> {
         }
         match candidates[..] {
             [] => {}
-            [(event, Seen { own: Some(id), pid, .. })] => {
+            [(event, TraceFacts { own: Some(id), pid, .. })] => {
                 let tie = Tie::Inferred(format!("process {pid} announced one ID and worked under the other"));
                 self.add(
                     *id,

@@ -6,13 +6,13 @@ use super::graph::Via;
 use super::milestones::Life;
 use super::names::{Alias, Names};
 use super::touches::{Touch, Touches};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::limits::OTHER_NAMES;
+use crate::base::text::regex;
 use crate::extract::id::{Id, REQUEST_PREFIX};
-use crate::limits::OTHER_NAMES;
 use crate::model::thing::ThingKind;
 use crate::query::pattern::{Options, Pattern};
 use crate::query::{BlockRef, Catalog, Event, Filter, Globs, Query, glob};
-use crate::text::regex;
 
 /// The kind is judged by the words before so many mentions.
 const JUDGED_RECORDS: usize = 2_000;
@@ -60,7 +60,7 @@ fn pattern(names: &[String]) -> Result<Pattern> {
 
 impl Resource {
     pub(super) fn named(catalog: &Catalog, name: &str) -> Result<Option<Self>> {
-        let systems = crate::gather::state::load(catalog, &Filter::default())?;
+        let systems = crate::query::systems::load(catalog, &Filter::default())?;
         let (names, (kind, aliases, records, life, requests, blocks)) =
             (Names::of(catalog, &systems, name), Default::default());
         let mut resource = Self { name: name.to_owned(), kind, aliases, records, life, requests, names, blocks };

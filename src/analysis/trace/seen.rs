@@ -1,15 +1,17 @@
 //! What tracing needs to know of one record.
 
-use super::access::Call;
+use super::call::Call;
+use crate::base::stamp::Micros;
+use crate::base::text;
+use crate::extract::change::{self, Change};
 use crate::extract::id::Id;
 use crate::extract::links::{Evidence, Links, RpcRole};
+use crate::extract::operation::Operation;
 use crate::format::Record;
 use crate::query::Event;
-use crate::stamp::Micros;
-use crate::text;
 
 #[derive(Default)]
-pub struct Seen {
+pub struct TraceFacts {
     pub ids: Vec<Id>,
     pub own: Option<Id>,
     pub global: Option<Id>,
@@ -29,7 +31,7 @@ pub struct Seen {
     pub build: Option<Id>,
 }
 
-impl Seen {
+impl TraceFacts {
     pub fn of(event: &Event) -> Self {
         event.with_record(|record| Self::from_record(record, event.time))
     }
@@ -44,7 +46,7 @@ impl Seen {
             served: time.and_then(|time| Call::served(record, time)),
             made: made.and_then(|time| Call::made(record, time)),
             ends_request: record.head.http.is_some() && record.format() == "oslo",
-            build: super::unlabelled::build_begun(record),
+            build: build_begun(record),
             own,
             global,
             announces,
@@ -53,4 +55,10 @@ impl Seen {
             callees,
         }
     }
+}
+
+/// The instance whose build a record begins.
+fn build_begun(record: &Record) -> Option<Id> {
+    (change::of(record)? == Change::Began(Operation::Build)).then_some(())?;
+    Id::at_start(Operation::Build.subject(record)?.as_bytes())
 }

@@ -2,14 +2,14 @@
 
 use super::graph::{Direction, Guess, Tie, Trace, Via};
 use super::resource::Resource;
-use super::seen::Seen;
+use super::seen::TraceFacts;
 use super::walk::Walk;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::text;
 use crate::extract::id::{self, Id};
 use crate::format::Record;
 use crate::query::pattern::Pattern;
 use crate::query::{Catalog, Event, Filter, Matcher, Query, WithUuid};
-use crate::text;
 
 const SHORTEST_PREFIX: usize = 4;
 
@@ -139,7 +139,7 @@ pub fn record_at(catalog: &Catalog, path: &str, line: u64) -> Result<Event> {
 }
 
 fn from_record(catalog: &Catalog, event: Event) -> Result<Outcome> {
-    let seen = Seen::of(&event);
+    let seen = TraceFacts::of(&event);
     if let Some(id) = seen.own.or(seen.callees.first().map(|(id, _)| *id)) {
         return from_id(catalog, id);
     }

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::graph::keys_of;
-use super::seen::Seen;
-use crate::error::Result;
+use super::seen::TraceFacts;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::stamp::{MINUTE, SECOND};
 use crate::extract::change::{self, Change};
 use crate::extract::id::Id;
 use crate::extract::links::Links;
 use crate::format::Record;
-use crate::level::Level;
 use crate::query::{Catalog, Event, Filter, Query, Span, WithUuid};
-use crate::stamp::{MINUTE, SECOND};
 
 /// The answer that promises work which is yet to be done.
 const ACCEPTED: u16 = 202;
@@ -58,7 +58,7 @@ fn brief(event: &Event) -> Event {
 impl Touches {
     /// Takes the records that name the thing, in time order.
     pub fn add(&mut self, event: &Event) {
-        let seen = Seen::of(event);
+        let seen = TraceFacts::of(event);
         // nova-compute goes on under the ID of whichever event woke it, but keeps the instance's tag.
         if let Some(worker) =
             self.working.filter(|_| event.level >= Some(Level::Error) && event.text.contains("[instance: "))
@@ -140,7 +140,7 @@ impl Touch {
         if !self.span.zip(event.time).is_some_and(|(span, time)| span.widened(MINUTE, 5 * MINUTE).contains(time)) {
             return;
         }
-        let seen = Seen::of(event);
+        let seen = TraceFacts::of(event);
         let is_leftover =
             self.answer.as_ref().is_some_and(|answer| answer.pid == seen.pid && self.summary.service == event.service);
         match seen.served {

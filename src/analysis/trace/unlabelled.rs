@@ -1,16 +1,15 @@
 //! Joins the errors that belong to a request though they do not carry its ID.
 
 use super::graph::{Direction, Guess, Tie, keys_of};
-use super::seen::Seen;
+use super::seen::TraceFacts;
 use super::walk::Walk;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
+use crate::base::stamp::{HOUR, Micros, SECOND};
 use crate::extract::change::{self, Change};
-use crate::extract::id::Id;
 use crate::extract::operation::Operation;
 use crate::format::Record;
-use crate::level::Level;
 use crate::query::{Event, Query, Span, WithUuid};
-use crate::stamp::{HOUR, Micros, SECOND};
 
 /// A worker writes the line of its answer this soon after the error that decided it.
 const ANSWER_DELAY: Micros = SECOND / 10;
@@ -47,7 +46,7 @@ impl Walk<'_> {
             return Ok(());
         };
         let lines = self.lines_of_process(leg.family, &leg.pid, leg.span.widened(0, LOST_ANSWER))?;
-        let changes_something = |(event, seen): &&(Event, Seen)| {
+        let changes_something = |(event, seen): &&(Event, TraceFacts)| {
             event.at() > leg.first && seen.served.as_ref().is_some_and(|call| call.method != "GET")
         };
         let refusal = lines
@@ -75,7 +74,7 @@ impl Walk<'_> {
             for event in Query::new(self.catalog, &later).matching(&matcher).events()? {
                 let event = event?;
                 let has_ended = event.with_record(change::of) == Some(Change::Ended(Operation::Build));
-                let is_foreign = Seen::of(&event).own.is_none_or(|own| !self.trace.holds(own));
+                let is_foreign = TraceFacts::of(&event).own.is_none_or(|own| !self.trace.holds(own));
                 let leg = self.trace.hops[hop]
                     .legs
                     .iter()
@@ -103,10 +102,4 @@ impl Walk<'_> {
         }
         self.trace.guesses.push(Guess { hop: Some(hop), reason, event, call: None });
     }
-}
-
-/// The instance whose build a record begins.
-pub fn build_begun(record: &Record) -> Option<Id> {
-    (change::of(record)? == Change::Began(Operation::Build)).then_some(())?;
-    Id::at_start(Operation::Build.subject(record)?.as_bytes())
 }

@@ -3,14 +3,14 @@
 use foldhash::{HashMap, HashSet};
 
 use super::graph::{Direction, Guess, Hop, Tie, Trace, keys_of};
-use super::seen::Seen;
-use crate::error::Result;
+use super::seen::TraceFacts;
+use crate::base::error::Result;
+use crate::base::limits::{TRACED_REQUESTS, TRACED_RPC_CALLS};
+use crate::base::stamp::{HOUR, Micros};
 use crate::extract::id::{self, Id};
 use crate::extract::links::{self, Evidence, RpcRole};
 use crate::format::Record;
-use crate::limits::{TRACED_REQUESTS, TRACED_RPC_CALLS};
 use crate::query::{Catalog, Event, Filter, Query, RecordRef, Span, WithRpcId, WithUuid};
-use crate::stamp::{HOUR, Micros};
 
 /// An ID with no user that is in use for longer than this belongs to a background task.
 const LONGEST_ANONYMOUS_REQUEST: Micros = HOUR / 4;
@@ -30,7 +30,7 @@ struct Lead {
     id: Id,
     tie: Tie,
     link: RecordRef,
-    call: Option<super::access::Call>,
+    call: Option<super::call::Call>,
 }
 
 impl<'a> Walk<'a> {
@@ -119,7 +119,7 @@ impl<'a> Walk<'a> {
         let (mut leads, mut known_leads, mut first_callers) = (Vec::new(), HashSet::default(), HashMap::default());
         for event in Query::new(self.catalog, &self.everything).matching(&matcher).with_timeless().events()? {
             let event = event?;
-            let seen = Seen::of(&event);
+            let seen = TraceFacts::of(&event);
             let mut lead = |from: usize, id: Id, tie: Tie| {
                 if known_leads.insert((id, from, tie.clone())) {
                     leads.push(Lead { from, id, tie, link: event.at(), call: seen.made.clone() });
@@ -150,7 +150,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn read_own(&mut self, number: usize, event: &Event, seen: &Seen, lead: &mut impl FnMut(usize, Id, Tie)) {
+    fn read_own(&mut self, number: usize, event: &Event, seen: &TraceFacts, lead: &mut impl FnMut(usize, Id, Tie)) {
         let hop = &mut self.trace.hops[number];
         hop.id.is_request |= seen.own.is_some_and(|own| own.is_request);
         if !hop.add(event, seen, self.catalog.source(event.source).family) {
@@ -242,7 +242,7 @@ impl<'a> Walk<'a> {
         let nearby = self.everything.within(span.widened(15 * HOUR, 15 * HOUR));
         for event in Query::new(self.catalog, &nearby).matching(&matcher).events()? {
             let event = event?;
-            let seen = Seen::of(&event);
+            let seen = TraceFacts::of(&event);
             let Some(((role, id), &(hop, own_role))) =
                 seen.rpc.as_ref().and_then(|rpc| Some((rpc, calls.get(&rpc.1)?)))
             else {

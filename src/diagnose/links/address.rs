@@ -1,10 +1,10 @@
 //! A refusal or time-out leads to whatever listens there, and to what happened to it then.
 
 use super::{follows, may_explain, share_machine, shared};
+use crate::base::level::Level;
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::extract::program;
-use crate::level::Level;
 use crate::model::evidence::{Clue, Form, Role};
-use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// An alarm or a partition is logged once and lasts, and a client's time-out takes minutes.
 const LASTING: Micros = 5 * MINUTE;

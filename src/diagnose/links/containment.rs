@@ -2,12 +2,14 @@
 
 use super::thing::is_same;
 use super::{may_explain, share_machine};
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::thing::ThingKind;
-use crate::stamp::{MINUTE, Micros};
 
 /// Retries and back-offs delay the signs of a machine's fault by so long.
 const AFTERMATH: Micros = 5 * MINUTE;
+/// The usual time-out of a call, and half as much again.
+const ON_ITS_HEELS: Micros = 90 * SECOND;
 
 pub fn dependency(cause: &Clue, effect: &Clue) -> Option<String> {
     let needed = effect.depends_on.iter().find(|needed| cause.subject.iter().any(|thing| is_same(thing, needed)))?;
@@ -37,21 +39,19 @@ pub fn same_machine(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_machines_fault = cause.role == Role::Grave
         && (cause.signature.is_some() || effect.form != Form::Exit)
         && !cause.is_from_state()
-        && cause.form != Form::Background;
+        && !cause.is_noise();
     let is_hit = is_lost_node && (runs_node || is_machines_fault)
         || is_machines_fault
             && share_machine(cause, effect)
             && (effect.role > Role::Failure
                 || effect.role == Role::Failure && effect.known.is_none()
                 || is_right_after(cause, effect))
-        || cause.subject.iter().any(|thing| thing.kind == ThingKind::Filesystem)
-            && share_machine(cause, effect)
-            && effect.role > Role::Grave;
+        || cause.is_about(ThingKind::Filesystem) && share_machine(cause, effect) && effect.role > Role::Grave;
     let host = cause.writer.host.as_deref().unwrap_or("the same machine");
     (is_hit && may_explain(cause, effect, AFTERMATH)).then(|| format!("it runs on {host}"))
 }
 
 /// A clue with a reason of its own needs no other, unless it comes on the heels of the fault.
 fn is_right_after(cause: &Clue, effect: &Clue) -> bool {
-    cause.onset().zip(effect.onset()).is_some_and(|(cause, effect)| effect - cause <= 3 * MINUTE / 2)
+    cause.onset().zip(effect.onset()).is_some_and(|(cause, effect)| effect - cause <= ON_ITS_HEELS)
 }

@@ -9,10 +9,12 @@ mod request;
 mod rule;
 mod thing;
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
-use crate::model::evidence::{Clue, Evidence, Form, PhaseKind, Role};
-use crate::stamp::{MINUTE, Micros, SECOND, Span};
+use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
+use crate::model::evidence::{Clue, Evidence, PhaseKind, Role};
 
 /// The strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +39,8 @@ impl LinkKind {
 /// Says in words what ties an effect (the second) to a cause (the first), if anything does.
 type Test = fn(&Clue, &Clue) -> Option<String>;
 
-const LINKS: [(LinkKind, Test); 13] = [
+/// The first that holds is the link between two clues.
+const LINKS: &[(LinkKind, Test)] = &[
     (LinkKind::Request, request::same_request),
     (LinkKind::Process, process::last_words),
     (LinkKind::Process, process::error_before_answer),
@@ -64,6 +67,9 @@ pub struct Link {
 /// No link reaches back further from an effect to the end of its cause.
 const LONGEST_REACH: Micros = 30 * MINUTE;
 
+/// Clients retry more often than this, so a longer pause in their errors means that the fault is over.
+const CALM: Micros = MINUTE;
+
 /// A cause is often logged a little after its first effects: the kernel reports a kill once it is done, and Apache
 /// stamps a request with its start. So the less a clue tells, the later it is taken to be.
 fn handicap(clue: &Clue) -> Micros {
@@ -71,7 +77,7 @@ fn handicap(clue: &Clue) -> Micros {
         // That a member is lost is concluded from its peers' complaints, and may have a reason that they log too.
         Role::Grave if clue.signature.is_none() => 5 * SECOND,
         // What is only noted in passing is often the outcome of an error just before it.
-        Role::Grave if clue.level == Some(crate::level::Level::Info) => 7 * SECOND,
+        Role::Grave if clue.level == Some(crate::base::level::Level::Info) => 7 * SECOND,
         Role::Grave => 0,
         Role::Reason => 3 * SECOND,
         Role::Failure => 5 * SECOND,
@@ -118,11 +124,12 @@ fn shared<'c, T: PartialEq>(a: &'c [T], b: &[T]) -> Option<&'c T> {
 /// Noise explains nothing, but a fault that began before the logs did is still a fault.
 fn can_be_cause(clue: &Clue, kind: LinkKind) -> bool {
     let is_chance = clue.is_stray && clue.role > Role::Reason && matches!(kind, LinkKind::Address | LinkKind::Rule);
-    (clue.form != Form::Background || clue.role == Role::Grave || kind == LinkKind::Process) && !is_chance
+    (!clue.is_noise() || clue.role == Role::Grave || kind == LinkKind::Process) && !is_chance
 }
 
 /// It was still going on when the effect began.
 fn is_current(cause: &Clue, effect: &Clue) -> bool {
+    /// Longer than the pause between two retries.
     const MOMENTS: Micros = 20 * SECOND;
     cause.is_from_state() || cause.span.zip(effect.onset()).is_none_or(|(span, onset)| onset <= span.last + MOMENTS)
 }
@@ -138,41 +145,37 @@ fn is_near(cause: &Clue, effect: &Clue) -> bool {
 /// Every link that holds for an effect, the best first.
 fn candidates(clues: &[Clue], is_passing: &[bool], number: usize) -> Vec<Link> {
     let effect = &clues[number];
-    let link = |(cause_number, cause): (usize, &Clue)| {
-        let is_possible = |kind: LinkKind| {
-            // What came and went with a boot or an install does not explain what lies outside it.
-            let outlasts = is_passing[cause_number] && !is_passing[number] && cause.role != Role::Grave;
-            (!outlasts || kind <= LinkKind::Process)
-                && can_be_cause(cause, kind)
-                && (effect.form != Form::Background || cause.is_from_state() || kind <= LinkKind::Thing)
-        };
-        let (kind, because) = LINKS
-            .iter()
-            .filter(|(kind, _)| is_possible(*kind))
-            .find_map(|(kind, test)| Some((*kind, test(cause, effect)?)))?;
-        Some(Link { cause: cause_number, kind, because })
-    };
-    let others = clues.iter().enumerate().filter(|(other, cause)| *other != number && is_near(cause, effect));
-    let mut links: Vec<Link> = others.filter_map(link).collect();
-    links.sort_by_key(|link| {
-        let cause = &clues[link.cause];
-        // Within a request the first error is the deepest. Elsewhere the most telling clue counts, and of those the latest.
-        // A process dies of its traceback, even if that only says that something else failed.
-        let is_death = link.kind == LinkKind::Process && cause.has_traceback;
-        let role = (link.kind != LinkKind::Request).then_some(if is_death {
-            cause.role.min(Role::Failure)
-        } else {
-            cause.role
-        });
-        let lateness =
-            cause.onset().filter(|_| link.kind > LinkKind::Thing).map(|onset| std::cmp::Reverse(onset / MINUTE));
-        // A thing's past explains why a call on it is refused, but a server's error is more likely of the moment.
-        let is_past = (link.kind > LinkKind::Thing || link.kind == LinkKind::Thing && effect.status >= Some(500))
-            && (cause.role > Role::Reason || link.kind == LinkKind::Nearness)
-            && !is_current(cause, effect);
-        (is_past, link.kind, cause.form == Form::Background, role, lateness, precedence(cause))
-    });
+    let mut links = Vec::new();
+    for (other, cause) in clues.iter().enumerate().filter(|(other, cause)| *other != number && is_near(cause, effect)) {
+        // What came and went with a boot or an install does not explain what lies outside it.
+        let has_passed = is_passing[other] && !is_passing[number] && cause.role != Role::Grave;
+        let possible = LINKS.iter().filter(|(kind, _)| can_link(cause, effect, *kind, has_passed));
+        let mut holding = possible.filter_map(|(kind, test)| Some((*kind, test(cause, effect)?)));
+        links.extend(holding.next().map(|(kind, because)| Link { cause: other, kind, because }));
+    }
+    links.sort_by_key(|link| preference(&clues[link.cause], effect, link.kind));
     links
+}
+
+fn can_link(cause: &Clue, effect: &Clue, kind: LinkKind, has_cause_passed: bool) -> bool {
+    let can_be_effect = !effect.is_noise() || cause.is_from_state() || kind <= LinkKind::Thing;
+    (!has_cause_passed || kind <= LinkKind::Process) && can_be_cause(cause, kind) && can_be_effect
+}
+
+/// The least is the best. Within a request the first error is the deepest. Elsewhere the most telling clue counts, and
+/// of those the latest.
+fn preference(cause: &Clue, effect: &Clue, kind: LinkKind) -> impl Ord + use<> {
+    // A process dies of its traceback, even if that only says that something else failed.
+    let is_death = kind == LinkKind::Process && cause.has_traceback;
+    let role = (kind != LinkKind::Request).then_some(if is_death { cause.role.min(Role::Failure) } else { cause.role });
+    let lateness = cause.onset().filter(|_| kind > LinkKind::Thing).map(|onset| std::cmp::Reverse(onset / MINUTE));
+    (is_stale(cause, effect, kind), kind, cause.is_noise(), role, lateness, precedence(cause))
+}
+
+/// A thing's past explains why a call on it is refused, but a server's error is more likely of the moment.
+fn is_stale(cause: &Clue, effect: &Clue, kind: LinkKind) -> bool {
+    let needs_current_cause = kind > LinkKind::Thing || kind == LinkKind::Thing && effect.status >= Some(500);
+    needs_current_cause && (cause.role > Role::Reason || kind == LinkKind::Nearness) && !is_current(cause, effect)
 }
 
 /// For each clue, the best link that closes no circle.
@@ -209,27 +212,25 @@ fn choose(candidates: &[(usize, Vec<Link>)], is_allowed: impl Fn(usize, &Link) -
 /// A fault whose errors came and then stopped is over, and does not explain the next wave. For each clue of such a
 /// wave, this is when the calm after it was complete.
 fn spent_at(clues: &[Clue], causes: &[Option<Link>]) -> Vec<Option<Micros>> {
-    const CALM: Micros = MINUTE;
-    let mut trees: std::collections::BTreeMap<usize, Vec<(Span, usize)>> = Default::default();
-    for (number, span) in clues
-        .iter()
-        .enumerate()
-        .filter_map(|(number, clue)| Some((number, clue.span.filter(|_| !clue.is_from_state())?)))
-    {
-        trees.entry(super::chain_to(number, causes)[0]).or_default().push((span, number));
+    let mut trees: BTreeMap<usize, Vec<(Span, usize)>> = BTreeMap::new();
+    for (number, clue) in clues.iter().enumerate().filter(|(_, clue)| !clue.is_from_state()) {
+        trees.entry(super::chain_to(number, causes)[0]).or_default().extend(clue.span.map(|span| (span, number)));
     }
     let mut spent = vec![None; clues.len()];
     for (root, mut members) in trees.into_iter().filter(|(root, _)| !clues[*root].is_ongoing) {
         members.sort_by_key(|(span, _)| span.first);
-        let is_wave = |&&(_, number): &&(Span, usize)| {
-            number != root && clues[number].is_error() && clues[number].form != Form::Background
-        };
-        let extend = |end: Option<Micros>, (span, _): &(Span, usize)| {
-            end.filter(|end| span.first > end + CALM).or(end.max(Some(span.last)))
-        };
-        let Some(end) = members.iter().filter(is_wave).fold(None, extend) else { continue };
+        let errors = members
+            .iter()
+            .filter(|&&(_, number)| number != root && clues[number].is_error() && !clues[number].is_noise());
+        let Some(end) = end_of_first_wave(errors.map(|(span, _)| *span)) else { continue };
         let end = end.max(clues[root].span.map_or(end, |span| span.last)) + CALM;
         members.iter().filter(|(span, _)| span.first < end).for_each(|&(_, number)| spent[number] = Some(end));
     }
     spent
+}
+
+/// `spans` are in the order of their starts.
+fn end_of_first_wave(mut spans: impl Iterator<Item = Span>) -> Option<Micros> {
+    let first = spans.next()?;
+    Some(spans.fold(first.last, |end, span| if span.first > end + CALM { end } else { end.max(span.last) }))
 }

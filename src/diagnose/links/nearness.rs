@@ -1,10 +1,10 @@
 //! Nearness in time, on one machine only. It is a guess, and is said to be one.
 
 use super::{follows, is_current, share_machine};
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::extract::program;
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::thing::ThingKind;
-use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// What one process says in one breath.
 const SAME_BREATH: Micros = 10 * SECOND;
@@ -41,7 +41,7 @@ fn had_blown_over(cause: &Clue, effect: &Clue) -> bool {
 pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {
     if !share_machine(cause, effect)
         || cause.is_from_state()
-        || cause.subject.iter().any(|thing| thing.kind == ThingKind::Node)
+        || cause.is_about(ThingKind::Node)
         || matches!(cause.form, Form::Silence | Form::Unfinished)
     {
         return None;

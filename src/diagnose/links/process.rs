@@ -1,11 +1,11 @@
 //! An exit leads to the process's last words, or to what killed it.
 
 use super::{precedence, share_machine};
+use crate::base::level::Level;
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::extract::program;
-use crate::level::Level;
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::thing::ThingKind;
-use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// A process that meets a fatal error is gone within this.
 const DYING: Micros = 30 * SECOND;
@@ -13,6 +13,8 @@ const DYING: Micros = 30 * SECOND;
 const BACK_OFF: Micros = 6 * MINUTE;
 /// syslog keeps whole seconds, and a program's own log may be written late.
 const CLOCK_SLACK: Micros = 2 * SECOND;
+/// A worker logs its answer this soon after the error that decided it.
+const ANSWER_DELAY: Micros = SECOND / 10;
 
 pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_fatal = effect.level == Some(Level::Fatal) && effect.form != Form::Exit;
@@ -24,8 +26,8 @@ pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
     {
         return None;
     }
-    let is_container = effect.writer.pod.is_none() && effect.subject.iter().any(|thing| thing.kind == ThingKind::Pod)
-        || &*effect.writer.service == "kubelet";
+    let is_container =
+        effect.writer.pod.is_none() && effect.is_about(ThingKind::Pod) || &*effect.writer.service == "kubelet";
     let is_in_time = match (cause.span, effect.onset()) {
         _ if effect.is_from_state() => cause.is_ongoing || cause.span.is_none(),
         (Some(said), Some(exit)) => {
@@ -35,8 +37,7 @@ pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
     };
     // A warning or an everyday error that happens to come last is not why it ended.
     let is_complaint = cause.is_error() || cause.role <= Role::Failure || cause.form == Form::LastWords;
-    let is_abnormal =
-        is_complaint && cause.role != Role::Warning && (cause.form != Form::Background || cause.role <= Role::Failure);
+    let is_abnormal = is_complaint && cause.role != Role::Warning && (!cause.is_noise() || cause.role <= Role::Failure);
     let is_earlier = !is_fatal || cause.role <= Role::Reason && precedence(cause) < precedence(effect);
     (is_in_time && is_abnormal && is_earlier).then(|| "the same process, which then ended".to_owned())
 }
@@ -47,9 +48,8 @@ pub fn error_before_answer(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_at_once = cause
         .span
         .zip(effect.onset())
-        .is_some_and(|(said, answered)| (0..=SECOND / 10).contains(&(answered - said.first)));
-    let is_own_error =
-        cause.writer == effect.writer && cause.status.is_none() && cause.is_error() && cause.form != Form::Background;
+        .is_some_and(|(said, answered)| (0..=ANSWER_DELAY).contains(&(answered - said.first)));
+    let is_own_error = cause.writer == effect.writer && cause.status.is_none() && cause.is_error() && !cause.is_noise();
     (is_own_error && is_at_once).then(|| "the same service answered so at once".to_owned())
 }
 

@@ -1,8 +1,8 @@
 //! One fault, met again: the same exception in another place, or the same line in a second log.
 
 use super::{LONGEST_REACH, follows, share_machine};
+use crate::base::stamp::{Micros, SECOND};
 use crate::model::evidence::{Clue, Form, Role};
-use crate::stamp::{Micros, SECOND};
 
 /// A proxy, a web server and the service each log a request within its time-out.
 const ONE_REQUEST: Micros = 60 * SECOND;

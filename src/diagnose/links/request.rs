@@ -1,8 +1,8 @@
 //! The same request, down to its deepest error.
 
 use super::{follows, shared};
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::model::evidence::{Clue, Role};
-use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// Longer than Nova waits for a port, or retries a build.
 const LONGEST_REQUEST: Micros = 15 * MINUTE;

@@ -1,9 +1,9 @@
 //! A rule's `causes`, where the two hosts can be related.
 
 use super::{may_explain, share_machine};
-use crate::level::Level;
+use crate::base::level::Level;
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::model::evidence::{Clue, Form, Role};
-use crate::stamp::{MINUTE, Micros, SECOND};
 
 /// A grave fault is often logged once and lasts.
 const LASTING: Micros = 5 * MINUTE;

@@ -1,9 +1,9 @@
 //! A failure on a thing leads to the earlier failure that left it so.
 
 use super::{LONGEST_REACH, follows, may_explain, shared};
+use crate::base::stamp::{MINUTE, Micros};
 use crate::model::evidence::{Clue, Role};
 use crate::model::thing::{Thing, ThingKind};
-use crate::stamp::{MINUTE, Micros};
 
 /// A name of unknown kind may be anything, so it links only what is close in time.
 const NAME_REACH: Micros = 2 * MINUTE;

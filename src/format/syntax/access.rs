@@ -1,7 +1,7 @@
 //! Access logs in Apache's common and combined layouts, which nginx shares.
 
 use super::prelude::*;
-use crate::text::front;
+use crate::base::text::front;
 
 pub static LOG: Syntax = Syntax::program("apache-access", Bare::Nothing, parse).with_fields(fields);
 

@@ -1,7 +1,7 @@
 //! Apache's error log, which also carries what mod_wsgi applications print.
 
 use super::prelude::*;
-use crate::text::contains;
+use crate::base::text::contains;
 
 pub static LOG: Syntax = Syntax::wrapper("apache-error", Bare::Any, parse).starting_with(b"[").with_fields(fields);
 

@@ -4,9 +4,9 @@
 //! timestamps of `kubectl logs` and mod_wsgi are.
 
 use super::prelude::*;
+use crate::base::text::front;
 use crate::format::cursor::Cursor;
 use crate::format::{crash, stated};
-use crate::text::front;
 
 pub static WITH_LEVEL: Syntax = Syntax::program("generic", Bare::Any, with_level).relaying().only_in_logs();
 pub static STAMP_ONLY: Syntax = Syntax::wrapper("generic", Bare::Any, stamp_only).only_in_logs();

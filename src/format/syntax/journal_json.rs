@@ -1,9 +1,9 @@
 //! journalctl's JSON output.
 
 use super::prelude::*;
+use crate::base::text;
 use crate::format::journal;
 use crate::format::json::Object;
-use crate::text;
 
 pub static ENTRY: Syntax = Syntax::wrapper("syslog", Bare::Nothing, entry).starting_with(b"{");
 /// `json-sse` and `json-seq` put a mark before each entry.

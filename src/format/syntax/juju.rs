@@ -1,7 +1,7 @@
 //! juju's agent logs and logsink.log, which are in UTC, and its client's output, which is in the client's zone.
 
 use super::prelude::*;
-use crate::text::contains;
+use crate::base::text::contains;
 
 pub static LOG: Syntax = Syntax::program("juju", Bare::Any, parse).relaying().with_fields(fields);
 pub static STATUS_LOG: Syntax =

@@ -33,7 +33,7 @@ fn request(message: &[u8]) -> Option<Http<'_>> {
         match key {
             b"verb" => request.method = value,
             b"URI" => request.path = value,
-            b"latency" => request.seconds = timestamp::go_duration(value),
+            b"latency" => request.seconds = crate::format::duration::seconds(value),
             b"resp" => request.status = read(value, http_status).map(|(_, status)| status),
             _ => {}
         }
@@ -75,7 +75,7 @@ fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     head.level = Some(if object.raw("v").is_some() { Level::Info } else { Level::Error });
     if let (Some(method), Some(path)) = (object.text("verb"), object.text("URI")) {
         let status = object.number("resp").map(|status| status as u16);
-        let seconds = object.text("latency").and_then(timestamp::go_duration);
+        let seconds = object.text("latency").and_then(crate::format::duration::seconds);
         Http { method, path, status, seconds, ..Http::default() }.describe(head);
     }
     Some(())

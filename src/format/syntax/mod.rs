@@ -32,9 +32,7 @@ mod zap;
 
 use std::sync::LazyLock;
 
-use super::Record;
-use super::fields::Fields;
-use super::head::{Head, Line};
+pub use super::head::{Bare, Role, Syntax};
 
 /// The first match wins: common syntaxes come first, and loose ones last.
 pub static REGISTRY: &[&Syntax] = &[
@@ -86,79 +84,6 @@ pub static REGISTRY: &[&Syntax] = &[
     &generic::TIME_ELSEWHERE,
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    /// The header that the program wrote.
-    Program,
-    /// Added on the way to the file; what it wraps is parsed again.
-    Wrapper,
-}
-
-/// Which lines without a header continue a record.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Bare {
-    Nothing,
-    Indented,
-    Any,
-}
-
-/// Fills in the head and sets its `message` to what follows the header. On `None` it must have changed nothing.
-type Parse = for<'a> fn(&Line<'a>, &mut Head<'a>) -> Option<()>;
-
-/// Offers a record's fields. Those of its JSON, its `pid` and its `module` are offered for every format.
-type OfferFields = for<'a> fn(&Record<'_, 'a>, &mut Fields<'a, '_>);
-
-/// One spelling of a format.
-pub struct Syntax {
-    /// Event's `format`. Spellings of one format share it.
-    pub name: &'static str,
-    pub role: Role,
-    pub bare: Bare,
-    /// Passes on another program's output, so each line of a traceback gets a header of its own.
-    pub relays: bool,
-    /// Could match text that is no log line, so it is tried only in logs.
-    pub loose: bool,
-    /// The bytes that its lines can start with, or none for any.
-    first_bytes: &'static [u8],
-    pub(super) parse: Parse,
-    pub(super) fields: OfferFields,
-}
-
-impl Syntax {
-    pub(super) const fn program(name: &'static str, bare: Bare, parse: Parse) -> Self {
-        Self {
-            name,
-            role: Role::Program,
-            bare,
-            relays: false,
-            loose: false,
-            first_bytes: b"",
-            parse,
-            fields: |_, _| {},
-        }
-    }
-
-    const fn wrapper(name: &'static str, bare: Bare, parse: Parse) -> Self {
-        Self { role: Role::Wrapper, relays: true, ..Self::program(name, bare, parse) }
-    }
-
-    const fn starting_with(self, first_bytes: &'static [u8]) -> Self {
-        Self { first_bytes, ..self }
-    }
-
-    const fn with_fields(self, fields: OfferFields) -> Self {
-        Self { fields, ..self }
-    }
-
-    const fn relaying(self) -> Self {
-        Self { relays: true, ..self }
-    }
-
-    const fn only_in_logs(self) -> Self {
-        Self { loose: true, ..self }
-    }
-}
-
 /// The user's own formats, then the built-in ones.
 pub fn all() -> impl Iterator<Item = &'static Syntax> {
     user::syntaxes().chain(REGISTRY.iter().copied())
@@ -187,13 +112,13 @@ mod prelude {
     pub(super) use nom::sequence::{delimited, preceded, terminated};
 
     pub(super) use super::{Bare, Syntax};
+    pub(super) use crate::base::level::Level;
+    pub(super) use crate::base::stamp::{Stamp, TimeBase};
     pub(super) use crate::format::fields::Fields;
     pub(super) use crate::format::grammar::*;
     pub(super) use crate::format::head::{Head, Line};
     pub(super) use crate::format::http::Http;
     pub(super) use crate::format::{Record, pairs, timestamp};
-    pub(super) use crate::level::Level;
-    pub(super) use crate::stamp::{Dial, Stamp};
 
     /// What a year starts with.
     pub(super) const YEAR: &[u8] = b"12";

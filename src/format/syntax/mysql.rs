@@ -1,7 +1,7 @@
 //! The error logs of MySQL and MariaDB, and their slow query logs.
 
 use super::prelude::*;
-use crate::stamp::{DAY, days};
+use crate::base::stamp::{DAY, days};
 
 pub static ERROR_LOG: Syntax = Syntax::program("mysql", Bare::Any, error_log).starting_with(b"0123");
 pub static SLOW_LOG: Syntax =

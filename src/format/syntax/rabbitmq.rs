@@ -11,7 +11,7 @@ fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let pid = verify(word, |pid: &[u8]| pid.starts_with(b"<") && pid.contains(&b'>'));
     let (message, (level, pid)) = read(dated.after(), (delimited(tag(" ["), level, tag("] ")), pid))?;
     (head.stamp, head.level, head.pid, head.message) = (Some(dated.stamp), Some(level), pid, message);
-    head.repeats = dated.stamp.dial == Dial::Utc;
+    head.repeats = dated.stamp.time_base == TimeBase::Utc;
     Some(())
 }
 

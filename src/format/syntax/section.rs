@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::prelude::*;
-use crate::text;
+use crate::base::text;
 
 pub static MARKER: Syntax = Syntax::program("text", Bare::Nothing, parse).starting_with(b"=");
 

@@ -22,7 +22,7 @@ fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
         None => Some(cursor.attempt(timestamp::epoch).or_else(|| full_stamp(&mut cursor))?),
     };
     cursor.spaces()?;
-    let yearless = stamp.is_some_and(|stamp| stamp.dial == Dial::Yearless);
+    let yearless = stamp.is_some_and(|stamp| stamp.time_base == TimeBase::Yearless);
     let start = cursor;
     let sender = cursor.attempt(|cursor| if yearless { None } else { rfc5424(cursor) });
     let sender = sender
@@ -67,10 +67,10 @@ fn full_stamp(cursor: &mut Cursor) -> Option<Stamp> {
     let with_weekday = cursor.attempt(timestamp::weekday).is_some();
     let dated = timestamp::year_first(cursor.rest()).filter(|dated| dated.fraction_digits <= 6)?;
     *cursor = dated.rest;
-    if with_weekday && dated.stamp.dial == Dial::Local {
+    if with_weekday && dated.stamp.time_base == TimeBase::Local {
         cursor.eat(b" ").and(cursor.run(|byte| byte != b' '))?;
     }
-    (with_weekday || dated.joined && dated.stamp.dial == Dial::Utc).then_some(dated.stamp)
+    (with_weekday || dated.joined && dated.stamp.time_base == TimeBase::Utc).then_some(dated.stamp)
 }
 
 struct Sender<'a> {

@@ -8,9 +8,9 @@ use regex::bytes::{Captures, Regex};
 use serde::Deserialize;
 
 use super::prelude::*;
+use crate::base::stamp::{DAY, Micros, SECOND, days};
+use crate::base::text;
 use crate::format::words;
-use crate::stamp::{DAY, Micros, SECOND, days};
-use crate::text;
 
 /// Parsers are plain functions with no state, so the formats hold for the whole process.
 static INSTALLED: OnceLock<Vec<Format>> = OnceLock::new();

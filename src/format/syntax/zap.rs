@@ -19,7 +19,7 @@ pub struct Columns<'a> {
 impl<'a> Columns<'a> {
     pub fn of(line: &'a [u8]) -> Option<Self> {
         let column = || terminated(take_till1(|byte| byte == b'\t' || byte == b' '), tag("\t"));
-        let is_caller = |column: &[u8]| crate::text::contains(column, b".go:");
+        let is_caller = |column: &[u8]| crate::base::text::contains(column, b".go:");
         // A message of one word is followed by its fields, and a name by the message.
         let name = terminated(verify(column(), |name: &[u8]| !is_caller(name)), nom::combinator::not(tag("{")));
         let start = (alt((year_first_time, epoch_time)), delimited(tag("\t"), level, tag("\t")));

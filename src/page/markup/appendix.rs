@@ -6,17 +6,17 @@ use maud::{Markup, html};
 use super::pieces::{self, shown, thing_link};
 use crate::analysis::endpoints::{self, Trouble};
 use crate::analysis::errors::Signature;
+use crate::base::error::Result;
+use crate::base::limits::{PAGE_SIGNATURES, PAGE_SOURCES};
+use crate::base::notice::Notices;
+use crate::base::text::{self, counted, grouped};
 use crate::clock::show;
-use crate::error::Result;
 use crate::extract::headline::ROW_CHARACTERS;
 use crate::extract::signature;
-use crate::limits::{PAGE_SIGNATURES, PAGE_SOURCES};
-use crate::model::notice::Notices;
 use crate::page::contents::Contents;
 use crate::page::holdings::Holdings;
 use crate::query::{Source, Span, ZoneBasis};
 use crate::report::status::{self, Summary};
-use crate::text::{self, counted, grouped};
 use crate::view::View;
 
 /// The kinds after so many are folded.

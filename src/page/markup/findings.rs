@@ -4,17 +4,17 @@ use maud::{Markup, html};
 
 use super::pieces::{self, shown, thing_link};
 use crate::analysis::doubts;
+use crate::base::limits::PAGE_LESSER_INCIDENTS;
+use crate::base::notice::Notices;
+use crate::base::text::{counted, grouped};
 use crate::diagnose::Verdict;
 use crate::extract::headline::ROW_CHARACTERS;
-use crate::gather::facts::Known;
-use crate::limits::PAGE_LESSER_INCIDENTS;
-use crate::model::notice::Notices;
+use crate::gather::facts::KnownFact;
 use crate::model::thing::Thing;
 use crate::page::contents::Contents;
 use crate::page::holdings::Holdings;
 use crate::report::incident::{Incident, Step};
 use crate::report::status::{self, Summary};
-use crate::text::{counted, grouped};
 use crate::view::View;
 
 /// The failures after so many are folded.
@@ -75,7 +75,7 @@ fn system(view: &View, system: &Summary, all: usize) -> Markup {
     }
 }
 
-fn problem(view: &View, alike: &[&Known]) -> Markup {
+fn problem(view: &View, alike: &[&KnownFact]) -> Markup {
     let first = alike[0];
     html! {
         (first.fact.thing.kind.noun()) " " (thing_link(&first.fact.thing))

@@ -9,7 +9,7 @@ use maud::{Markup, html};
 
 use super::contents::Contents;
 use super::holdings::Holdings;
-use crate::error::Result;
+use crate::base::error::Result;
 
 pub fn body(contents: &Contents, holdings: &Holdings) -> Result<Markup> {
     Ok(html! {

@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
+use crate::base::notice::Notices;
+use crate::base::stamp::{Micros, SECOND};
+use crate::base::text;
 use crate::bundle::paths;
-use crate::model::notice::Notices;
 use crate::model::thing::Thing;
 use crate::query::Span;
-use crate::stamp::{Micros, SECOND};
-use crate::text;
 use crate::view::View;
 
 /// No name or sentence needs more, and a hostile one must not swell the page.

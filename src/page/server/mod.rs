@@ -20,7 +20,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::contents::Contents;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A page asks for at most three things at once, and each of them uses all cores.
 const ANSWERING_THREADS: usize = 4;

@@ -3,17 +3,17 @@
 use serde::Deserialize;
 
 use super::window::Position;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::level::Level;
+use crate::base::stamp::Micros;
 use crate::extract::headline::{Headline, ROW_CHARACTERS};
 use crate::extract::id::Key;
 use crate::extract::signature;
 use crate::format::Record;
-use crate::level::Level;
 use crate::query::condition::Condition;
 use crate::query::pattern::Pattern;
 use crate::query::when::When;
 use crate::query::{Catalog, Filter, Matcher, Span};
-use crate::stamp::Micros;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use serde::Deserialize;
 
-use crate::limits::MIB;
+use crate::base::limits::MIB;
 use crate::page::rows::RECORD_CHARACTERS;
 use crate::query::Event;
 

@@ -15,7 +15,7 @@ pub const BOOT: Reader = Reader {
         let row = (blanks, word, blanks, word, blanks, any_time).map(|(_, _, _, id, _, start)| (id, start));
         if let Some((_, (id, start))) = read(line.as_bytes(), row) {
             state.facts.push(
-                Fact::new(Thing::this_host(), Topic::Boot, crate::text::decode(id), passage.first().at)
+                Fact::new(Thing::this_host(), Topic::Boot, crate::base::text::decode(id), passage.first().at)
                     .since(Some(start)),
             );
         }

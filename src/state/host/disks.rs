@@ -1,10 +1,10 @@
 //! `df`, for blocks and for inodes.
 
+use crate::base::text::regex;
 use crate::model::fact::{Fact, Topic};
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
 use crate::state::{Passage, Reader};
-use crate::text::regex;
 
 pub const DF: Reader = Reader { opening: r"Filesystem\s.*(?:Use%|Capacity)\s+Mounted on", read };
 

@@ -1,9 +1,9 @@
 //! What a machine is: its release, kernel, uptime, memory and addresses.
 
 use super::note;
+use crate::base::text::regex;
 use crate::model::fact::Topic;
 use crate::state::Reader;
-use crate::text::regex;
 
 /// os-release, lsb-release, hostnamectl and redhat-release
 pub const RELEASE: Reader = Reader {

@@ -1,10 +1,10 @@
 //! `ls -lR /var/log`, which shows the logs that a collector left behind.
 
+use crate::base::text::regex;
 use crate::model::fact::{Fact, Topic};
 use crate::model::state::State;
 use crate::model::thing::Thing;
 use crate::state::{Passage, Reader};
-use crate::text::regex;
 
 pub const FOLDER: Reader = Reader { opening: r"/var/log(?:/\S*)?:\s*$", read };
 

@@ -1,4 +1,4 @@
-//! The commands that describe one machine.
+//! What do its commands say of one machine?
 
 pub(super) mod boots;
 pub(super) mod disks;

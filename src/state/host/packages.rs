@@ -1,11 +1,11 @@
 //! The package lists of dpkg, rpm and snap, and snap's history. The other histories are logs.
 
+use crate::base::text::regex;
 use crate::format::timestamp;
 use crate::model::fact::{Fact, Topic};
 use crate::model::state::State;
 use crate::model::thing::{Thing, ThingKind};
 use crate::state::{Line, Reader};
-use crate::text::regex;
 
 /// The packages whose version an engineer asks for first: one for each service, and none of its libraries.
 pub fn is_main_program(package: &str) -> bool {

@@ -1,10 +1,10 @@
 //! The states of systemd's units.
 
+use crate::base::text::regex;
 use crate::format::timestamp;
 use crate::model::fact::{Fact, Topic};
 use crate::model::thing::{Thing, ThingKind};
 use crate::state::{Line, Reader};
-use crate::text::regex;
 
 fn state_of(unit: &str, active: &str, sub: &str, line: Line) -> Fact {
     let is_looping = sub == "auto-restart";

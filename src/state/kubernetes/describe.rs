@@ -1,13 +1,13 @@
 //! The output of `kubectl describe`: keys nested by indentation, and a table of Events with relative ages.
 
+use crate::base::stamp::Micros;
+use crate::base::text::regex;
 use crate::model::object::{
-    Condition, Container, Happening, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
+    Condition, Container, KubernetesEvent, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
 };
 use crate::model::state::State;
-use crate::stamp::Micros;
 use crate::state::table::Table;
 use crate::state::{Line, Passage, Reader};
-use crate::text::regex;
 
 pub const OBJECT: Reader = Reader { opening: r"Name:\s+[a-z0-9][a-z0-9.:-]*\s*$", read };
 
@@ -178,11 +178,11 @@ fn conditions(table: Entries) -> Vec<Condition> {
     rows.filter_map(condition).collect()
 }
 
-fn happenings(table: Entries, about: &ObjectName) -> Vec<Happening> {
+fn happenings(table: Entries, about: &ObjectName) -> Vec<KubernetesEvent> {
     let row = regex!(r"^\s+(Normal|Warning)\s+(\S+)\s+(\S+(?: \([^)]*\))?)\s+(?:\S+(?:, \S+)?)?\s+(.*)");
     let happening = |line: &Line| {
         let (_, [kind, reason, age, message]) = row.captures(line.text)?.extract();
-        Some(Happening {
+        Some(KubernetesEvent {
             about: about.clone(),
             is_warning: kind == "Warning",
             reason: reason.to_owned(),

@@ -1,8 +1,8 @@
 //! What an object says about its health, and whether that needs attention.
 
+use crate::base::stamp::Stamp;
 use crate::model::fact::{Fact, Topic};
 use crate::model::object::{Object, ObjectKind, Status};
-use crate::stamp::Stamp;
 
 fn fact(object: &Object, topic: Topic, value: String, status: &Status) -> Fact {
     Fact::new(object.id.thing(), topic, value, status.at).explained(&status.message).since(status.time.map(Stamp::utc))

@@ -1,13 +1,13 @@
 //! The tables of `kubectl get`. Their columns show what they list.
 
+use crate::base::text::regex;
 use crate::model::fact::Place;
 use crate::model::object::{
-    Condition, Container, Happening, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
+    Condition, Container, KubernetesEvent, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
 };
 use crate::model::state::State;
 use crate::state::table::{Row, Table};
 use crate::state::{Passage, Reader, session};
-use crate::text::regex;
 
 pub const TABLE: Reader =
     Reader { opening: r" *(?:NAMESPACE\s+)?(?:NAME|LAST SEEN)\s+[A-Z][A-Z() /-]+\s*$", read: read_table };
@@ -88,11 +88,11 @@ fn read_bare_row(headings: &str, passage: &Passage, state: &mut State) -> usize 
     1
 }
 
-fn happening(row: &Row, namespace: Option<&str>, at: Place) -> Option<Happening> {
+fn happening(row: &Row, namespace: Option<&str>, at: Place) -> Option<KubernetesEvent> {
     let (kind, name) =
         row.cell("OBJECT").map_or(row.cell("KIND").zip(row.cell("NAME")), |about| about.split_once('/'))?;
     let age = row.cell("LAST SEEN").unwrap_or_default();
-    Some(Happening {
+    Some(KubernetesEvent {
         about: ObjectName::new(ObjectKind::named(kind), name, namespace),
         is_warning: row.cell("TYPE") == Some("Warning"),
         reason: row.string("REASON"),

@@ -3,7 +3,7 @@
 use crate::format::tree::Tree;
 use crate::model::fact::Place;
 use crate::model::object::{
-    Condition, Container, Happening, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
+    Condition, Container, KubernetesEvent, Object, ObjectKind, ObjectName, Replicas, ServicePort, Stated, Status,
 };
 use crate::model::state::State;
 
@@ -17,9 +17,9 @@ pub fn read(document: &Tree, state: &mut State) {
 }
 
 /// For the Events that are not read as records, because they stand alone or on one line.
-fn happening(event: &Tree) -> Option<Happening> {
+fn happening(event: &Tree) -> Option<KubernetesEvent> {
     let about = event.at("involvedObject");
-    Some(Happening {
+    Some(KubernetesEvent {
         about: ObjectName::new(
             ObjectKind::named(about.at("kind").text()?),
             about.at("name").text()?,

@@ -1,19 +1,20 @@
-//! Kubernetes objects, from each form in which kubectl prints them, and the facts that follow from them.
+//! Which Kubernetes objects are there, in any form that kubectl prints, and what is wrong with them?
 
 pub(super) mod describe;
 pub mod facts;
+pub mod finding;
 pub(super) mod get;
 pub(super) mod manifest;
-pub mod trouble;
+mod trouble;
 mod wiring;
 
 use nom::Parser;
 use nom::character::complete::{i64 as number, one_of};
 use nom::multi::fold_many1;
 
+use crate::base::stamp::{DAY, HOUR, MINUTE, Micros, SECOND};
+use crate::base::text::regex;
 use crate::format::grammar;
-use crate::stamp::{DAY, HOUR, MINUTE, Micros, SECOND};
-use crate::text::regex;
 
 /// `5m12s`, `3d4h`
 fn age(text: &str) -> Option<Micros> {

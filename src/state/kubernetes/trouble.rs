@@ -1,69 +1,19 @@
 //! What is wrong with each object that is not well, and which line of the state says so best.
 
 use super::facts::{has_bad_phase, is_over, is_unready, waiting_container};
+use super::finding::{Cluster, Finding};
 use super::wiring;
+use crate::base::stamp::{MINUTE, Micros, Span};
+use crate::base::text::{self, counted};
 use crate::extract::{meaning, program, things};
 use crate::model::evidence::{Clue, Form, Role, Writer};
-use crate::model::fact::Place;
-use crate::model::object::{Happening, Object, ObjectKind, ObjectName, Status};
-use crate::model::state::State;
+use crate::model::object::{KubernetesEvent, Object, ObjectKind, ObjectName, Status};
 use crate::model::thing::{Thing, ThingKind};
-use crate::stamp::{MINUTE, Micros, Span};
-use crate::text::{self, counted};
 
 /// A container that is running again, but ended or was killed within this, is between two crashes.
 const RECENTLY: Micros = 10 * MINUTE;
 /// A headline quotes so much of a message.
 const QUOTED_CHARACTERS: usize = 150;
-
-/// A system's state with its Events, dated or not.
-pub struct Cluster<'s> {
-    pub state: &'s State,
-    pub happenings: &'s [Happening],
-    /// When it was collected, as near as is known.
-    pub now: Option<Micros>,
-}
-
-pub(super) struct Finding {
-    pub form: Form,
-    pub role: Role,
-    /// What happened to the thing: `cannot be scheduled`.
-    pub what: String,
-    /// The system's own words.
-    pub said: String,
-    pub at: Place,
-    pub since: Option<Micros>,
-    pub depends_on: Vec<Thing>,
-}
-
-impl Finding {
-    pub fn new(role: Role, what: impl Into<String>, said: &str, at: Place) -> Self {
-        Self {
-            form: Form::State,
-            role,
-            what: what.into(),
-            said: said.to_owned(),
-            at,
-            since: None,
-            depends_on: Vec::new(),
-        }
-    }
-
-    fn of_event(role: Role, what: &str, event: &Happening) -> Self {
-        Self::new(role, what, &event.message, event.at)
-    }
-
-    /// A status with no message says no more than that something is wrong.
-    fn of_status(what: &str, status: &Status) -> Self {
-        let (role, said) =
-            if status.message.is_empty() { (Role::Symptom, &status.reason) } else { (Role::Reason, &status.message) };
-        Self { since: status.time, ..Self::new(role, what, said, status.at) }
-    }
-
-    pub fn needing(self, depends_on: Vec<Thing>) -> Self {
-        Self { depends_on, ..self }
-    }
-}
 
 impl Cluster<'_> {
     pub fn clues(&self) -> Vec<Clue> {
@@ -133,16 +83,20 @@ impl Cluster<'_> {
     }
 
     /// The latest Event about an object that is wanted.
-    pub(super) fn latest(&self, about: &ObjectName, is_wanted: impl Fn(&Happening) -> bool) -> Option<&Happening> {
+    pub(super) fn latest(
+        &self,
+        about: &ObjectName,
+        is_wanted: impl Fn(&KubernetesEvent) -> bool,
+    ) -> Option<&KubernetesEvent> {
         let own = self.happenings.iter().filter(|event| event.about.may_be(about) && is_wanted(event));
         own.max_by_key(|event| (event.time, std::cmp::Reverse(event.age), event.message.len()))
     }
 
-    fn warning(&self, about: &Object, is_wanted: impl Fn(&Happening) -> bool) -> Option<&Happening> {
+    fn warning(&self, about: &Object, is_wanted: impl Fn(&KubernetesEvent) -> bool) -> Option<&KubernetesEvent> {
         self.latest(&about.id, |event| event.is_warning && is_wanted(event))
     }
 
-    fn is_recent(&self, event: &Happening) -> bool {
+    fn is_recent(&self, event: &KubernetesEvent) -> bool {
         event.age.or_else(|| Some(self.now? - event.time?)).is_some_and(|age| age < RECENTLY)
     }
 
@@ -204,7 +158,7 @@ impl Cluster<'_> {
             .filter(|container| container.exit.is_some())
             .max_by_key(|container| (container.is_ready != Some(true), container.restarts));
         let exit = crashing.and_then(|container| container.exit.as_ref());
-        let is_probe = |event: &Happening| {
+        let is_probe = |event: &KubernetesEvent| {
             event.message.starts_with("Liveness probe") || event.message.starts_with("Startup probe")
         };
         let was_killed = exit.is_none_or(|exit| matches!(&*exit.word, "" | "0" | "2" | "137" | "143"))
@@ -238,11 +192,11 @@ impl Cluster<'_> {
     fn of_waiting_pod(&self, pod: &Object, waiting: &Status) -> Option<Finding> {
         let what = if waiting.reason.contains("Image") { "cannot pull its image" } else { "cannot start" };
         // The kubelet follows each real reason with two Events that only name the state again.
-        let gives_reason = |event: &Happening| {
+        let gives_reason = |event: &KubernetesEvent| {
             !matches!(&*event.reason, "BackOff" | "FailedScheduling" | "DNSConfigForming" | "Unhealthy")
                 && event.message.split(' ').count() > 2
         };
-        let is_first_hand = |event: &Happening| {
+        let is_first_hand = |event: &KubernetesEvent| {
             gives_reason(event) && !event.message.contains("timed out waiting") && !event.reason.contains("PullSecret")
         };
         let event = self.warning(pod, is_first_hand).or_else(|| self.warning(pod, gives_reason));
@@ -310,7 +264,7 @@ impl Cluster<'_> {
     fn of_workload(&self, workload: &Object) -> Option<Finding> {
         let Some(replicas) = &workload.replicas else { return of_other(workload) };
         let (ready, wanted) = (replicas.value.ready, replicas.value.wanted);
-        let is_refusal = |event: &&Happening| {
+        let is_refusal = |event: &&KubernetesEvent| {
             event.reason == "FailedCreate" && self.state.workload_of(&event.about).may_be(&workload.id)
         };
         let refusal =

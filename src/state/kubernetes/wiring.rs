@@ -1,7 +1,7 @@
 //! Settings that keep healthy pods from reaching each other: selectors, ports and addresses that lead nowhere.
 
 use super::facts::is_over;
-use super::trouble::{Cluster, Finding};
+use super::finding::{Cluster, Finding};
 use crate::extract::program;
 use crate::model::evidence::{Form, Role};
 use crate::model::object::{Object, ObjectKind, ObjectName, Stated};

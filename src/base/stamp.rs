@@ -1,6 +1,5 @@
 //! Times as a log wrote them, before any zone or year is known.
 
-use chrono::{DateTime, Datelike};
 use serde::{Deserialize, Serialize};
 
 /// Microseconds: since 1970 in UTC, or a duration.
@@ -16,7 +15,7 @@ pub const LEAP_YEAR: Micros = 366 * DAY;
 
 /// What a timestamp leaves unsaid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Dial {
+pub enum TimeBase {
     /// Nothing: `micros` is UTC.
     Utc,
     /// The zone: `micros` is the wall clock, counted as if it were UTC.
@@ -28,7 +27,7 @@ pub enum Dial {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     pub micros: Micros,
-    pub dial: Dial,
+    pub time_base: TimeBase,
 }
 
 /// From the first instant to the last, both included.
@@ -77,10 +76,6 @@ pub fn days(year: u32, month: u32, day: u32) -> Option<i64> {
     Some(i64::from(year * 365 + leap_days + before + day) - 719_528)
 }
 
-pub fn year_of(micros: Micros) -> i32 {
-    DateTime::from_timestamp_micros(micros).map_or(1970, |time| time.year())
-}
-
 /// The wall clock of a year-less stamp, if the year that it counts from is `year`.
 pub fn in_year(yearless: Micros, year: i32) -> Micros {
     let year = (i64::from(year) + yearless.div_euclid(LEAP_YEAR)).clamp(1900, 2199) as u32;
@@ -114,16 +109,16 @@ pub fn nearest_quarter_hours(duration: Micros) -> Micros {
 
 impl Stamp {
     pub fn utc(micros: Micros) -> Self {
-        Self { micros, dial: Dial::Utc }
+        Self { micros, time_base: TimeBase::Utc }
     }
 
     pub fn local(micros: Micros) -> Self {
-        Self { micros, dial: Dial::Local }
+        Self { micros, time_base: TimeBase::Local }
     }
 
     pub fn yearless(month: u32, day: u32, time_of_day: Micros) -> Option<Self> {
         let days = days(2000, month, day)? - days(2000, 1, 1)?;
-        Some(Self { micros: days * DAY + time_of_day, dial: Dial::Yearless })
+        Some(Self { micros: days * DAY + time_of_day, time_base: TimeBase::Yearless })
     }
 
     /// An epoch time in seconds, milliseconds, microseconds or nanoseconds, told apart by magnitude.
@@ -134,8 +129,8 @@ impl Stamp {
 
     /// This stamp, with the year that puts it nearest to `other` if it has none of its own.
     pub fn with_year_of(self, other: Stamp) -> Self {
-        match (self.dial, other.dial) {
-            (Dial::Yearless, Dial::Utc | Dial::Local) => {
+        match (self.time_base, other.time_base) {
+            (TimeBase::Yearless, TimeBase::Utc | TimeBase::Local) => {
                 Self::local(in_year(self.micros, nearest_year(self.micros, other.micros)))
             }
             _ => self,
@@ -145,7 +140,7 @@ impl Stamp {
     /// The time of a program's record inside a wrapper. The wrapper lends the year, and its instant shows the
     /// program's zone. A time over a day away is quoted text, and the wrapper's stands.
     pub fn inside(self, wrapper: Stamp) -> Self {
-        if self.dial == Dial::Utc {
+        if self.time_base == TimeBase::Utc {
             return self;
         }
         let (inner, outer) = (self.with_year_of(wrapper), wrapper.with_year_of(self));
@@ -153,12 +148,14 @@ impl Stamp {
         if distance.abs() > 27 * HOUR {
             return wrapper;
         }
-        Self { micros: inner.micros + nearest_quarter_hours(distance), dial: outer.dial }
+        Self { micros: inner.micros + nearest_quarter_hours(distance), time_base: outer.time_base }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use chrono::Datelike;
+
     use super::*;
 
     #[test]

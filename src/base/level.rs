@@ -1,3 +1,5 @@
+//! How severe is a record?
+
 use serde::{Deserialize, Serialize};
 
 /// How severe a record is, from least to most.

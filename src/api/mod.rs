@@ -1,11 +1,11 @@
-//! The public Rust API. All that is here must keep working in every release, so it is kept small.
+//! What can another Rust program call? All of it must keep working in every release, so it is kept small.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::level::Level;
 use crate::ingest::Settings;
-use crate::level::Level;
 use crate::query::pattern::{Options, Pattern};
 use crate::query::{self, Catalog, ClockFlags, Filter};
 use crate::store::cache::Cache;

@@ -16,7 +16,7 @@ pub fn index_block(block: &[u8]) -> u32 {
 pub fn read_headers(lines: &[&[u8]]) -> usize {
     let arena = bumpalo::Bump::new();
     let (parser, mut head) =
-        (crate::format::head::Parser { reading: Reading::default(), arena: &arena }, Default::default());
+        (crate::format::peel::Parser { reading: Reading::default(), arena: &arena }, Default::default());
     let mut headed = 0;
     for line in lines {
         parser.parse(line, &mut head);
@@ -28,13 +28,13 @@ pub fn read_headers(lines: &[&[u8]]) -> usize {
 /// Reads bytes in every way that a file can be read, and panics if a line is lost or a cut changes the records.
 pub fn check_text(bytes: &[u8]) {
     for kind in [Kind::Log, Kind::Text] {
-        crate::invariants::check(bytes, kind);
+        super::invariants::check(bytes, kind);
     }
 }
 
 /// Repairs bytes as a ticket, and panics if a line is lost.
 pub fn check_ticket(bytes: &[u8]) {
-    crate::invariants::check(bytes, Kind::Ticket);
+    super::invariants::check(bytes, Kind::Ticket);
 }
 
 /// Reads bytes as a binary or exported journal.

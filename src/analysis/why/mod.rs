@@ -1,18 +1,23 @@
-//! What precedes a message more often than chance would have it.
+//! What precedes a message more often than chance would have it?
 //!
 //! The windows before its occurrences are compared with control windows from across the same logs. A routine message
 //! is as common in the controls, and so drops out.
 
-use foldhash::{HashMap, HashSet};
+mod score;
+
+use foldhash::HashSet;
 use rayon::prelude::*;
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::limits::{MIB, WHY_MEBIBYTES, WHY_OCCURRENCES};
+use crate::base::notice::Cap;
+use crate::base::stamp::{Micros, SECOND};
 use crate::extract::signature;
 use crate::format::Record;
-use crate::limits::{MIB, WHY_MEBIBYTES, WHY_OCCURRENCES};
-use crate::model::notice::Cap;
-use crate::query::{BlockRef, Catalog, Event, Filter, Matcher, Placed, Query, RecordRef, Span};
-use crate::stamp::{Micros, SECOND};
+use crate::query::{BlockRef, Catalog, Event, Filter, Matcher, Placed, Query, Span};
+
+pub use score::ENOUGH;
+use score::{AFTERMATH, Comparison, Scored, TemplateRecord, rank};
 
 const LOOKBACKS: [Micros; 8] =
     [SECOND, 2 * SECOND, 5 * SECOND, 10 * SECOND, 20 * SECOND, 30 * SECOND, 60 * SECOND, 120 * SECOND];
@@ -23,11 +28,6 @@ const AMPLE_OCCURRENCES: usize = 25;
 const FEWEST_OCCURRENCES: usize = 8;
 /// The look-backs up to ten seconds, which find most causes.
 const SHORT_LOOKBACKS: usize = 4;
-/// With fewer occurrences than this, statistics say nothing, and what is new around them is shown instead.
-pub const ENOUGH: usize = 3;
-/// A stalled service logs its reason only when it wakes.
-const AFTERMATH: Micros = 15 * SECOND;
-
 pub struct Suspect {
     pub example: Event,
     pub hits: usize,
@@ -54,22 +54,6 @@ pub struct Question<'a> {
     /// Used when there is no pattern.
     pub moments: Vec<Micros>,
     pub lookback: Option<Micros>,
-}
-
-/// One record of a template.
-struct Instance {
-    template: u64,
-    time: Micros,
-    at: RecordRef,
-}
-
-struct Scored {
-    score: f64,
-    at: RecordRef,
-    hits: usize,
-    control_rate: f64,
-    lag: Micros,
-    lookback: Micros,
 }
 
 fn evenly<T: Copy>(items: &[T], most: usize) -> Vec<T> {
@@ -104,11 +88,13 @@ impl Question<'_> {
             |record, placed| self.instance(record, placed, &plan.windows),
         )?;
         instances.par_sort_unstable_by_key(|instance| (instance.template, instance.time, instance.at));
-        let mut scored: Vec<Scored> =
-            instances.par_chunk_by(|a, b| a.template == b.template).filter_map(|group| plan.score(group)).collect();
+        let mut scored: Vec<Scored> = instances
+            .par_chunk_by(|a, b| a.template == b.template)
+            .filter_map(|group| plan.comparison.score(group))
+            .collect();
         rank(&mut scored);
         listed.cut(&mut scored, &self.catalog.notices);
-        WHY_OCCURRENCES.or_chosen(Some(plan.moments.len())).check(occurrences, &self.catalog.notices);
+        WHY_OCCURRENCES.or_chosen(Some(plan.comparison.moments.len())).check(occurrences, &self.catalog.notices);
         let events = self.catalog.fetch(scored.iter().map(|found| found.at))?;
         let suspect = |found: &Scored| {
             let Scored { hits, control_rate, lag, lookback, .. } = *found;
@@ -117,9 +103,9 @@ impl Question<'_> {
         let suspects = scored.iter().filter_map(suspect).collect();
         Ok(Answer {
             occurrences,
-            examined: plan.moments.len(),
-            controls: plan.controls.len(),
-            lookbacks: plan.lookbacks,
+            examined: plan.comparison.moments.len(),
+            controls: plan.comparison.controls.len(),
+            lookbacks: plan.comparison.lookbacks,
             suspects,
         })
     }
@@ -173,12 +159,12 @@ impl Question<'_> {
             {
                 *only /= 2;
             } else {
-                return Plan { moments, controls, lookbacks, windows, blocks };
+                return Plan { comparison: Comparison { moments, controls, lookbacks }, windows, blocks };
             }
         }
     }
 
-    fn instance(&self, record: &Record, placed: Placed, windows: &[Span]) -> Option<Instance> {
+    fn instance(&self, record: &Record, placed: Placed, windows: &[Span]) -> Option<TemplateRecord> {
         thread_local! {
             static TEMPLATE: std::cell::RefCell<Vec<u8>> = const { std::cell::RefCell::new(Vec::new()) };
         }
@@ -188,7 +174,7 @@ impl Question<'_> {
             - request.and_then(|request| request.seconds).map_or(0, |seconds| (seconds.min(3600.0) * 1e6) as Micros);
         (record.head.syntax.is_some() && overlaps_any(windows, Span::at(time))).then_some(())?;
         (!self.pattern.is_some_and(|pattern| pattern.matches(record))).then_some(())?;
-        Some(Instance {
+        Some(TemplateRecord {
             template: TEMPLATE.with_borrow_mut(|template| signature::of(record, template)),
             time,
             at: placed.at,
@@ -229,80 +215,7 @@ fn control_moments(active: Vec<Span>) -> Vec<Micros> {
 }
 
 struct Plan {
-    moments: Vec<Micros>,
-    controls: Vec<Micros>,
-    lookbacks: Vec<Micros>,
+    comparison: Comparison,
     windows: Vec<Span>,
     blocks: Vec<BlockRef>,
-}
-
-impl Plan {
-    /// Scores one template, whose instances are in time order, at the look-back that suits it best.
-    fn score(&self, instances: &[Instance]) -> Option<Scored> {
-        let is_few = self.moments.len() < ENOUGH;
-        let nearest = |moment: Micros| {
-            let after = instances.partition_point(|instance| instance.time <= moment);
-            let before = after.checked_sub(1).map(|index| &instances[index]);
-            let later = instances.get(after).filter(|instance| is_few && instance.time - moment <= AFTERMATH);
-            before
-                .into_iter()
-                .chain(later)
-                .map(|instance| (moment - instance.time, instance.at))
-                .min_by_key(|(lag, _)| lag.abs())
-        };
-        let mut lags: Vec<(Micros, RecordRef)> = self.moments.iter().filter_map(|&moment| nearest(moment)).collect();
-        lags.sort_unstable();
-        let reach = self.lookbacks.last().copied()?;
-        (lags.iter().filter(|(lag, _)| *lag <= reach).count() >= if is_few { 1 } else { 2 }).then_some(())?;
-        // With few occurrences, controls near them would hide exactly what is new there.
-        let apart = |control: &&Micros| {
-            !is_few
-                || self.moments.iter().all(|moment| (**control - moment).abs() > 2 * AFTERMATH + reach.min(AFTERMATH))
-        };
-        let controls: Vec<Option<Micros>> =
-            self.controls.iter().filter(apart).map(|&control| nearest(control).map(|(lag, _)| lag)).collect();
-        let at_lookback = |&lookback: &Micros| {
-            let hits = lags.partition_point(|(lag, _)| *lag <= lookback);
-            let elsewhere = controls.iter().flatten().filter(|&&lag| lag <= lookback).count();
-            let (lag, at) = *lags[..hits].get(hits / 2)?;
-            let chance = (elsewhere as f64 + 0.5) / (controls.len() as f64 + 1.0);
-            let score = if is_few { hits as f64 * -chance.ln() } else { surprise(hits, self.moments.len(), chance) };
-            let is_notable = if is_few {
-                elsewhere == 0 && lookback <= 30 * SECOND || self.lookbacks.len() == 1 && chance < 0.1
-            } else {
-                score > 5.0 && hits * 4 >= self.moments.len()
-            };
-            is_notable.then_some(Scored {
-                score,
-                at,
-                hits,
-                control_rate: elsewhere as f64 / controls.len().max(1) as f64,
-                lag,
-                lookback,
-            })
-        };
-        let best = self.lookbacks.iter().rev().filter_map(at_lookback).max_by(|a, b| a.score.total_cmp(&b.score))?;
-        Some(best)
-    }
-}
-
-/// Minus the logarithm of the chance of at least `hits` in `tries`.
-fn surprise(hits: usize, tries: usize, chance: f64) -> f64 {
-    let log_choose =
-        |picked: usize| (0..picked).map(|index| ((tries - index) as f64 / (index + 1) as f64).ln()).sum::<f64>();
-    let log_exactly =
-        |count: usize| log_choose(count) + count as f64 * chance.ln() + (tries - count) as f64 * (1.0 - chance).ln();
-    let first = log_exactly(hits);
-    -(first + (hits..=tries).map(|count| (log_exactly(count) - first).exp()).sum::<f64>().ln())
-}
-
-/// The strongest first. The other effects of one cause score about as well as the cause, so among those that precede
-/// as many occurrences, the one that comes earliest leads.
-fn rank(scored: &mut [Scored]) {
-    scored.sort_by(|a, b| b.hits.cmp(&a.hits).then(b.score.total_cmp(&a.score)).then(a.at.cmp(&b.at)));
-    let best_by_hits: HashMap<usize, f64> = scored.iter().rev().map(|found| (found.hits, found.score)).collect();
-    let tier = |found: &Scored| {
-        if found.score >= 0.25 * best_by_hits[&found.hits] { best_by_hits[&found.hits] } else { found.score }
-    };
-    scored.sort_by(|a, b| tier(b).total_cmp(&tier(a)).then(b.lag.cmp(&a.lag)));
 }

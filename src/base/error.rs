@@ -1,3 +1,5 @@
+//! Why did an operation fail?
+
 use std::io;
 use std::path::{Path, PathBuf};
 

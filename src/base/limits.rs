@@ -3,7 +3,7 @@
 //! The plain sizes bound what is read, and give a warning that names the file. Each `Cap` bounds an answer, and can
 //! only be applied in a way that leaves a notice.
 
-use crate::model::notice::Cap;
+use crate::base::notice::Cap;
 
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::locked;
+use crate::base::locked;
 
 /// Signals belong to the program, so a library user's are left alone.
 static ENABLED: AtomicBool = AtomicBool::new(false);

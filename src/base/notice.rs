@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use crate::locked;
-use crate::text::grouped;
+use crate::base::locked;
+use crate::base::text::grouped;
 
 /// A bound on a list, a sample or the work for an answer. All of them stand in `limits`.
 #[derive(Clone, Copy)]

@@ -1,11 +1,12 @@
 //! What must hold for any bytes at all. The property tests and the fuzz targets both check it.
 
+use crate::base::level::Level;
+use crate::base::text;
 use crate::extract::links::Links;
 use crate::extract::{change, signature};
 use crate::format::sniff::{self, Expectation};
 use crate::format::{Kind, Reading, boundary, for_each_record};
-use crate::level::Level;
-use crate::{redact, text};
+use crate::redact;
 
 type Parsed = (u32, Vec<u8>, Option<Level>);
 

@@ -75,7 +75,7 @@ fn open(bundle: &Path, settings: &Settings, sieve: Option<Sieve>) -> Catalog {
 }
 
 /// The matching records, and the signatures with their counts and first times.
-fn answer(catalog: &Catalog, pattern: &Pattern, merge_memory: usize) -> crate::error::Result<Answer> {
+fn answer(catalog: &Catalog, pattern: &Pattern, merge_memory: usize) -> crate::base::error::Result<Answer> {
     let filter = Filter { keeps_duplicates: true, ..Filter::default() };
     let events =
         Query::new(catalog, &filter).matching(pattern).with_timeless().events()?.with_memory_limit(merge_memory);
@@ -119,7 +119,7 @@ proptest! {
     #[test]
     fn no_line_is_lost_and_no_cut_changes_a_record(bytes in prop_oneof![log(30), damaged(30)]) {
         for kind in [Kind::Log, Kind::Text, Kind::Ticket] {
-            crate::invariants::check(&bytes, kind);
+            super::invariants::check(&bytes, kind);
         }
     }
 }
@@ -163,7 +163,7 @@ proptest! {
         fs::write(file.get(&files), bytes).unwrap();
         match answer(&open(&tarball, &settings, None), &pattern, usize::MAX) {
             Ok(found) => prop_assert_eq!(found, expected),
-            Err(error) => prop_assert!(matches!(error.0, crate::error::Cause::DamagedIndex(_))),
+            Err(error) => prop_assert!(matches!(error.0, crate::base::error::Cause::DamagedIndex(_))),
         }
     }
 }
