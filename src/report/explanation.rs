@@ -120,7 +120,14 @@ pub fn of(catalog: &Catalog, filter: &Filter, rules: &Rules, what: &str) -> Resu
     else {
         return Ok(Explanation::WentWell(last));
     };
-    let diagnosis = diagnose::diagnose(&inquiry.evidence);
+    let mut diagnosis = diagnose::diagnose(&inquiry.evidence);
+    // Routine things happen all the time, so that one came after a fault says nothing.
+    let is_routine = inquiry.records[symptom].level.is_some_and(|level| level < Level::Warn)
+        && badness(&inquiry.records[symptom]) == 0
+        && inquiry.evidence.clues[symptom].form == Form::Episode;
+    if diagnosis.causes[symptom].take_if(|link| is_routine && link.kind == links::LinkKind::Nearness).is_some() {
+        diagnosis.incidents.clear();
+    }
     let chain = diagnose::chain_to(symptom, &diagnosis.causes);
     let root = &inquiry.evidence.clues[chain[0]];
     let incident = diagnosis
@@ -129,7 +136,7 @@ pub fn of(catalog: &Catalog, filter: &Filter, rules: &Rules, what: &str) -> Resu
         .find(|incident| incident.verdict == diagnose::Verdict::Failure && incident.clues.contains(&symptom));
     Ok(Explanation::Failed {
         steps: incident::steps(&inquiry, &diagnosis, &chain),
-        confidence: if root.role < Role::Warning {
+        confidence: if root.role < Role::Warning && !(is_routine && chain.len() == 1) {
             diagnose::confidence(&chain, &inquiry.evidence.clues, &diagnosis.causes)
         } else {
             Confidence::Unknown

@@ -169,3 +169,10 @@ fn what_a_program_logs_later_is_not_guessed_to_be_the_cause() {
     desk.file("a.log", log);
     assert_eq!(desk.column(&["explain", "Upload timed out", "a.log"], "role"), ["symptom"]);
 }
+
+#[test]
+fn a_routine_record_is_not_guessed_to_follow_from_a_fault() {
+    let ran = Desk::new().run(&["explain", "observed a Node deletion", KUBERNETES]);
+    says(&ran.out, "The logs do not show why");
+    assert!(!ran.out.contains("defragment"), "{}", ran.out);
+}

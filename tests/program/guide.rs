@@ -2,24 +2,39 @@
 
 use crate::support::*;
 
-/// In each `console` block, a line with `$` is run, and each other line must be in its output. `…` stands for any text.
+/// Each line must be in the output. `…` stands for any text.
+fn shows(output: &str, line: &str) {
+    line.split('…').for_each(|part| says(output, part.trim()));
+}
+
+fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
+    page.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
+}
+
+/// In each `console` block, a line with `$` is run, and the lines below it are its output.
 #[test]
-fn the_guides_commands_give_the_output_that_it_shows() {
-    let desk = Desk::with_corpus();
-    let blocks =
-        include_str!("../../docs/guide.md").split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let (mut output, mut commands) = (String::new(), 0);
-    for line in blocks.flat_map(str::lines) {
-        match line.strip_prefix("$ ") {
-            Some(command) => {
-                let ran = desk.shell(command);
-                assert!(ran.status < 2, "{command}: {}", ran.err);
-                (output, commands) = (ran.out + &ran.err, commands + 1);
+fn the_manuals_commands_give_the_output_that_it_shows() {
+    let (desk, mut output, mut commands) = (Desk::with_corpus(), String::new(), 0);
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap().map(|file| file.unwrap().path());
+    for page in files.filter(|file| file.extension().is_some_and(|end| end == "md")) {
+        for line in blocks(&std::fs::read_to_string(page).unwrap(), "console").into_iter().flat_map(str::lines) {
+            match line.strip_prefix("$ ") {
+                Some(command) => {
+                    let ran = desk.shell(command);
+                    assert!(ran.status < 2, "{command}: {}", ran.err);
+                    (output, commands) = (ran.out + &ran.err, commands + 1);
+                }
+                None => shows(&output, line),
             }
-            None => line.split('…').for_each(|part| says(&output, part.trim())),
         }
     }
-    assert!(commands >= 8);
+    assert!(commands >= 30);
+}
+
+#[test]
+fn the_readme_shows_the_samples_own_diagnosis() {
+    let output = Desk::new().run(&["report", MAGNUM]).out;
+    blocks(include_str!("../../README.md"), "text")[0].lines().for_each(|line| shows(&output, line));
 }
 
 #[test]
