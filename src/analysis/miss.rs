@@ -10,29 +10,40 @@ use crate::format::Record;
 use crate::query::pattern::Pattern;
 use crate::query::{Catalog, Filter, Matcher, Query, WithUuid};
 
-/// What kind of ID a search text looks like.
-pub fn looks_like(sought: &str) -> Option<&'static str> {
+/// The kind of ID that a search text looks like.
+pub struct Resemblance {
+    pub kind: &'static str,
+    /// What else a user should know who did not find it. It goes on from `kind`.
+    advice: &'static str,
+}
+
+pub fn looks_like(sought: &str) -> Option<Resemblance> {
     let bare = id::without_prefix(sought.as_bytes());
     let is_hex = bare.iter().all(u8::is_ascii_hexdigit);
-    Some(match (bare.len(), bare.len() < sought.len()) {
-        (36, true) if id::is_uuid_prefix(bare) => {
-            "an OpenStack request ID; each service gives a request a new one, and Magnum never logs the one that it returns to the client"
-        }
-        (36, false) if id::is_uuid_prefix(bare) => {
-            "a plain UUID: a cluster, stack, instance or other resource, or a Kubernetes audit ID. An OpenStack request ID would start with req-"
-        }
-        (32, false) if is_hex => "a Keystone user, project or trust ID, or an RPC message ID",
-        (14..=16, false) if is_hex => "an etcd member or cluster ID",
+    let (kind, advice) = match (bare.len(), bare.len() < sought.len()) {
+        (36, true) if id::is_uuid_prefix(bare) => (
+            "an OpenStack request ID",
+            "; each service gives a request a new one, and Magnum never logs the one that it returns to the client",
+        ),
+        (36, false) if id::is_uuid_prefix(bare) => (
+            "a plain UUID",
+            ": a cluster, stack, instance or other resource, or a Kubernetes audit ID. An OpenStack request ID would start with req-",
+        ),
+        (32, false) if is_hex => ("a Keystone user, project or trust ID, or an RPC message ID", ""),
+        (14..=16, false) if is_hex => ("an etcd member or cluster ID", ""),
         (4..36, prefixed) if id::is_uuid_prefix(bare) && (prefixed || bare.len() >= KEY_LENGTH) => {
-            "the beginning of a UUID"
+            ("the beginning of a UUID", "")
         }
         _ => return None,
-    })
+    };
+    Some(Resemblance { kind, advice })
 }
 
 pub fn explain(catalog: &Catalog, filter: &Filter, sought: &str, zone: &Zone) -> Result<Vec<String>> {
-    let mut lines: Vec<String> =
-        looks_like(sought).map(|kind| format!("{sought} looks like {kind}")).into_iter().collect();
+    let mut lines: Vec<String> = looks_like(sought)
+        .map(|Resemblance { kind, advice }| format!("{sought} looks like {kind}{advice}"))
+        .into_iter()
+        .collect();
     lines.push(coverage(catalog, filter, zone));
     if let Some(id) = Id::at_start(sought.as_bytes()) {
         lines.extend(near_ids(catalog, id, sought)?);

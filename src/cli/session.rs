@@ -167,7 +167,7 @@ fn refuse_unreadable(catalog: &Catalog) -> Result<()> {
         let is_the_file = |path: &str| path == unit.name && crate::bundle::paths::file_name(&bundle.label) == path;
         let cause = match own[..] {
             [only] if only.member.skipped.is_none() || !is_the_file(&only.path) => continue,
-            [only] if only.member.skipped.as_deref() == Some("binary") => {
+            [only] if only.member.skipped.as_deref() == Some(crate::store::manifest::SKIPPED_AS_BINARY) => {
                 "it is neither text nor an archive or journal that logbraid knows"
             }
             [] | [_] if !unit.damage.is_empty() => &unit.damage[0].what,

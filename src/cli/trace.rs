@@ -6,7 +6,7 @@ use super::session::{Found, Session};
 use super::terminal::{ALARM, BOLD, DIM, GOOD, NAME, Terminal, Text, WARN};
 use crate::analysis::miss;
 use crate::analysis::trace::resource::Resource;
-use crate::analysis::trace::{self, Outcome, Via};
+use crate::analysis::trace::{self, Outcome, Via, ViaKind};
 use crate::base::error::Result;
 use crate::base::limits::{LISTED_REQUESTS, MILESTONES};
 use crate::base::text::{self, counted};
@@ -62,7 +62,7 @@ pub fn run(
             return text.json(&EventJson { traced: Some(via.into()), ..view.event_json(event) });
         }
         let short_id = via.id.as_deref().map_or("", |id| id.trim_start_matches("req-").get(..8).unwrap_or(id));
-        let mark = [("inferred", via.kind == "inferred"), ("leftover", via.is_leftover)]
+        let mark = [("inferred", via.kind == ViaKind::Inferred), ("leftover", via.is_leftover)]
             .iter()
             .find(|(_, applies)| *applies)
             .map_or(String::new(), |(mark, _)| format!(" {mark}"));
@@ -91,7 +91,7 @@ fn print_tree(rows: &[Row], width: usize, text: &mut Text) {
             let branch =
                 if row.depth == 0 { String::new() } else { format!("{}├─ ", "│  ".repeat(row.depth - 1)) };
             let reason = row.hop_reason.as_ref().map_or(String::new(), |reason| format!("  ({reason})"));
-            text.put(DIM, branch).put(BOLD, id).put(if reason.contains("inferred") { WARN } else { DIM }, reason).end();
+            text.put(DIM, branch).put(BOLD, id).put(if row.is_hop_guessed { WARN } else { DIM }, reason).end();
         }
         text.put(DIM, format!("{indent}│ "));
         let (Some(service), Some(first), Some(last)) = (&row.service, row.first, row.last) else {
@@ -143,9 +143,9 @@ fn introduction(resource: &Resource, member_name: Option<&str>) -> String {
     let kind = match (member_name, resource.kind.as_deref()) {
         (Some(name), _) => format!("the etcd member {name}"),
         (None, Some(kind)) => kind.to_owned(),
-        (None, None) => miss::looks_like(&resource.name)
-            .map_or("some other text", |kind| kind.split([':', ';']).next().unwrap_or(kind))
-            .to_owned(),
+        (None, None) => {
+            miss::looks_like(&resource.name).map_or("some other text", |resemblance| resemblance.kind).to_owned()
+        }
     };
     let (records, requests) = (counted(resource.records, "record"), counted(resource.requests.len() as u64, "request"));
     format!("{} is {kind}, not a request; it is named in {records} of {requests}", resource.name)

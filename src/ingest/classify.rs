@@ -55,7 +55,7 @@ pub fn member(entry: Entry, sample: &[u8], is_whole_bundle: bool, settings: &Set
     if sample.is_empty() {
         member.skipped = Some("empty".into());
     } else if forced.is_none() && after_garbage == Some(None) {
-        member.skipped = Some("binary".into());
+        member.skipped = Some(crate::store::manifest::SKIPPED_AS_BINARY.into());
     } else {
         let sample = after_garbage.flatten().unwrap_or(sample);
         let expectation = match &entry.path {

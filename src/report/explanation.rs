@@ -3,7 +3,7 @@
 use super::incident::{self, Step};
 use super::inquiry::Inquiry;
 use crate::analysis::rules::Rules;
-use crate::analysis::trace::{self, Outcome};
+use crate::analysis::trace::{self, Outcome, ViaKind};
 use crate::base::error::Result;
 use crate::base::level::Level;
 use crate::diagnose::{self, Confidence, links};
@@ -92,11 +92,11 @@ fn resolve(catalog: &Catalog, filter: &Filter, what: &str) -> Result<Asked> {
     let mut answer = None;
     outcome.for_each(catalog, filter, |event, via| {
         let status = event.with_record(|record| record.head.http.and_then(|request| request.status));
-        answer = answer.or(status.filter(|_| is_request && via.kind == "id"));
+        answer = answer.or(status.filter(|_| is_request && via.kind == ViaKind::Id));
         // A service probes others with calls that it expects to be refused.
         if !via.is_leftover
-            && (via.kind == "id"
-                || answer.is_none() && via.kind == "inferred"
+            && (via.kind == ViaKind::Id
+                || answer.is_none() && via.kind == ViaKind::Inferred
                 || status.is_none_or(|status| status >= 500))
         {
             asked.add(event);

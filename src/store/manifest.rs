@@ -10,6 +10,8 @@ use crate::format::Reading;
 use crate::format::day::DayBasis;
 use crate::format::syntax::section::Section;
 
+pub const SKIPPED_AS_BINARY: &str = "binary";
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Manifest {
     pub units: Vec<Unit>,

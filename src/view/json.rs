@@ -55,7 +55,7 @@ impl From<&Pod<'_>> for PodJson {
 
 #[derive(Serialize)]
 pub struct ViaJson<'a> {
-    via: &'static str,
+    via: crate::analysis::trace::ViaKind,
     via_id: Option<&'a str>,
     via_reason: Option<&'a str>,
     leftover: bool,

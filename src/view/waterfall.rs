@@ -17,6 +17,8 @@ pub struct Row {
     pub id: Option<String>,
     /// Why the hop is part of the trace.
     pub hop_reason: Option<String>,
+    #[serde(skip)]
+    pub is_hop_guessed: bool,
     /// Why this line was matched to the hop, if it holds no ID.
     pub reason: Option<String>,
     pub inferred: bool,
@@ -56,6 +58,7 @@ impl View<'_> {
                 let parent = if index == 0 { first_rows.last().copied() } else { Some(start) };
                 rows.push(Row {
                     depth: depth + top,
+                    is_hop_guessed: matches!(hop.tie, Tie::Inferred(_)),
                     parent,
                     id: Some(hop.id.to_string()),
                     hop_reason,

@@ -15,7 +15,8 @@ fn blocks<'p>(page: &'p str, language: &str) -> Vec<&'p str> {
 #[test]
 fn the_manuals_commands_give_the_output_that_it_shows() {
     let (desk, mut output, mut commands) = (Desk::with_corpus(), String::new(), 0);
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap().map(|file| file.unwrap().path());
+    let files =
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap().map(|file| file.unwrap().path());
     for page in files.filter(|file| file.extension().is_some_and(|end| end == "md")) {
         for line in blocks(&std::fs::read_to_string(page).unwrap(), "console").into_iter().flat_map(str::lines) {
             match line.strip_prefix("$ ") {

@@ -149,11 +149,20 @@ impl Hop {
 /// How a record came into a trace.
 #[derive(Clone, Default)]
 pub struct Via {
-    /// `id`, `link` or `inferred`.
-    pub kind: &'static str,
+    pub kind: ViaKind,
     pub id: Option<String>,
     pub reason: Option<String>,
     pub is_leftover: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ViaKind {
+    /// It holds the ID that was asked for.
+    #[default]
+    Id,
+    Link,
+    Inferred,
 }
 
 /// A record that holds none of the trace's IDs.
@@ -269,8 +278,8 @@ impl Trace {
     fn via_guess(&self, guess: &Guess) -> Via {
         let id = guess.hop.map(|hop| self.hops[hop].id.to_string());
         match self.starts_at(&guess.event) {
-            true => Via { kind: "id", ..Via::default() },
-            false => Via { kind: "inferred", id, reason: Some(guess.reason.clone()), is_leftover: false },
+            true => Via { kind: ViaKind::Id, ..Via::default() },
+            false => Via { kind: ViaKind::Inferred, id, reason: Some(guess.reason.clone()), is_leftover: false },
         }
     }
 
@@ -287,9 +296,9 @@ impl Trace {
         let is_stale =
             seen.announces && seen.own.is_some_and(|own| !by_id.contains_key(&own)) || seen.periodic && seen.has_user;
         let kind = match hop.tie {
-            _ if hop.is_inferred => "inferred",
-            Tie::Asked => "id",
-            _ => "link",
+            _ if hop.is_inferred => ViaKind::Inferred,
+            Tie::Asked => ViaKind::Id,
+            _ => ViaKind::Link,
         };
         let spelled = seen.ids.iter().find(|id| **id == hop.id).unwrap_or(&hop.id);
         let reason = (hop.tie != Tie::Asked).then(|| hop.tie.reason());

@@ -13,5 +13,5 @@ pub mod touches;
 mod unlabelled;
 mod walk;
 
-pub use graph::{Leg, Tie, Trace, Via};
+pub use graph::{Leg, Tie, Trace, Via, ViaKind};
 pub use start::{Outcome, follow, place_in, record_at};

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::graph::Via;
+use super::graph::{Via, ViaKind};
 use super::milestones::Life;
 use super::names::{Alias, Names};
 use super::touches::{Touch, Touches};
@@ -17,8 +17,10 @@ use crate::query::{BlockRef, Catalog, Event, Filter, Globs, Query, glob};
 /// The kind is judged by the words before so many mentions.
 const JUDGED_RECORDS: usize = 2_000;
 
+const CLUSTER: &str = "a cluster";
+/// A noun before the name, and what the name is then said to be.
 const KINDS: &[(&str, &str)] = &[
-    ("cluster", "a cluster"),
+    ("cluster", CLUSTER),
     ("stack", "a Heat stack"),
     ("instance", "an instance"),
     ("server", "an instance"),
@@ -110,7 +112,7 @@ impl Resource {
             kind_in(&event?.text, &self.name).into_iter().for_each(|kind| *votes.entry(kind).or_default() += 1);
         }
         let kind = votes.into_iter().max_by_key(|&(kind, votes)| (votes, kind)).map(|(kind, _)| kind);
-        self.names.kind = (kind == Some("a cluster")).then_some(ThingKind::Cluster);
+        self.names.kind = (kind == Some(CLUSTER)).then_some(ThingKind::Cluster);
         self.kind = kind.map(str::to_owned);
         Ok(())
     }
@@ -176,7 +178,12 @@ impl Resource {
     }
 
     fn via_own_log(&self) -> Via {
-        Via { kind: "link", id: Some(self.name.clone()), reason: Some("its own log".to_owned()), is_leftover: false }
+        Via {
+            kind: ViaKind::Link,
+            id: Some(self.name.clone()),
+            reason: Some("its own log".to_owned()),
+            is_leftover: false,
+        }
     }
 
     fn via_name(&self, event: &Event) -> Via {
@@ -184,12 +191,12 @@ impl Resource {
         let holds = |name: &str| lower_case.contains(&name.to_ascii_lowercase());
         match self.aliases.iter().find(|alias| holds(&alias.name)).filter(|_| !holds(&self.name)) {
             Some(alias) => Via {
-                kind: "link",
+                kind: ViaKind::Link,
                 id: Some(alias.name.clone()),
                 reason: Some(alias.reason.to_owned()),
                 is_leftover: false,
             },
-            None => Via { kind: "id", id: Some(self.name.clone()), ..Via::default() },
+            None => Via { kind: ViaKind::Id, id: Some(self.name.clone()), ..Via::default() },
         }
     }
 }

@@ -33,9 +33,10 @@ fn are_strangers(cause: &Clue, effect: &Clue) -> bool {
     is_other_namespace && cause.role != Role::Grave && !program::is_well_known(&cause.program)
 }
 
-/// Errors that kept coming and then stopped were over before the effect began. One error can leave lasting damage.
+/// A fault that kept failing users' requests and then stopped is over. One in the background can leave lasting damage.
 fn had_blown_over(cause: &Clue, effect: &Clue) -> bool {
-    cause.count >= KEPT_COMING && cause.role != Role::Grave && cause.form != Form::Exit && !is_current(cause, effect)
+    let kept_failing_requests = cause.count >= KEPT_COMING && !cause.user_requests.is_empty();
+    kept_failing_requests && cause.role != Role::Grave && !is_current(cause, effect)
 }
 
 pub fn just_before(cause: &Clue, effect: &Clue) -> Option<String> {

@@ -42,7 +42,7 @@ fn one_process() {
     let (said, ended) = (|role| here("web", 0, role), |second| exit("a", "web", second));
     let crashing = || Clue { form: Form::Exit, program: "web".into(), ..stated(Pod, "shop/web-1", Symptom) };
     links(said(Error), ended(40), Process);
-    links(said(Error), ended(41), None);
+    links(said(Error), ended(41), Nearness);
     links(said(Error), ended(600), None);
     links(here("web", 2, Error), ended(0), Process);
     links(there("web", 0, Error), ended(11), None);
@@ -259,8 +259,10 @@ fn nearness_in_time() {
     links(once(Symptom).lasting(60), api(11, Symptom), None);
     links(once(Failure), here("agent", 98, Symptom), None);
     links(once(Failure), here("agent", 98, Symptom).answering(500), Nearness);
-    links(once(Failure).times(4), api(20, Symptom), Nearness);
-    links(once(Failure).times(4), api(21, Symptom), None);
+    links(once(Failure).times(4), api(60, Symptom), Nearness);
+    links(once(Failure).times(3).in_request("1"), api(60, Symptom), Nearness);
+    links(once(Failure).times(4).in_request("1"), api(20, Symptom), Nearness);
+    links(once(Failure).times(4).in_request("1"), api(21, Symptom), None);
     links(once(Failure).in_pod("shop/a"), api(5, Symptom).in_pod("shop/b"), Nearness);
     links(once(Failure).in_pod("shop/a"), api(5, Symptom).in_pod("bank/b"), None);
     links(here("etcd", 100, Failure).in_pod("etcd/a"), api(5, Symptom).in_pod("bank/b"), Nearness);
