@@ -36,7 +36,8 @@ pub fn last_words(cause: &Clue, effect: &Clue) -> Option<String> {
         _ => false,
     };
     // A warning or an everyday error that happens to come last is not why it ended.
-    let is_complaint = cause.is_error() || cause.role <= Role::Failure || cause.form == Form::LastWords;
+    let is_complaint =
+        cause.is_error() || cause.role <= Role::Failure || cause.form == Form::LastWords || cause.has_traceback;
     let is_abnormal = is_complaint && cause.role != Role::Warning && (!cause.is_noise() || cause.role <= Role::Failure);
     let is_earlier = !is_fatal || cause.role <= Role::Reason && precedence(cause) < precedence(effect);
     (is_in_time && is_abnormal && is_earlier).then(|| "the same process, which then ended".to_owned())

@@ -304,3 +304,53 @@ fn a_fault_whose_errors_have_stopped_does_not_explain_the_next_wave() {
     assert_eq!(wave(fault().lasting(100), &[20, 150]), Some(0));
     assert_eq!(wave(fault().ongoing(), &[20, 200]), Some(0));
 }
+
+#[test]
+fn the_less_a_clue_tells_the_later_it_is_taken_to_be() {
+    use crate::diagnose::links::precedence;
+    let at_zero = |role| here("web", 0, role);
+    let delays = [
+        at_zero(Grave),
+        at_zero(Reason),
+        at_zero(Failure),
+        at_zero(Grave).inferred(),
+        at_zero(Error),
+        at_zero(Grave).at(Level::Info),
+        at_zero(Warning),
+        at_zero(Symptom),
+        at_zero(Symptom).answering(500),
+    ];
+    assert_eq!(delays.map(|clue| precedence(&clue).0 / SECOND), [0, 3, 5, 5, 6, 7, 8, 25, 45]);
+    links(at_zero(Failure).raising("KeyError"), there("web", 0, Failure).raising("KeyError"), None);
+}
+
+#[test]
+fn files_that_name_no_host_are_one_machines_unless_they_are_pods() {
+    let hostless = |clue: Clue| Clue { writer: Writer { host: None, ..clue.writer.clone() }, ..clue };
+    let (grave, hit) = (|| hostless(here("kernel", 0, Grave)), || hostless(here("api", 200, Error)));
+    links(grave(), hit(), Containment);
+    links(grave(), hit().in_pod("shop/web"), None);
+    links(grave(), hit().in_other_system(), None);
+}
+
+#[test]
+fn the_state_explains_what_lasts_or_began_after_it() {
+    let since = |second| Clue { span: Some(Span::at(second * SECOND)), ..stated(Pod, "cart", Reason) };
+    let refused = |second| there("api", second, Symptom).calling("cart");
+    links(since(100), refused(9000), Address);
+    links(since(100), refused(50), None);
+    links(since(100), refused(50).timeless(), Address);
+    links(since(100), refused(50).formed(Form::Background).ongoing(), Address);
+    links(here("cart", 0, Reason), refused(5).formed(Form::Background), None);
+    let said = |role| here("kubelet", 0, role).about(Pod, "web");
+    let broken = |second| Clue { span: Some(Span::at(second * SECOND)), ..stated(Pod, "web", Symptom) };
+    links(said(Reason).ongoing(), broken(9000), SAME_THING);
+    links(said(Reason), broken(9000), None);
+    links(said(Symptom).ongoing(), broken(9000), None);
+    links(said(Reason), here("api", 5, Error).naming(Pod, "web").formed(Form::Background), SAME_THING);
+}
+
+#[test]
+fn a_traceback_is_last_words_at_any_level() {
+    links(here("web", 0, Symptom).at(Level::Warn).raising("OSError"), exit("a", "web", 11), Process);
+}

@@ -107,3 +107,30 @@ fn one_failure_that_comes_back_is_one_incident_and_a_machines_fault_is_its_own()
     assert_eq!(counts(ruled("a", "web", 0, Symptom), ruled("b", "api", 9000, Symptom)), [1, 1]);
     assert_eq!(counts(exit("a", "nova-api", 0), exit("a", "nova-compute", 9000)), [1, 1]);
 }
+
+#[test]
+fn clues_with_no_rule_are_one_incident_if_their_exception_or_message_is_the_same() {
+    let count = |a: Clue, b: Clue| incidents(vec![a, b]).len();
+    let (early, late) = (|| clue("a", "web", 0, Failure), || clue("a", "web", 9000, Failure));
+    assert_eq!(count(early().raising("KeyError"), late().saying("other").raising("KeyError")), 1);
+    assert_eq!(count(early(), late()), 1);
+    assert_eq!(count(early(), late().saying("other")), 2);
+    let pending = |name: &str| Clue { program: name.to_owned(), ..stated(Pod, name, Symptom) };
+    assert_eq!(count(pending("web"), pending("cart")), 1);
+}
+
+#[test]
+fn the_chain_ends_in_what_users_saw() {
+    let end = |effects: [Clue; 2]| {
+        *incidents([vec![clue("a", "kernel", 0, Grave)], effects.into()].concat())[0].chain.last().unwrap()
+    };
+    let error = |service| clue("a", service, 5, Error).times(99);
+    assert_eq!(end([error("api"), clue("a", "proxy", 5, Symptom).answering(500)]), 2);
+    assert_eq!(end([error("api"), exit("a", "web", 5)]), 2);
+    assert_eq!(end([error("kernel"), error("api").times(1)]), 2);
+}
+
+#[test]
+fn a_grave_fault_that_was_always_there_is_not_over() {
+    assert!(!incidents(vec![clue("a", "kernel", 0, Grave).formed(Form::Background).ongoing()])[0].is_recovered);
+}

@@ -137,3 +137,10 @@ fn what_passed_with_a_boot_explains_nothing_after_it() {
     assert!(!is_cause(PhaseKind::Restart, agent(Error)));
     assert!(is_cause(PhaseKind::Restart, agent(Reason)));
 }
+
+#[test]
+fn only_a_cause_that_is_shown_or_likely_is_called_one() {
+    let labels = [Confidence::Shown, Confidence::Likely, Confidence::Unknown].map(Confidence::cause_label);
+    assert_eq!(labels, ["Cause (shown)", "Cause (likely)", "First sign"]);
+    assert_eq!([Failure, Minor, Expected(PhaseKind::Boot)].map(Verdict::name), ["failure", "minor", "expected"]);
+}
