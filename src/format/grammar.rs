@@ -32,26 +32,32 @@ fn by_cursor<'a, T>(input: &'a [u8], reader: impl FnOnce(&mut Cursor<'a>) -> Opt
     reader(&mut cursor).map(|value| (cursor.rest(), value)).ok_or(nom::Err::Error(()))
 }
 
+/// `2024-06-08 14:03:27.418`, also with `T` and an offset.
 pub fn year_first_time(input: &[u8]) -> Step<'_, Stamp> {
     by_cursor(input, timestamp::iso)
 }
 
+/// `08/Jun/2024:14:03:27 +0200` or `08 Jun 2024 14:03:27.418`
 pub fn day_first_time(input: &[u8]) -> Step<'_, Stamp> {
     by_cursor(input, timestamp::day_first)
 }
 
+/// `Sat Jun  8 14:03:27 2024`
 pub fn ctime(input: &[u8]) -> Step<'_, Stamp> {
     by_cursor(input, timestamp::ctime)
 }
 
+/// `1717855407.418`
 pub fn epoch_time(input: &[u8]) -> Step<'_, Stamp> {
     by_cursor(input, timestamp::epoch)
 }
 
+/// Any of the spellings that have a date.
 pub fn any_time(input: &[u8]) -> Step<'_, Stamp> {
     by_cursor(input, timestamp::any)
 }
 
+/// `14:03:27.418`
 pub fn time_of_day(input: &[u8]) -> Step<'_, Micros> {
     by_cursor(input, timestamp::time_of_day)
 }

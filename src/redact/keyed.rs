@@ -153,7 +153,7 @@ impl Name<'_> {
             b"=" if is_bare && is_spaced && (content.contains(&b'(') || content.starts_with(b"self.")) => return None,
             // klog writes `secret="shop/pear-tls"`.
             b"=" if self.text() == b"secret" && value::is_object_name(content) => return None,
-            b":" if self.is_in_sentence(start, &value) => Secrecy::IfRandom,
+            b":" if self.secrecy == Secrecy::Certain && self.is_in_sentence(start, &value) => Secrecy::IfRandom,
             _ => self.secrecy,
         };
         self.if_secret(value, secrecy)

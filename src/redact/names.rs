@@ -6,6 +6,8 @@ pub enum Secrecy {
     Certain,
     /// The name also stands for things that are no secrets, so the value must look like one.
     IfRandom,
+    /// The name nearly always stands for something else, so only a long generated value counts.
+    IfGenerated,
 }
 
 /// Every telling name holds one of these, so text without them needs no closer look.
@@ -155,7 +157,7 @@ pub fn secrecy(name: &[u8]) -> Option<Secrecy> {
     let holds = |parts: &[&str]| parts.iter().any(|part| letters.contains(part));
     match &*letters {
         // A lone `key` is nearly always a map's, and `PWD` the working folder.
-        "key" | "pwd" => None,
+        "key" | "pwd" => Some(Secrecy::IfGenerated),
         "pass" | "cookie" | "payload" | "sessionid" => Some(Secrecy::IfRandom),
         // Ceph's monitor key, which is no monkey.
         _ if letters.ends_with("cephmonkey") => Some(Secrecy::Certain),

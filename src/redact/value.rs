@@ -73,6 +73,16 @@ pub fn looks_random(value: &[u8]) -> bool {
         && value.split(|byte| b"-./: ".contains(byte)).any(is_mixed)
 }
 
+/// One long word of capitals, small letters and several digits, which no path, digest or name in camel case is.
+fn looks_generated(value: &[u8]) -> bool {
+    const SHORTEST_GENERATED: usize = 16;
+    const FEWEST_OF_EACH: usize = 3;
+    let kinds = [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit];
+    value.len() >= SHORTEST_GENERATED
+        && value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+=_-".contains(byte))
+        && kinds.iter().all(|is_of_kind| value.iter().filter(|byte| is_of_kind(byte)).count() >= FEWEST_OF_EACH)
+}
+
 /// `pear-tls` or `shop/pear-tls`
 pub fn is_object_name(value: &[u8]) -> bool {
     const LONGEST_WORD: usize = 15;
@@ -92,5 +102,10 @@ pub fn is_secret(name: &[u8], secrecy: Secrecy, value: &[u8]) -> bool {
         PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(value)) || value.iter().all(|&byte| byte == b'*');
     let is_identifier = Id::at_start(value).is_some() && !names::may_hold_uuid(name);
     let is_location = LOCATIONS.iter().any(|start| value.starts_with(start));
-    !is_placeholder && !is_identifier && !is_location && (secrecy == Secrecy::Certain || looks_random(value))
+    let is_telling_enough = match secrecy {
+        Secrecy::Certain => true,
+        Secrecy::IfRandom => looks_random(value),
+        Secrecy::IfGenerated => looks_generated(value),
+    };
+    !is_placeholder && !is_identifier && !is_location && is_telling_enough
 }

@@ -42,7 +42,7 @@ fn one_process() {
     let (said, ended) = (|role| here("web", 0, role), |second| exit("a", "web", second));
     let crashing = || Clue { form: Form::Exit, program: "web".into(), ..stated(Pod, "shop/web-1", Symptom) };
     links(said(Error), ended(40), Process);
-    links(said(Error), ended(41), Nearness);
+    links(said(Error), ended(41), None);
     links(said(Error), ended(600), None);
     links(here("web", 2, Error), ended(0), Process);
     links(there("web", 0, Error), ended(11), None);

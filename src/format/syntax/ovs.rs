@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 
+/// A line starts with the first digit of a year, or with `ovs`. Any line with no header continues its record.
 pub static LOG: Syntax = Syntax::program("ovs", Bare::Any, parse).starting_with(b"12o");
 
 /// `TIME|00042|MODULE(THREAD)|WARN|MESSAGE`; under syslog, `ovs` stands in place of the time.

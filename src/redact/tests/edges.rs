@@ -21,6 +21,8 @@ fn masks(cases: &[&str]) {
 fn a_name_says_how_sure_a_secret_is() {
     masks(&[
         "key=a1b2c3d4 PWD=/srv/a1b2c3d4",
+        "key=«Zx8Kq2Lm9Pw4Rt7Y» key=Zx8Kq2Lm9Pw4Rt7 key=/Zx8Kq2Lm9Pw4Rt7Y key=NodeHasIPv4AddressNow",
+        "bad key: web1node2",
         "pass=second pass=«a1b2c3d4»",
         "auth=keystone auth=«a1b2c3d4»",
         "token_value=plain token_value=«a1b2c3d4»",
