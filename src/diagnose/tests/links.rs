@@ -346,6 +346,9 @@ fn the_state_explains_what_lasts_or_began_after_it() {
     let broken = |second| Clue { span: Some(Span::at(second * SECOND)), ..stated(Pod, "web", Symptom) };
     links(said(Reason).ongoing(), broken(9000), SAME_THING);
     links(said(Reason), broken(9000), None);
+    links(said(Reason), Clue { role: Reason, ..broken(60) }, None);
+    links(said(Symptom), broken(60), SAME_THING);
+    links(stated(Pod, "web", Symptom), broken(60), None);
     links(said(Symptom).ongoing(), broken(9000), None);
     links(said(Reason), here("api", 5, Error).naming(Pod, "web").formed(Form::Background), SAME_THING);
 }
@@ -353,4 +356,17 @@ fn the_state_explains_what_lasts_or_began_after_it() {
 #[test]
 fn a_traceback_is_last_words_at_any_level() {
     links(here("web", 0, Symptom).at(Level::Warn).raising("OSError"), exit("a", "web", 11), Process);
+}
+
+#[test]
+fn a_clue_is_not_explained_by_its_own_kind_of_sign() {
+    links(exit("a", "web", 0), exit("a", "web", 60).saying("again").at(Level::Fatal), SAME_THING);
+    links(here("web", 0, Failure).inferred(), exit("a", "web", 11), Containment);
+    links(here("etcd", 0, Grave).inferred(), here("api", 200, Error), Containment);
+    links(here("etcd", 0, Grave).inferred(), exit("a", "web", 200), None);
+    links(here("kernel", 0, Grave), exit("a", "web", 200), Containment);
+    links(there("mariadb", 0, Reason), there("mariadb", 200, Symptom).calling("mysql"), None);
+    links(here("compute", 0, Failure).raising("KeyError"), exit("b", "web", 200).raising("KeyError"), None);
+    let periodic = |clue: Clue| Clue { user_requests: Vec::new(), ..clue.in_request("1") };
+    links(periodic(here("compute", 100, Failure)), periodic(there("api", 101, Failure)), Request);
 }

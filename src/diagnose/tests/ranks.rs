@@ -89,8 +89,13 @@ fn confidence_is_that_of_the_weakest_link() {
         (Failure, clue("a", "api", 5, Symptom), Confidence::Likely),
         (Error, clue("a", "api", 5, Symptom), Confidence::Unknown),
         (Error, exit("a", "web", 5), Confidence::Shown),
+        (Failure, clue("b", "api", 5, Symptom).ruled("slow", &["disk"]), Confidence::Likely),
     ] {
-        assert_eq!(incidents(vec![clue("a", "web", 0, role), effect])[0].confidence, expected, "{role:?}");
+        assert_eq!(
+            incidents(vec![clue("a", "web", 0, role).ruled("disk", &[]), effect])[0].confidence,
+            expected,
+            "{role:?}"
+        );
     }
 }
 

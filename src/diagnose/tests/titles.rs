@@ -27,6 +27,7 @@ fn a_title_names_the_thing_at_fault_and_what_happened_to_it() {
             vec![said().in_pod("shop/web-1").ongoing(), crashing.clone()],
             "pod shop/web-1 on a keeps exiting: no such flag",
         ),
+        (vec![said().in_pod("shop/web-1"), once().about(Pod, "web-1")], "pod shop/web-1 on a exited: no such flag"),
         (vec![once()], "unit web.service on a exited, and the logs do not show why"),
         (vec![crashing], "pod shop/web-1 is broken"),
         (vec![stated(Pod, "p", Symptom), stated(Pod, "q", Symptom)], "pod p is broken (and 1 other like it)"),
