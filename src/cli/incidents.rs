@@ -58,8 +58,8 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     if incidents.failures == 0 {
         terminal.note(&format!("no failure was found. {}", inquiry.checked()));
     }
-    if let Some(lesser) = incidents.lesser().filter(|_| !arguments.all) {
-        terminal.note(&format!("{lesser} incidents are left out; --all adds them"));
+    if let Some(lesser) = incidents.lesser_counted().filter(|_| !arguments.all) {
+        terminal.note(&format!("left out: {lesser}, which --all adds"));
     }
     Ok(())
 }

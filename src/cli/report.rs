@@ -106,7 +106,7 @@ fn print_incidents(view: &View, findings: &Findings, block: &mut Block) {
         block.text.plain(textwrap::fill(&findings.checked, block.width)).end();
     }
     let kinds = counted(findings.signatures.len() as u64, "kind");
-    let lesser = incidents.lesser().map_or(String::new(), |lesser| format!("{lesser} incidents (`incidents --all`); "));
+    let lesser = incidents.lesser_counted().map_or(String::new(), |lesser| format!("{lesser} (`incidents --all`); "));
     block
         .text
         .put(DIM, text::clip(&format!("Also: {lesser}{kinds} of warning and error (`errors`)"), block.width))

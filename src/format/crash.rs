@@ -28,6 +28,11 @@ fn is_java_frame(line: &[u8]) -> bool {
     is_indented(line) && [&b"at "[..], b"... "].iter().any(|start| line.trim_ascii_start().starts_with(start))
 }
 
+/// SQLAlchemy ends the text of each exception with a line of its own.
+fn is_exception_footer(line: &[u8]) -> bool {
+    line.starts_with(b"(Background on this error at: ")
+}
+
 pub fn is_indented(line: &[u8]) -> bool {
     line.first().is_some_and(u8::is_ascii_whitespace)
 }
@@ -43,6 +48,7 @@ pub fn is_telltale(line: &[u8]) -> bool {
     is_indented(line)
         || line.is_empty()
         || opening(line).is_some()
+        || is_exception_footer(line)
         || STARTS.iter().any(|start| line.starts_with(start))
 }
 
@@ -52,5 +58,6 @@ pub fn continues(previous: &[u8], line: &[u8]) -> bool {
         // A second traceback belongs to the first only when it was announced, which ends in a blank line.
         return is_blank(previous);
     }
-    is_telltale(line) || is_telltale(previous) && !is_blank(previous) && !is_java_frame(previous)
+    is_telltale(line)
+        || is_telltale(previous) && !is_blank(previous) && !is_java_frame(previous) && !is_exception_footer(previous)
 }

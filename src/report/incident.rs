@@ -108,6 +108,12 @@ impl<'r> Incidents<'r> {
         all
     }
 
+    /// `1 minor incident` or `3 minor and 2 expected incidents`, if there are any.
+    pub fn lesser_counted(&self) -> Option<String> {
+        let noun = if self.minor + self.expected == 1 { "incident" } else { "incidents" };
+        self.lesser().map(|lesser| format!("{lesser} {noun}"))
+    }
+
     /// `3 minor and 2 expected`, if there are any.
     pub fn lesser(&self) -> Option<String> {
         match (self.minor, self.expected) {

@@ -50,7 +50,7 @@ impl View<'_> {
             .filter(|known| is_of_incident(&known.fact.value))
             .map(|known| inert(&format!("{} from {}", known.fact.value, known.fact.thing.name)));
         parts.extend(section("Logs to ask for", missing));
-        let lesser = incidents.lesser().map(|lesser| format!("{lesser} incidents are left out."));
+        let lesser = incidents.lesser_counted().map(|lesser| format!("Left out: {lesser}."));
         let limits = self
             .catalog
             .damage()

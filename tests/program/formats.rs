@@ -183,3 +183,16 @@ fn an_event_in_syslog_and_the_journal_counts_once_except_in_grep() {
     assert_eq!(desk.rows(&["events", "--tz=UTC", "--duplicates", "b"]).len(), 6);
     assert_eq!(desk.rows(&["grep", "--tz=UTC", "failed", "b"]).len(), 5);
 }
+
+#[test]
+fn the_footer_of_an_exception_stays_with_its_traceback_however_slowly_it_was_written() {
+    let lines = [
+        ("000", "Traceback (most recent call last):"),
+        ("001", "  File \"db.py\", line 9, in connect"),
+        ("030", "OperationalError: refused"),
+        ("031", "(Background on this error at: https://sqlalche.me/e/14/e3q8)"),
+        ("032", "ready again"),
+    ];
+    let log = lines.map(|(millis, line)| format!("2024-06-08 10:00:00.{millis}000 {line}\n")).concat();
+    assert_eq!(Desk::new().file("error.log", log).column(&["events", "error.log"], "line"), ["1", "5"]);
+}

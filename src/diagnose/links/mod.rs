@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
+use crate::extract::program;
 use crate::model::evidence::{Clue, Evidence, PhaseKind, Role};
 
 /// The strongest first.
@@ -115,6 +116,15 @@ fn may_explain(cause: &Clue, effect: &Clue, reach: Micros) -> bool {
 fn share_machine(a: &Clue, b: &Clue) -> bool {
     let (a, b) = (&a.writer, &b.writer);
     a.host == b.host && (a.host.is_some() || a.system == b.system && a.pod == b.pod)
+}
+
+/// One pod's trouble stays in its namespace, unless it is grave or the pod is a server that others rely on.
+fn are_strangers(cause: &Clue, effect: &Clue) -> bool {
+    fn namespace(clue: &Clue) -> Option<&str> {
+        Some(clue.writer.pod.as_deref()?.split_once('/')?.0)
+    }
+    let is_other_namespace = namespace(cause).zip(namespace(effect)).is_some_and(|(a, b)| a != b);
+    is_other_namespace && cause.role != Role::Grave && !program::is_well_known(&cause.program)
 }
 
 fn shared<'c, T: PartialEq>(a: &'c [T], b: &[T]) -> Option<&'c T> {

@@ -1,8 +1,7 @@
 //! Nearness in time, on one machine only. It is a guess, and is said to be one.
 
-use super::{follows, is_current, share_machine};
+use super::{are_strangers, follows, is_current, share_machine};
 use crate::base::stamp::{MINUTE, Micros, SECOND};
-use crate::extract::program;
 use crate::model::evidence::{Clue, Form, Role};
 use crate::model::thing::ThingKind;
 
@@ -22,15 +21,6 @@ fn carries_weight(cause: &Clue, delay: Micros) -> bool {
         Role::Error => delay >= -SECOND && (has_lasted || delay <= SAME_BREATH),
         _ => true,
     }
-}
-
-/// Pods share a node by chance, so only a fault of the node itself passes from one to another.
-fn are_strangers(cause: &Clue, effect: &Clue) -> bool {
-    fn namespace(clue: &Clue) -> Option<&str> {
-        Some(clue.writer.pod.as_deref()?.split_once('/')?.0)
-    }
-    let is_other_namespace = namespace(cause).zip(namespace(effect)).is_some_and(|(a, b)| a != b);
-    is_other_namespace && cause.role != Role::Grave && !program::is_well_known(&cause.program)
 }
 
 /// A fault that kept failing users' requests and then stopped is over. One in the background can leave lasting damage.

@@ -1,6 +1,6 @@
 //! A rule's `causes`, where the two hosts can be related.
 
-use super::{may_explain, share_machine};
+use super::{are_strangers, may_explain, share_machine};
 use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::model::evidence::{Clue, Form, Role};
@@ -18,6 +18,7 @@ pub fn known_cause(cause: &Clue, effect: &Clue) -> Option<String> {
     let reach = if cause.role <= Role::Reason && effect.level != Some(Level::Info) { LASTING } else { PASSING };
     (known_effect.causes.contains(&known_cause.rule)
         && is_related
+        && !are_strangers(cause, effect)
         && !is_other_program
         && may_explain(cause, effect, reach))
     .then(|| format!("a known effect of {}", known_cause.rule))

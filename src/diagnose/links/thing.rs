@@ -1,6 +1,6 @@
 //! A failure on a thing leads to the earlier failure that left it so.
 
-use super::{LONGEST_REACH, follows, may_explain, shared};
+use super::{LONGEST_REACH, follows, is_current, may_explain, shared};
 use crate::base::stamp::{MINUTE, Micros};
 use crate::model::evidence::{Clue, Role};
 use crate::model::thing::{Thing, ThingKind};
@@ -10,7 +10,7 @@ const NAME_REACH: Micros = 2 * MINUTE;
 
 pub fn same_thing(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_complaint = (cause.role != Role::Warning || effect.role == Role::Warning)
-        && (cause.status.is_none() || effect.status.is_some());
+        && (cause.status.is_none() || follows_from_answer(cause, effect));
     // One that says what failed it was not failed by its thing's past.
     let blames_other = effect.role == Role::Symptom && !effect.targets.is_empty() && !cause.is_from_state();
     // What is wrong with a thing is not explained by another's passing mention of it.
@@ -36,6 +36,11 @@ pub fn same_thing(cause: &Clue, effect: &Clue) -> Option<String> {
         .filter(|_| cause.role <= Role::Error && effect.role != Role::Grave && !blames_other)?;
     (cause.writer.system == effect.writer.system && follows(cause, effect, NAME_REACH))
         .then(|| format!("both name {name}"))
+}
+
+/// A call that failed can leave its thing in a state that later calls are refused for, but it breaks no server.
+fn follows_from_answer(answer: &Clue, effect: &Clue) -> bool {
+    effect.status.is_some_and(|status| status < 500 || effect.status == answer.status || is_current(answer, effect))
 }
 
 /// Everything on a node mentions it, and every build the same image.

@@ -122,6 +122,8 @@ fn one_thing() {
     links(failed(Volume, "v1"), later(Symptom, Volume, "v1").calling("mysql"), None);
     links(failed(Volume, "v1"), later(Error, Volume, "v1").calling("mysql"), SAME_THING);
     links(failed(Volume, "v1").answering(500), later(Error, Volume, "v1"), None);
+    links(failed(Volume, "v1").answering(500), later(Error, Volume, "v1").answering(409), SAME_THING);
+    links(failed(Volume, "v1").answering(500), later(Error, Volume, "v1").answering(503), None);
     links(here("volume", 0, Warning).naming(Volume, "v1"), later(Error, Volume, "v1"), None);
     links(here("volume", 0, Warning).naming(Volume, "v1"), later(Warning, Volume, "v1"), SAME_THING);
     links(failed(Pod, "web").ongoing(), stated(Pod, "web", Symptom), None);
@@ -218,6 +220,8 @@ fn a_rule() {
     links(cause("store", Reason), slow("b", 300).at(Level::Info), None);
     links(cause("store", Failure), slow("b", 9).ruled("slow", &["other"]), None);
     links(cause("store", Failure), slow("b", 9).in_other_system(), None);
+    links(cause("store", Failure).in_pod("shop/a"), slow("b", 9).in_pod("bank/b"), None);
+    links(cause("etcd", Failure).in_pod("etcd/a"), slow("b", 9).in_pod("bank/b"), Rule);
     links(cause("kernel", Failure), slow("a", 9), Rule);
     links(cause("kernel", Failure), slow("b", 9), None);
     links(cause("store", Failure).formed(Form::Exit), slow("a", 20), Rule);
