@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io;
 use std::ops::{Deref, Range};
 use std::os::unix::fs::FileExt;
-use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
@@ -58,11 +57,14 @@ impl PlainFile {
 
     pub fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; (range.end.min(self.size).saturating_sub(range.start)) as usize];
-        self.file.read_exact_at(&mut bytes, range.start).map_err(|error| match error.kind() {
+        self.read_into(&mut bytes, range.start).map(|()| bytes)
+    }
+
+    pub fn read_into(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+        self.file.read_exact_at(bytes, offset).map_err(|error| match error.kind() {
             io::ErrorKind::UnexpectedEof => io::Error::other("it was truncated while being read"),
             _ => error,
-        })?;
-        Ok(bytes)
+        })
     }
 
     pub fn window(&self, range: Range<u64>) -> io::Result<Window> {
@@ -104,25 +106,4 @@ pub fn exit_on_truncation() {
         // SAFETY: the handler calls only write(2) and _exit(2), which are async-signal-safe.
         let _ = unsafe { signal_hook::low_level::register(signal_hook::consts::SIGBUS, report) };
     });
-}
-
-/// Has the disk read ahead of the workers, who would otherwise take turns at waiting for it and at parsing.
-pub struct ReadAhead(SyncSender<(PlainFile, Range<u64>)>);
-
-impl ReadAhead {
-    /// Its thread ends when it is dropped.
-    pub fn start() -> Self {
-        let (sender, wanted) = sync_channel::<(PlainFile, Range<u64>)>(8);
-        std::thread::spawn(move || {
-            for (file, range) in wanted.iter().filter(|(file, range)| file.settled && !range.is_empty()) {
-                let touch = |window: Window| window.iter().step_by(256 * KIB).fold(0, |sum, byte| sum ^ byte);
-                std::hint::black_box(file.window(range).map(touch).ok());
-            }
-        });
-        Self(sender)
-    }
-
-    pub fn request(&self, file: &PlainFile, range: Range<u64>) {
-        let _ = self.0.try_send((file.clone(), range.start..range.end.min(file.size)));
-    }
 }

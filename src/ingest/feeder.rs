@@ -127,11 +127,6 @@ impl<'a, 'scope> Feeder<'a, 'scope> {
         let span = cut::block_bytes(reading, self.pipeline.settings.block_bytes, 0) * BLOCKS_PER_SPAN;
         while offset < file.size && !self.is_closed() {
             let (nominal_end, mut outcome) = (offset + span as u64, Ok(()));
-            let ahead = nominal_end + 2 * span as u64;
-            self.pipeline
-                .read_ahead
-                .iter()
-                .for_each(|reader| reader.request(file, ahead..ahead + span as u64 + SAMPLE_BYTES as u64));
             let cut = cut::search(reading, |reach, examine| {
                 examine(
                     &file

@@ -15,7 +15,7 @@ use super::buffered::BufferPool;
 use super::summarise::{self, ParsedBlock};
 use super::{Settings, Sieve, cut, member};
 use crate::bundle::listing::Input;
-use crate::bundle::plain::{PlainFile, ReadAhead};
+use crate::bundle::plain::PlainFile;
 use crate::bundle::{Damage, Note, paths};
 
 use crate::base::limits::{KIB, MIB, RECORD_BYTES, STATE_BYTES};
@@ -30,6 +30,8 @@ use crate::store::pack::PackWriter;
 const ZSTD_LEVEL: i32 = 1;
 /// Less input than this is probably in memory already, or soon read.
 const LIKELY_CACHED_BYTES: u64 = 2 << 30;
+/// Only state files and endless lines make longer spans, and those are mapped, so that the heap stays small.
+const LONGEST_READ_SPAN: usize = 10 * MIB;
 
 #[derive(Clone, Copy)]
 pub struct MemberKey {
@@ -64,7 +66,7 @@ pub struct Pipeline<'a> {
     pub settings: &'a Settings,
     pub progress: &'a ProgressBar,
     pub spares: BufferPool,
-    pub read_ahead: Option<ReadAhead>,
+    is_likely_cached: bool,
     pack: &'a PackWriter,
     sieve: Option<Sieve<'a>>,
     drafts: Vec<Mutex<UnitDraft>>,
@@ -84,8 +86,8 @@ impl<'a> Pipeline<'a> {
         let drafts = inputs.iter().map(|_| Mutex::default()).collect();
         let (spares, shared, failure) = Default::default();
         let bytes: u64 = inputs.iter().map(|input| input.identity.size).sum();
-        let read_ahead = (bytes > LIKELY_CACHED_BYTES).then(ReadAhead::start);
-        Self { inputs, settings, progress, spares, read_ahead, pack, sieve, drafts, shared, failure }
+        let is_likely_cached = bytes <= LIKELY_CACHED_BYTES;
+        Self { inputs, settings, progress, spares, is_likely_cached, pack, sieve, drafts, shared, failure }
     }
 
     /// Only a failure to write the pack is an error; bad input is noted in its unit.
@@ -146,10 +148,27 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn take_span(&self, file: &PlainFile, span: Piece) {
-        match file.window(span.offset..span.offset + span.length as u64) {
-            Ok(window) => self.take_blocks(&window, span, file.size),
-            Err(error) => self.note_damage(span.member, error.to_string()),
+        // Mapping saves a copy, but pages that must come from the disk and soon make room again cost far more mapped.
+        let outcome = if self.is_likely_cached || span.length > LONGEST_READ_SPAN {
+            let window = file.window(span.offset..span.offset + span.length as u64);
+            window.map(|window| self.take_blocks(&window, span, file.size))
+        } else {
+            self.read_span(file, span)
+        };
+        if let Err(error) = outcome {
+            self.note_damage(span.member, error.to_string());
         }
+    }
+
+    fn read_span(&self, file: &PlainFile, span: Piece) -> io::Result<()> {
+        thread_local! {
+            static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+        }
+        BUFFER.with_borrow_mut(|buffer| {
+            buffer.resize(buffer.len().max(span.length), 0);
+            let bytes = &mut buffer[..span.length];
+            file.read_into(bytes, span.offset).map(|()| self.take_blocks(bytes, span, file.size))
+        })
     }
 
     /// Indexes a stretch of a plain file, which stays where it is.

@@ -1,12 +1,14 @@
 //! A failure on a thing leads to the earlier failure that left it so.
 
-use super::{LONGEST_REACH, follows, is_current, may_explain, shared};
+use super::{LONGEST_REACH, follows, may_explain, shared};
 use crate::base::stamp::{MINUTE, Micros};
 use crate::model::evidence::{Clue, Role};
 use crate::model::thing::{Thing, ThingKind};
 
 /// A name of unknown kind may be anything, so it links only what is close in time.
 const NAME_REACH: Micros = 2 * MINUTE;
+/// The layers of one outage give their several answers within a time-out of each other.
+const ONE_OUTAGE: Micros = MINUTE;
 
 pub fn same_thing(cause: &Clue, effect: &Clue) -> Option<String> {
     let is_complaint = (cause.role != Role::Warning || effect.role == Role::Warning)
@@ -40,7 +42,8 @@ pub fn same_thing(cause: &Clue, effect: &Clue) -> Option<String> {
 
 /// A call that failed can leave its thing in a state that later calls are refused for, but it breaks no server.
 fn follows_from_answer(answer: &Clue, effect: &Clue) -> bool {
-    effect.status.is_some_and(|status| status < 500 || effect.status == answer.status || is_current(answer, effect))
+    let began_together = answer.onset().zip(effect.onset()).is_some_and(|(first, then)| then - first <= ONE_OUTAGE);
+    effect.status.is_some_and(|status| status < 500 || effect.status == answer.status || began_together)
 }
 
 /// Everything on a node mentions it, and every build the same image.
