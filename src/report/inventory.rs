@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::status;
 use crate::base::error::{Error, Result};
 use crate::base::limits::EXPLAINED_THINGS;
@@ -179,7 +181,7 @@ fn of_facts<'k>(facts: impl Iterator<Item = &'k KnownFact>) -> Vec<Entry> {
 
 /// The marks of each instance, volume, stack and cluster, in order.
 fn lives<'d>(catalog: &Catalog, digest: &'d Digest) -> BTreeMap<Thing, Vec<&'d Mark>> {
-    let mut lives: BTreeMap<Thing, Vec<&Mark>> = BTreeMap::new();
+    let mut lives: HashMap<(ThingKind, &str), Vec<&Mark>> = HashMap::default();
     for (mark, subject) in digest.marks.iter().filter_map(|mark| Some((mark, mark.subject.as_deref()?))) {
         let kind = match mark.change {
             Change::Became(_) => {
@@ -188,11 +190,11 @@ fn lives<'d>(catalog: &Catalog, digest: &'d Digest) -> BTreeMap<Thing, Vec<&'d M
             Change::Began(Operation::Stack) | Change::Ended(Operation::Stack) => Some(ThingKind::Stack),
             _ => None,
         };
-        kind.filter(|kind| OF_CLOUDS.contains(kind))
-            .into_iter()
-            .for_each(|kind| lives.entry(Thing::new(kind, subject)).or_default().push(mark));
+        if let Some(kind) = kind.filter(|kind| OF_CLOUDS.contains(kind)) {
+            lives.entry((kind, subject)).or_default().push(mark);
+        }
     }
-    lives
+    lives.into_iter().map(|((kind, name), marks)| (Thing::new(kind, name), marks)).collect()
 }
 
 /// The mark that says how it ended up. A build that failed stays so, though what it left is then cleared away.

@@ -30,7 +30,7 @@ pub fn spellings<'a>(name: &str, aliases: impl IntoIterator<Item = &'a Alias>) -
     [name.to_owned()].into_iter().chain(others).collect()
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Names {
     pub kind: Option<ThingKind>,
     pub aliases: BTreeSet<Alias>,

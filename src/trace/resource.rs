@@ -6,16 +6,18 @@ use super::graph::{Via, ViaKind};
 use super::names::{Alias, Names, spellings};
 use super::touches::{Touch, Touches};
 use crate::base::error::Result;
-use crate::base::limits::OTHER_NAMES;
+use crate::base::limits::{MIB, OTHER_NAMES};
 use crate::base::text::regex;
 use crate::extract::things;
 use crate::history::milestones::Life;
 use crate::model::thing::ThingKind;
 use crate::query::pattern::{Options, Pattern};
-use crate::query::{BlockRef, Catalog, Event, Filter, Query};
+use crate::query::{BlockRef, Catalog, Event, Filter, Matcher, Query};
 
 /// The kind is judged by the words before so many mentions.
 const JUDGED_RECORDS: usize = 2_000;
+/// Most names have so few mentions that these are read once and held.
+const HELD_BYTES: usize = 4 * MIB;
 
 pub struct Resource {
     pub name: String,
@@ -28,8 +30,14 @@ pub struct Resource {
     names: Names,
     /// What was asked for is only the start of a word. Else `node1` is not found in `node12`.
     is_prefix: bool,
-    /// The blocks that may name it, in order. Finding them may read every byte, and so is done once.
-    blocks: Vec<BlockRef>,
+    mentions: Mentions,
+}
+
+/// Finding the records that name it may read every byte, and so is done once.
+enum Mentions {
+    Held(Vec<Event>),
+    /// Those that may name it, in order.
+    InBlocks(Vec<BlockRef>),
 }
 
 impl Resource {
@@ -40,15 +48,15 @@ impl Resource {
     }
 
     pub(super) fn find(catalog: &Catalog, names: Names, name: &str, is_prefix: bool) -> Result<Option<Self>> {
-        let (kind, aliases, records, life, requests, blocks) = Default::default();
+        let ((kind, aliases, records, life, requests), mentions) = (Default::default(), Mentions::Held(Vec::new()));
         let mut resource =
-            Self { name: name.to_owned(), kind, aliases, records, life, requests, names, is_prefix, blocks };
+            Self { name: name.to_owned(), kind, aliases, records, life, requests, names, is_prefix, mentions };
         let stated_names = resource.names.aliases.len();
-        resource.find_blocks(catalog)?;
+        resource.find_mentions(catalog)?;
         resource.find_kind(catalog)?;
         resource.find_aliases(catalog)?;
         if resource.names.aliases.len() > stated_names {
-            resource.find_blocks(catalog)?;
+            resource.find_mentions(catalog)?;
         }
         let (mut life, mut touches, mut records) = (Life::default(), Touches::default(), 0);
         let own: HashSet<String> = spellings(name, &resource.aliases).iter().map(|name| name.to_lowercase()).collect();
@@ -67,21 +75,43 @@ impl Resource {
         Pattern::new(&spellings(&self.name, aliases), options)
     }
 
-    fn find_blocks(&mut self, catalog: &Catalog) -> Result<()> {
+    fn find_mentions(&mut self, catalog: &Catalog) -> Result<()> {
         let pattern = self.pattern(self.names.aliases.iter().take(1 + OTHER_NAMES.most()))?;
-        self.blocks = Query::new(catalog, &Filter::default()).matching(&pattern).sifted_blocks()?;
+        let query = Query::new(catalog, &Filter::default()).matching(&pattern).with_timeless();
+        let (mut held, mut bytes) = (Vec::new(), 0);
+        for event in query.clone().events()? {
+            let event = event?;
+            bytes += event.text.len();
+            if bytes > HELD_BYTES {
+                return query.sifted_blocks().map(|blocks| self.mentions = Mentions::InBlocks(blocks));
+            }
+            held.push(event);
+        }
+        self.mentions = Mentions::Held(held);
         Ok(())
     }
 
     fn mentions<'q>(
-        &self,
+        &'q self,
         catalog: &'q Catalog,
         filter: &Filter,
         pattern: &'q Pattern,
-    ) -> impl Iterator<Item = Result<Event>> + use<'q> {
-        let mut blocks = catalog.blocks(filter);
-        blocks.retain(|at| self.blocks.binary_search(at).is_ok());
-        Query::new(catalog, filter).matching(pattern).with_timeless().events_in(blocks)
+    ) -> Result<Box<dyn Iterator<Item = Result<Event>> + 'q>> {
+        let query = Query::new(catalog, filter).matching(pattern).with_timeless();
+        Ok(match &self.mentions {
+            Mentions::Held(events) if filter.admits_everything() => {
+                let is_named = |event: &&Event| {
+                    self.names.aliases.is_empty() || event.with_record(|record| pattern.matches(record))
+                };
+                Box::new(events.iter().filter(is_named).cloned().map(Ok))
+            }
+            Mentions::Held(_) => Box::new(query.events()?),
+            Mentions::InBlocks(naming) => {
+                let mut blocks = catalog.blocks(filter);
+                blocks.retain(|at| naming.binary_search(at).is_ok());
+                Box::new(query.events_in(blocks))
+            }
+        })
     }
 
     fn find_kind(&mut self, catalog: &Catalog) -> Result<()> {
@@ -90,7 +120,7 @@ impl Resource {
             return Ok(());
         }
         let (mut votes, pattern) = (HashMap::<ThingKind, u32>::default(), self.pattern([])?);
-        for event in self.mentions(catalog, &Filter::default(), &pattern).take(JUDGED_RECORDS) {
+        for event in self.mentions(catalog, &Filter::default(), &pattern)?.take(JUDGED_RECORDS) {
             kind_in(&event?.text, &self.name).into_iter().for_each(|kind| *votes.entry(kind).or_default() += 1);
         }
         self.kind = votes.into_iter().max_by_key(|&(kind, votes)| (votes, kind)).map(|(kind, _)| kind);
@@ -101,9 +131,11 @@ impl Resource {
     fn find_aliases(&mut self, catalog: &Catalog) -> Result<()> {
         let known = [self.name.clone()];
         if self.names.may_learn_more(&self.name) {
-            for event in self.mentions(catalog, &Filter::default(), &self.pattern([])?) {
-                self.names.learn_from(catalog, &event?, &known);
+            let (mut names, pattern) = (self.names.clone(), self.pattern([])?);
+            for event in self.mentions(catalog, &Filter::default(), &pattern)? {
+                names.learn_from(catalog, &event?, &known);
             }
+            self.names = names;
         }
         if self.names.kind == Some(ThingKind::Instance) {
             self.kind = self.names.kind;
@@ -130,7 +162,7 @@ impl Resource {
         let is_before = |own: &Result<Event>, event: &Event| {
             own.as_ref().is_ok_and(|own| own.order() <= event.order()) || own.is_err()
         };
-        for event in self.mentions(catalog, filter, &pattern) {
+        for event in self.mentions(catalog, filter, &pattern)? {
             let event = event?;
             while let Some(earlier) = own.next_if(|own| is_before(own, &event)).transpose()? {
                 if earlier.order() != event.order() {
