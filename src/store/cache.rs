@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
 
 use super::manifest::Manifest;
 use super::pack::{Pack, PackInfo};
+use crate::bundle::plain::PlainFile;
 
 const MANIFEST: &str = "manifest";
 /// Names the bundle, for `cache list`.
@@ -156,7 +157,8 @@ impl LockedIndex {
 
     /// The manifest with its packs open; `None` if it is missing, damaged or of another build.
     pub fn load(&self) -> Option<(Manifest, Vec<Pack>)> {
-        let bytes = fs::read(self.folder.join(MANIFEST)).ok()?;
+        let file = File::open(self.folder.join(MANIFEST)).and_then(PlainFile::new).ok()?;
+        let bytes = file.window(0..file.size).ok()?;
         let (check, body) = bytes.split_first_chunk::<8>()?;
         (u64::from_le_bytes(*check) == xxh3_64_with_seed(body, fingerprint())).then_some(())?;
         let manifest: Manifest = postcard::from_bytes(body).ok()?;

@@ -116,10 +116,8 @@ impl Program {
 }
 
 pub struct Programs {
-    all: Vec<Program>,
-    by_name: foldhash::HashMap<String, usize>,
-    /// For each phrase, its program and its position there.
-    phrases: Vec<(usize, usize)>,
+    /// Reading the built-in files takes as long as an indexed search, which has no use for them.
+    table: LazyLock<Table, Box<dyn FnOnce() -> Table + Send>>,
     /// Finds the phrases' texts, each of which has the number of its phrase. Only indexing needs it.
     searcher: OnceLock<(AhoCorasick, Vec<PhraseNumber>)>,
     called: OnceLock<RegexSet>,
@@ -132,16 +130,15 @@ struct File {
     program: Vec<Program>,
 }
 
-impl Programs {
-    pub fn built_in() -> &'static Arc<Self> {
-        static BUILT_IN: LazyLock<Arc<Programs>> = LazyLock::new(|| Arc::new(Programs::with(Vec::new())));
-        &BUILT_IN
-    }
+struct Table {
+    all: Vec<Program>,
+    by_name: foldhash::HashMap<String, usize>,
+    /// For each phrase, its program and its position there.
+    phrases: Vec<(usize, usize)>,
+}
 
-    /// The user's own programs, and the built-in ones of other names.
-    pub fn with(mut all: Vec<Program>) -> Self {
-        let fingerprint =
-            all.iter().map(|program| format!("{} {:?} {:?}", program.name, program.names, program.says)).collect();
+impl Table {
+    fn with(mut all: Vec<Program>) -> Self {
         let read = |text: &&str| toml::from_str::<File>(text).expect("a built-in program is valid").program;
         let is_replaced = |known: &Program| all.iter().any(|own| own.name == known.name);
         let kept: Vec<Program> = BUILT_IN.iter().flat_map(read).filter(|known| !is_replaced(known)).collect();
@@ -149,35 +146,43 @@ impl Programs {
         let numbered = all.iter().enumerate();
         let phrases = numbered.flat_map(|(number, program)| (0..program.says.len()).map(move |at| (number, at)));
         let by_name = all.iter().enumerate().rev().map(|(number, program)| (program.name.clone(), number)).collect();
-        Self {
-            phrases: phrases.collect(),
-            by_name,
-            all,
-            searcher: OnceLock::new(),
-            called: OnceLock::new(),
-            fingerprint,
-        }
+        Self { phrases: phrases.collect(), by_name, all }
+    }
+}
+
+impl Programs {
+    pub fn built_in() -> &'static Arc<Self> {
+        static BUILT_IN: LazyLock<Arc<Programs>> = LazyLock::new(|| Arc::new(Programs::with(Vec::new())));
+        &BUILT_IN
+    }
+
+    /// The user's own programs, and the built-in ones of other names.
+    pub fn with(own: Vec<Program>) -> Self {
+        let fingerprint =
+            own.iter().map(|program| format!("{} {:?} {:?}", program.name, program.names, program.says)).collect();
+        let table: LazyLock<_, Box<dyn FnOnce() -> _ + Send>> = LazyLock::new(Box::new(|| Table::with(own)));
+        Self { table, searcher: OnceLock::new(), called: OnceLock::new(), fingerprint }
     }
 
     pub fn all(&self) -> &[Program] {
-        &self.all
+        &self.table.all
     }
 
     pub fn phrase(&self, number: PhraseNumber) -> &Phrase {
-        let (program, at) = self.phrases[usize::from(number)];
-        &self.all[program].says[at]
+        let (program, at) = self.table.phrases[usize::from(number)];
+        &self.table.all[program].says[at]
     }
 
     /// Whether a service is one that says this phrase.
     pub fn is_said_by(&self, number: PhraseNumber, service: &str) -> bool {
-        let names = &self.all[self.phrases[usize::from(number)].0].names;
+        let names = &self.table.all[self.table.phrases[usize::from(number)].0].names;
         names.is_empty() || names.iter().any(|start| name(service).starts_with(start))
     }
 
     fn searcher(&self) -> &(AhoCorasick, Vec<PhraseNumber>) {
         self.searcher.get_or_init(|| {
             let texts = |number| self.phrase(number).text.iter().map(move |text| (text, number));
-            let (texts, owners): (Vec<_>, _) = (0..self.phrases.len() as PhraseNumber).flat_map(texts).unzip();
+            let (texts, owners): (Vec<_>, _) = (0..self.table.phrases.len() as PhraseNumber).flat_map(texts).unzip();
             let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(texts);
             (searcher.expect("a few hundred phrases compile"), owners)
         })
@@ -208,7 +213,8 @@ impl Programs {
         let own = name(service);
         let fit =
             |program: &Program| program.names.iter().filter(|start| own.starts_with(*start)).map(String::len).max();
-        self.all
+        self.table
+            .all
             .iter()
             .rev()
             .filter_map(|program| Some((fit(program)?, program)))
@@ -217,7 +223,7 @@ impl Programs {
     }
 
     pub fn named(&self, name: &str) -> Option<&Program> {
-        self.by_name.get(name).map(|&number| &self.all[number])
+        self.table.by_name.get(name).map(|&number| &self.table.all[number])
     }
 
     /// The programs that a complaint speaks of.
@@ -225,9 +231,9 @@ impl Programs {
         let called = self.called.get_or_init(|| {
             const NOTHING: &str = "[a&&b]";
             let pattern = |program: &Program| format!("(?i){}", program.called.as_deref().unwrap_or(NOTHING));
-            RegexSet::new(self.all.iter().map(pattern)).expect("each pattern was checked")
+            RegexSet::new(self.table.all.iter().map(pattern)).expect("each pattern was checked")
         });
-        called.matches(text).into_iter().map(|number| &self.all[number])
+        called.matches(text).into_iter().map(|number| &self.table.all[number])
     }
 
     /// Equal for the names that one process has as a unit, a syslog tag, a file and a command.
