@@ -52,6 +52,20 @@ fn search<S: Simd>(simd: S, bytes: &[u8], mut uuid: impl FnMut(usize), mut newli
     !has_controls
 }
 
+/// It fetches ahead, which `memchr` does not, and so leaves the bytes in the processor's cache for a search that follows.
+pub fn count_newlines(bytes: &[u8]) -> u32 {
+    let (chunks, rest) = bytes.as_chunks::<CHUNK>();
+    let in_chunks = dispatch!(Level::new(), simd => {
+        let mut count = 0;
+        for chunk in chunks {
+            prefetch(chunk.as_ptr().wrapping_add(PREFETCH_DISTANCE));
+            count += u8x64::load_array_ref(simd, chunk).simd_eq(b'\n').to_bitmask().count_ones();
+        }
+        count
+    });
+    in_chunks + memchr::memchr_iter(b'\n', rest).count() as u32
+}
+
 /// A hint that changes no result, and so is simply left out on other processors.
 #[inline(always)]
 #[allow(unsafe_code)]
@@ -80,6 +94,7 @@ mod tests {
             let is_shape = |start: &usize| [8, 13, 18, 23].iter().all(|dash| bytes[start + dash] == b'-');
             let uuids: Vec<usize> = (0..bytes.len().saturating_sub(35)).filter(is_shape).collect();
             let newlines: Vec<usize> = (0..bytes.len()).filter(|&at| bytes[at] == b'\n').collect();
+            prop_assert_eq!(super::count_newlines(&bytes) as usize, newlines.len());
             let expected = (uuids, newlines, control.is_none());
             let (mut chosen, mut baseline) = ((vec![], vec![], false), (vec![], vec![], false));
             chosen.2 = super::survey(&bytes, |at| chosen.0.push(at), |at| chosen.1.push(at));

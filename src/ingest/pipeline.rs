@@ -15,12 +15,12 @@ use super::buffered::BufferPool;
 use super::growth::{self, Checkpoint, Unchanged};
 use super::summarise::{self, ParsedBlock, Summarised};
 use super::{Settings, Sifting, cut, member};
+use crate::base::limits::{KIB, MIB, RECORD_BYTES, STATE_BYTES};
+use crate::base::locked;
 use crate::bundle::listing::Input;
 use crate::bundle::plain::{self, PlainFile};
 use crate::bundle::{Damage, Note, paths};
-
-use crate::base::limits::{KIB, MIB, RECORD_BYTES, STATE_BYTES};
-use crate::base::locked;
+use crate::extract::scan;
 use crate::format::{Framing, Kind, Reading};
 use crate::model::state::State;
 use crate::state;
@@ -227,7 +227,7 @@ impl<'a> Pipeline<'a> {
                 is_whole: span.is_whole && block.len() == span.length,
                 ..span
             };
-            self.take(block, piece, self.is_wanted(block, piece).then(|| Place::in_file(offset, block)));
+            self.take(block, piece, || Some(Place::in_file(offset, block)));
             offset += block.len() as u64;
         }
         self.progress.inc(span.length as u64);
@@ -238,13 +238,10 @@ impl<'a> Pipeline<'a> {
         let (mut start, mut stored) = (0, None);
         for &piece in pieces {
             let block = &bytes[start..start + piece.length];
-            let frame =
-                self.is_wanted(block, piece).then(|| *stored.get_or_insert_with(|| self.or_fail(self.store(bytes))));
-            self.take(
-                block,
-                piece,
-                frame.flatten().map(|frame| Place::Packed { frame, start: start as u32, length: piece.length as u32 }),
-            );
+            self.take(block, piece, || {
+                let frame = (*stored.get_or_insert_with(|| self.or_fail(self.store(bytes))))?;
+                Some(Place::Packed { frame, start: start as u32, length: piece.length as u32 })
+            });
             start += piece.length;
         }
     }
@@ -266,8 +263,10 @@ impl<'a> Pipeline<'a> {
         self.sieve.is_none_or(|sifting| (sifting.wanted)(block) || piece.reading.kind == Kind::Ticket)
     }
 
-    /// `place` is `None` for a block that the sieve has ruled out.
-    fn take(&self, block: &[u8], piece: Piece, place: Option<Place>) {
+    /// `keep` is not called for a block that the sieve rules out.
+    fn take(&self, block: &[u8], piece: Piece, keep: impl FnOnce() -> Option<Place>) {
+        let sifted_newlines = self.sieve.map_or(0, |_| scan::count_newlines(block));
+        let place = self.is_wanted(block, piece).then(keep).flatten();
         let mut parsed = match self.sieve {
             None => self.index(block, piece.reading),
             Some(sifting)
@@ -282,7 +281,7 @@ impl<'a> Pipeline<'a> {
             Some(_) => {
                 let start = &block[..cut::first_block(block, KIB / 2, piece.reading).length];
                 let mut parsed = summarise::clock_only(start, piece.reading);
-                parsed.block.newlines = memchr::memchr_iter(b'\n', block).count() as u32;
+                parsed.block.newlines = sifted_newlines;
                 parsed
             }
         };
