@@ -41,6 +41,14 @@ impl<'a> Grounds<'a> {
         Self { evidence, system, phases, troubled, writers: system.writers().collect::<HashSet<_>>().len() }
     }
 
+    pub fn site(&self, clue: &Clue) -> usize {
+        self.evidence.sites[clue.system]
+    }
+
+    pub fn share_a_site(&self, a: &Clue, b: &Clue) -> bool {
+        self.site(a) == self.site(b)
+    }
+
     pub fn is_one_program(&self) -> bool {
         self.writers <= FEW_WRITERS
     }
@@ -53,7 +61,7 @@ enum Heading {
     /// Harm to what rests on a thing.
     RestsOn(ThingId),
     Key(Key),
-    System(usize),
+    Site(usize),
 }
 
 pub struct Case<'a> {
@@ -87,6 +95,7 @@ impl<'a> Case<'a> {
     pub fn new(grounds: Grounds<'a>, asked: &[usize]) -> Self {
         let (clues, system) = (&grounds.evidence.clues[..], grounds.system);
         let mut harms: Vec<Harm> = clues.par_iter().map(|clue| harm::of(clue, &grounds)).collect();
+        harm::excuse_step_downs(clues, &mut harms);
         asked
             .iter()
             .for_each(|&number| harms[number] = Harm { points: harms[number].points.max(harm::FAILURE), phase: None });
@@ -212,9 +221,9 @@ impl<'a> Case<'a> {
         under.flat_map(move |(&thing, _)| self.outages_near(thing, onset)).filter(is_under_way)
     }
 
-    /// The clues of a system that are nearest in time to one.
+    /// The clues of a site that are nearest in time to one.
     pub fn around(&self, number: usize, each_side: usize) -> Vec<usize> {
-        self.nearest([Heading::System(self.clues[number].system)], self.moment(number), each_side)
+        self.nearest([Heading::Site(self.grounds.site(&self.clues[number]))], self.moment(number), each_side)
     }
 
     fn file(&self, heading: Heading) -> &[usize] {
@@ -235,14 +244,15 @@ impl<'a> Case<'a> {
             .chain(&clue.keys.resources)
             .chain(self.rare_names(clue))
             .chain(&clue.keys.clauses);
-        keys.map(|&key| Heading::Key(key)).chain([Heading::System(clue.system)]).collect()
+        keys.map(|&key| Heading::Key(key)).chain([Heading::Site(self.grounds.site(clue))]).collect()
     }
 
     /// What a harm rests on, as far as the bundle shows it. What is only assumed is filed under its family.
     fn rests_on(&self, clue: &Clue) -> HashSet<ThingId> {
         let reached = ends_of(clue).filter_map(|start| self.reached.get(&start)).flatten();
+        let is_whole = |thing: ThingId| self.system.is_family(thing) || self.system.is_host(thing);
         let sure = reached
-            .filter(|(thing, reach)| reach.sureness == Sureness::Shown || self.system.is_family(**thing))
+            .filter(|(thing, reach)| reach.sureness == Sureness::Shown || is_whole(**thing))
             .map(|(thing, _)| *thing);
         ends_of(clue).flat_map(|thing| self.wholes(thing)).chain(sure).collect()
     }
@@ -267,7 +277,7 @@ impl<'a> Case<'a> {
                 file.partition_point(|&other| self.moment(other) < Micros::MAX),
             );
             add(&file[at.saturating_sub(each_side)..(at + each_side).min(timed)]);
-            if !matches!(heading, Heading::System(_)) || file.len() - timed <= each_side {
+            if !matches!(heading, Heading::Site(_)) || file.len() - timed <= each_side {
                 add(&file[timed..file.len().min(timed + each_side)]);
             }
         }

@@ -63,7 +63,8 @@ impl Case<'_> {
     /// Whether a sign may be of another failure, which has this cause and this heaviest harm.
     pub fn may_echo(&self, sign: usize, cause: usize, harm: usize) -> bool {
         let (echo, source) = (&self.clues[sign], &self.clues[cause]);
-        let Some(own) = echo.course.span.filter(|_| echo.system == source.system && !had_blown_over(source, echo))
+        let Some(own) =
+            echo.course.span.filter(|_| self.grounds.share_a_site(echo, source) && !had_blown_over(source, echo))
         else {
             return false;
         };
@@ -270,7 +271,7 @@ impl Cover<'_> {
             lag if lag <= FIRST_WAVE => {
                 ties.strongest().is_some()
                     || case.ties(effect, from).is_at_least(Tie::Habit)
-                    || clue.system == cause.system && lag <= AFTERMATH
+                    || case.grounds.share_a_site(clue, cause) && lag <= AFTERMATH
             }
             _ => ties.is_at_least(Tie::Rule) || is_direct && ties.has(Tie::Habit),
         }

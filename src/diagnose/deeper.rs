@@ -115,9 +115,9 @@ pub fn lower_recurs_with_it(step: &Step) -> f64 {
     rhythm::recurrence(step.lower, step.upper)
 }
 
-/// It came once, as any machine's stray alarms do.
+/// What came once may have come by chance.
 pub fn lower_is_lone(step: &Step) -> f64 {
-    f64::from(step.lower.is_logged() && step.lower.course.count == 1 && step.lower.course.bursts.len() <= 1)
+    f64::from(step.lower.is_lone())
 }
 
 /// A limit, a refusal, something missing or corrupt.

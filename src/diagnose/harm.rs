@@ -1,5 +1,7 @@
 //! What did users or dependants lose? An alarming line that harms nothing is no failure.
 
+use foldhash::HashMap;
+
 use super::case::Grounds;
 use crate::base::level::Level;
 use crate::base::stamp::{DAY, MINUTE, Micros, SECOND};
@@ -147,6 +149,7 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
             FAILURE
         }
         () if grounds.is_one_program() && is_all_it_says(clue, grounds) => FAILURE,
+        () if sets_in_by_bursts(clue, grounds) => return FAILURE,
         () if is_lasting_complaint(clue) || sense.gives_reason && clue.level == Some(Level::Warn) && is_surge(clue) => {
             return FAILURE;
         }
@@ -159,11 +162,7 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
 fn is_strangers_alarm(clue: &Clue, grounds: &Grounds) -> bool {
     let system = grounds.system;
     let is_stranger = system[clue.thing].thing.kind == ThingKind::Service && system.program(clue.thing).is_none();
-    is_stranger
-        && clue.course.count == 1
-        && clue.course.bursts.len() <= 1
-        && !grounds.is_one_program()
-        && !clue.sense.is_excerpt
+    is_stranger && clue.is_lone() && !grounds.is_one_program() && !clue.sense.is_excerpt
 }
 
 /// A log that someone picked ends in the failure, or is full of it.
@@ -200,6 +199,18 @@ fn is_lasting(clue: &Clue) -> bool {
     let needed = if is_telling { LASTING } else { PLAIN_LASTING };
     let records = LASTING_RECORDS - u64::from(clue.sense.gives_reason);
     clue.course.count >= STORM_RECORDS || clue.course.count >= records && length(clue) >= needed
+}
+
+/// What is tried only now and then fails in bursts, none of which lasts. These never came before, and keep coming.
+fn sets_in_by_bursts(clue: &Clue, grounds: &Grounds) -> bool {
+    const BURSTS: usize = 3;
+    let (sense, course) = (clue.sense, &clue.course);
+    let longest_pause = course.bursts.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or_default();
+    let last = course.bursts.last().zip(grounds.evidence.ends[clue.system]);
+    let goes_on = last.is_some_and(|(last, end)| end - last <= 2 * longest_pause);
+    let is_loud = clue.is_error() || clue.level == Some(Level::Warn) && course.count >= QUIET_LASTING_RECORDS;
+    let is_telling = sense.gives_reason || sense.complains && is_loud && goes_on;
+    is_telling && course.bursts.len() >= BURSTS && course.quiet_before > 2 * longest_pause
 }
 
 /// Controllers say at info that they cannot do their work, over and over.
@@ -274,11 +285,25 @@ fn is_vouched_for(clue: &Clue, grounds: &Grounds) -> bool {
     let began_with_the_cluster = clue
         .course
         .first_ever
-        .is_some_and(|first| grounds.phases.holds(Scope::System(clue.system), Phase::Install, first));
+        .is_some_and(|first| grounds.phases.holds(Scope::Site(grounds.site(clue)), Phase::Install, first));
     is_the_platforms
         && began_with_the_cluster
         && grounds.evidence.vouched_clusters.contains(&clue.system)
         && !grounds.troubled.contains(&clue.thing)
+}
+
+fn misses_another(clue: &Clue) -> bool {
+    !clue.blames.is_empty() || clue.sense.steps_down
+}
+
+/// The outage that follows is as planned as the work for which a controller stepped down.
+pub fn excuse_step_downs(clues: &[Clue], harms: &mut [Harm]) {
+    let excused = clues.iter().zip(&*harms).filter(|(clue, harm)| clue.sense.steps_down && harm.phase.is_some());
+    let phases: HashMap<_, _> = excused.map(|(clue, harm)| ((clue.thing, clue.onset()), harm.phase)).collect();
+    let is_over = |clue: &Clue| clue.form == Form::Outage(How::Exited) && !clue.course.is_ongoing;
+    for (clue, harm) in clues.iter().zip(harms).filter(|(clue, _)| is_over(clue)) {
+        harm.phase = harm.phase.or_else(|| *phases.get(&(clue.thing, clue.onset()))?);
+    }
 }
 
 /// It came only during planned work, and that ended well.
@@ -288,15 +313,17 @@ fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
     let is_lasting_outage = clue.course.is_ongoing && (clue.is_exit() || !clue.is_logged() || keeps_failing);
     (!clue.is_stated() && !is_lasting_outage && !clue.course.moments.is_empty()).then_some(())?;
     let system = grounds.system;
-    let is_complaint = !clue.sense.gives_reason && (!clue.is_exit() || !clue.blames.is_empty()) && !clue.sense.is_grave;
+    let is_complaint = !clue.sense.gives_reason && (!clue.is_exit() || misses_another(clue)) && !clue.sense.is_grave;
     // Its own restart does not excuse an exit.
     let near = [clue.thing]
         .into_iter()
-        .filter(|_| !clue.is_exit() || clue.blames.is_empty())
+        .filter(|_| !clue.is_exit() || !misses_another(clue))
         .chain(clue.blames.iter().map(|&(thing, _)| thing));
     let things = near.flat_map(|thing| [Some(thing), system[thing].host]).flatten().map(Scope::Thing);
-    let scopes: Vec<Scope> =
-        things.chain([Scope::System(clue.system)]).chain(is_complaint.then_some(Scope::Peers(clue.system))).collect();
+    let scopes: Vec<Scope> = things
+        .chain([Scope::Site(grounds.site(clue))])
+        .chain(is_complaint.then_some(Scope::Peers(grounds.site(clue))))
+        .collect();
     let phase_at = |time: Micros| {
         let holds = |phase: &Phase| {
             excuses(*phase, clue, grounds) && scopes.iter().any(|&scope| grounds.phases.holds(scope, *phase, time))
@@ -313,7 +340,7 @@ fn excuses(phase: Phase, clue: &Clue, grounds: &Grounds) -> bool {
     // A member that leaves its cluster says that it has lost it.
     let is_member =
         grounds.system.program(clue.thing).is_some_and(|program| program.clustered) && clue.course.count == 1;
-    let gave_up_on_another = clue.sense.is_symptom && !clue.blames.is_empty() && !is_crash_loop(clue);
+    let gave_up_on_another = clue.sense.is_symptom && misses_another(clue) && !is_crash_loop(clue);
     let is_crash = clue.is_exit() && !gave_up_on_another
         || clue.sense.is_grave && !is_member
         || clue.level == Some(Level::Fatal) && clue.sense.gives_reason;

@@ -265,6 +265,8 @@ impl Case<'_> {
                 && !self.ties(suspect, harm).is_at_least(Tie::Together)
                 && !self.may_lie_behind_blame(harm, suspect)
         };
+        let is_strangers = self.system.program(clue.thing).is_none();
+        let is_strangers_slip = is_strangers && clue.is_lone() && !self.system.carries_host(clue.thing);
         let reaches = |&harm: &usize| match self.lag(suspect, harm) {
             _ if matches!(self.clues[harm].form, Form::Trouble(Trouble::Frozen) | Form::Change(_)) => suspect == harm,
             Some(lag) if lag < -ONE_WAVE || lag > LONGEST_REACH + clue.course.span.map_or(0, |span| span.length()) => {
@@ -283,7 +285,12 @@ impl Case<'_> {
                     .into_iter()
                     .any(|tie| self.ties(suspect, harm).has(tie))
             }
-            Some(lag) if (-SLACK..=ONE_WAVE * 2).contains(&lag) && clue.system == self.clues[harm].system => true,
+            Some(lag)
+                if (-SLACK..=ONE_WAVE * 2).contains(&lag) && self.grounds.share_a_site(clue, &self.clues[harm]) =>
+            {
+                true
+            }
+            Some(_) if is_strangers_slip => self.ties(suspect, harm).is_at_least(Tie::Together),
             Some(_) => {
                 self.ties(suspect, harm).is_at_least(Tie::Habit) || rhythm::lasts_as_long(clue, &self.clues[harm])
             }
@@ -306,9 +313,10 @@ impl Case<'_> {
                 .any(|tie| self.ties(suspect, harm).has(tie))
         };
         // Optional units fail at every boot, and nothing misses them.
-        let is_strangers_exit = clue.is_exit() && self.system.program(clue.thing).is_none();
-        let is_missed =
-            |&harm: &usize| (harm != suspect || harm == wave[0]) && self.ties(suspect, harm).is_at_least(Tie::Peer);
+        let is_strangers_exit = is_strangers && clue.is_exit();
+        let is_missed = |&harm: &usize| {
+            (harm != suspect || harm == wave[0]) && self.ties(suspect, harm).without(Tie::Rule).is_at_least(Tie::Peer)
+        };
         wave.iter().any(reaches)
             && !is_anothers_client(wave[0])
             && (!is_routine || wave.iter().any(singles_it_out))

@@ -157,7 +157,7 @@ fn identity(case: &Case, cause: usize) -> impl Ord + use<> {
         Form::Change(_) | Form::Trouble(Trouble::Pending) => None,
         _ => entry.owner.or(Some(clue.thing)),
     };
-    (clue.system, clue.form, what, whose, entry.thing.kind)
+    (case.grounds.site(clue), clue.form, what, whose, entry.thing.kind)
 }
 
 /// An occurrence whose cause another has already explained is a part of that one.

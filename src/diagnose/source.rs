@@ -3,14 +3,21 @@
 use super::case::Case;
 use super::hypothesis::{DYING, Hypothesis, is_right_before};
 use super::ties::Tie;
-use crate::evidence::clue::Clue;
+use crate::evidence::clue::{Clue, Form};
+use crate::model::change::How;
 
 impl Case<'_> {
     pub fn prefer_the_source(&self, ranked: &mut [Hypothesis]) {
         let Some(best) = ranked.first().map(|best| best.cause) else { return };
         let told = &self.clues[best];
         let is_its_source = |rival: &Hypothesis| {
-            self.is_quoted_by_caller(rival.cause, best) || is_why_it_exited(&self.clues[rival.cause], told)
+            let signs = [
+                Self::is_quoted_by_caller,
+                Self::is_why_it_was_refused,
+                Self::is_more_exact,
+                Self::is_why_it_stays_down,
+            ];
+            signs.iter().any(|holds| holds(self, rival.cause, best)) || is_why_it_exited(&self.clues[rival.cause], told)
         };
         if let Some(position) = ranked.iter().position(is_its_source) {
             ranked[position].via = ranked[position].via.or(told.is_exit().then_some(best));
@@ -28,6 +35,29 @@ impl Case<'_> {
         let is_another_program = said.thing != told.thing && !ties.has(Tie::Peer) && !told.sense.is_grave;
         let is_just_before = self.lag(server, caller).is_some_and(|lag| (0..=DYING).contains(&lag));
         says_the_same && says_no_less && is_called && is_another_program && is_just_before
+    }
+
+    /// A server tells its caller less than it logs of why it turned that very request down.
+    fn is_why_it_was_refused(&self, server: usize, caller: usize) -> bool {
+        let (said, ties) = (&self.clues[server], self.ties(server, caller));
+        let is_refusal = said.form == Form::Message && said.sense.is_clients_fault && said.sense.gives_reason;
+        let is_blamed = self.clues[caller].blames.iter().any(|&(blamed, _)| self.reach(blamed, said.thing).is_some());
+        is_refusal && is_blamed && ties.has(Tie::Request) && said.thing != self.clues[caller].thing
+    }
+
+    /// A program tells of one fault in several lines, of which this one says where it lies.
+    fn is_more_exact(&self, rival: usize, best: usize) -> bool {
+        let (said, told) = (&self.clues[rival], &self.clues[best]);
+        let is_same_fault = said.rule == told.rule && self.lag(rival, best).is_some_and(|lag| lag.abs() <= DYING);
+        is_same_fault && said.sense.names_the_part && !told.sense.names_the_part && told.is_logged()
+    }
+
+    /// It was stopped in order to be started again, and each start has failed since.
+    fn is_why_it_stays_down(&self, failure: usize, stop: usize) -> bool {
+        let (said, outage, ties) = (&self.clues[failure], &self.clues[stop], self.ties(stop, failure));
+        let keeps_failing = said.is_error() && said.sense.gives_reason && said.course.is_ongoing;
+        let is_about_it = ties.has(Tie::Process) || ties.has(Tie::Resource);
+        outage.form == Form::Outage(How::Stopped) && outage.course.is_ongoing && keeps_failing && is_about_it
     }
 }
 

@@ -74,6 +74,10 @@ impl Ties {
         self.0 & 1 << tie as u8 != 0
     }
 
+    pub fn without(self, tie: Tie) -> Self {
+        Self(self.0 & !(1 << tie as u8))
+    }
+
     pub fn strongest(self) -> Option<Tie> {
         Tie::ALL.get(self.0.trailing_zeros() as usize).copied()
     }
@@ -122,6 +126,10 @@ impl Case<'_> {
             && effect.is_logged()
             && !effect.sense.is_unanswered;
         let is_itself_known = |blamed: ThingId| !system.is_host(blamed) && system.has_log(blamed);
+        let leads_to_its_host = |blamed: ThingId| {
+            system[blamed].thing.kind == ThingKind::Backend
+                && own.host.is_some_and(|host| self.reach(blamed, host).is_some())
+        };
         let may_carry_the_call =
             || effect.sense.is_unanswered && system.program(cause.thing).is_some_and(|program| program.carries_calls);
         let may_be_behind_proxy = || {
@@ -146,10 +154,9 @@ impl Case<'_> {
             Tie::Fellow => self.blames_the_same(cause, effect),
             Tie::Name => self.rare_names(cause).any(|name| effect.keys.names.contains(name)),
             Tie::Together => suspect != harm && rhythm::keep_time(cause, effect),
-            Tie::Site => effect
-                .blames
-                .iter()
-                .any(|&(blamed, _)| on_its_host(blamed) && own.host != other.host && !is_itself_known(blamed)),
+            Tie::Site => effect.blames.iter().any(|&(blamed, _)| {
+                own.host != other.host && (on_its_host(blamed) && !is_itself_known(blamed) || leads_to_its_host(blamed))
+            }),
             Tie::Machine => shares_host && system.carries_host(cause.thing) && !shows_life,
             Tie::Rule => cause.rule.zip(effect.rule).filter(|_| suspect != harm).is_some_and(|(cause, effect)| {
                 cause == effect || self.grounds.evidence.causes_of_rules[effect].contains(&cause)

@@ -72,6 +72,8 @@ pub struct Sense {
     pub is_unanswered: bool,
     /// A fault that brings others down, such as a full disk.
     pub is_grave: bool,
+    /// Its rule reads from it which pool, node or account is at fault.
+    pub names_the_part: bool,
     /// It sets what someone asked for to a state of error.
     pub loses_work: bool,
     pub has_traceback: bool,
@@ -79,6 +81,8 @@ pub struct Sense {
     pub is_bug: bool,
     /// It says that its thing's process has ended in failure.
     pub is_exit: bool,
+    /// A controller that cannot renew its lease exits by design.
+    pub steps_down: bool,
     /// A rule says so, or it is what a program says when it stops, or when it will simply try again.
     pub is_harmless: bool,
     /// A server turned a request down for what it asked, or who asked.
@@ -159,6 +163,11 @@ impl Clue {
 
     pub fn is_logged(&self) -> bool {
         matches!(self.form, Form::Message | Form::Answer(_))
+    }
+
+    /// It came once, as any machine's stray alarms do.
+    pub fn is_lone(&self) -> bool {
+        self.is_logged() && self.course.count == 1 && self.course.bursts.len() <= 1
     }
 
     /// Its thing's process ended in failure.

@@ -61,6 +61,8 @@ pub struct Evidence {
     pub listed_pods: HashSet<ThingId>,
     /// When each system was collected, as near as is known.
     pub ends: Vec<Option<Micros>>,
+    /// See `Systems::sites`.
+    pub sites: Vec<usize>,
     saved_logs: untimed::SavedLogs,
 }
 
@@ -70,6 +72,7 @@ impl Evidence {
         let Sources { catalog, digest, systems, .. } = sources;
         let mut evidence = Self {
             ends: systems.collected.clone(),
+            sites: systems.sites(),
             saved_logs: untimed::SavedLogs::of(catalog, &systems.states),
             ..Self::default()
         };

@@ -80,7 +80,8 @@ impl Reader<'_> {
         let (linked, rule) = (rule, rule.filter(|rule| !has_more_to_say(rule)));
         let exited = exited(record, &said, &self.rules.programs);
         let sense = Sense {
-            is_exit: exited.is_some() || ends_its_writer(record),
+            is_exit: exited.is_some() || is_failed_hook(record) || loses_its_lease(record),
+            steps_down: loses_its_lease(record),
             is_excerpt: source.member.reading.kind == Kind::Ticket,
             is_clients_fault: status.map_or_else(|| self.is_clients_fault(event, &said), |status| status < 500),
             ..if status.is_some() { Sense::default() } else { sense_of(record, &said, &words, rule) }
@@ -191,14 +192,16 @@ fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -> Se
     let grounds = if meaning::is_unanswered(verdict) { verdict } else { said };
     let gives_reason =
         meaning::gives_reason(grounds) || known.is_some_and(|rule| !rule.symptom && !meaning::is_unanswered(verdict));
+    let loses_work = meaning::marks_as_failed(said);
     Sense {
         complains: meaning::complains(said) || has_traceback || known.is_some(),
-        is_symptom: !gives_reason && (meaning::is_symptom(verdict) || known.is_some()),
+        is_symptom: !gives_reason && (meaning::is_symptom(verdict) || known.is_some() || loses_work && !has_traceback),
         is_unanswered: meaning::is_unanswered(verdict),
         is_bug: has_traceback && meaning::is_bug(words),
         is_grave: known.is_some_and(|rule| rule.grave),
-        loses_work: meaning::marks_as_failed(said),
+        loses_work,
         is_harmless: rule.map_or_else(|| meaning::is_passing(said) && !gives_reason, |rule| rule.harmless),
+        names_the_part: known.is_some_and(|rule| rule.headline_for(said) != rule.title),
         gives_reason,
         has_traceback,
         ..Sense::default()
@@ -345,11 +348,13 @@ fn exited(record: &Record, said: &str, programs: &Programs) -> Option<Thing> {
     things::mentioned(said).into_iter().find(|thing| thing.kind == ThingKind::Pod)
 }
 
-/// A juju agent says so of a hook, and a controller that has lost its lease of itself.
-fn ends_its_writer(record: &Record) -> bool {
-    let is_failed_hook = record.format() == "juju" && record.lines[0].starts_with(b"hook \"");
-    let gives_up = text::bytes_regex!(r"(?-u)[Ll]eader ?election lost|^lost master").is_match(record.lines[0]);
-    record.level >= Some(Level::Error) && (is_failed_hook || gives_up)
+fn is_failed_hook(record: &Record) -> bool {
+    record.level >= Some(Level::Error) && record.format() == "juju" && record.lines[0].starts_with(b"hook \"")
+}
+
+fn loses_its_lease(record: &Record) -> bool {
+    record.level >= Some(Level::Error)
+        && text::bytes_regex!(r"(?-u)[Ll]eader ?election lost|^lost master").is_match(record.lines[0])
 }
 
 /// What a rule says the record is about, where its `capture` names a group after a kind of thing.

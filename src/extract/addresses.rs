@@ -22,7 +22,9 @@ pub fn called(text: &str) -> impl Iterator<Item = Endpoint> {
             after.trim_start().starts_with("->") || regex!(r"(?i-u)(?:client:?|from|SRC=) ?$").is_match(end_of(before));
         let is_manual = found.name("url_port").is_none()
             && regex!(r"(?i-u)(?:at:|see|visit|try|refer to|information:?) $").is_match(end_of(before));
-        let is_no_address = is_manual || found.name("name").is_some() && is_look_alike(host.as_str(), before, after);
+        let is_device = host.as_str().bytes().all(|byte| byte.is_ascii_digit());
+        let is_no_address =
+            is_manual || is_device || found.name("name").is_some() && is_look_alike(host.as_str(), before, after);
         let port = first(&["its_port", "url_port", "port", "name_port"]).and_then(|port| port.as_str().parse().ok());
         let is_unreached = before.ends_with("reply from ");
         (!is_no_address && (!is_callers || is_unreached))
@@ -67,6 +69,7 @@ mod tests {
             ("HTTPConnectionPool(host='api.shop', port=8080): gave up", &["api.shop:8080"]),
             ("mysql+pymysql://ann:hunter2@db.example/shop", &["db.example:3306"]),
             ("timed out, client: 10.0.0.9, upstream: \"http://unix:/run/a.sock\"", &["/run/a.sock"]),
+            ("-device vfio-pci,host=0000:3b:00.0", &[]),
             ("closing (web-worker:309:79a125fe) size:512", &[]),
         ] {
             assert_eq!(super::called(text).map(|found| found.to_string()).collect::<Vec<_>>(), expected, "{text}");

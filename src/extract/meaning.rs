@@ -4,6 +4,7 @@ use crate::base::text::{bytes_regex, regex};
 
 /// It gives a reason that the writer found out for itself: a limit, a refusal, something missing, expired or corrupt.
 pub fn gives_reason(words: &str) -> bool {
+    let words = &*without_retries(words);
     is_systems_error(words) || !misses_socket(words) && bytes_regex!(
         r"(?xi-u)
           no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | READONLY | file\ too\ large
@@ -27,6 +28,15 @@ pub fn gives_reason(words: &str) -> bool {
         | identical\ values | already\ (?:exists|issued|allocated|assigned|registered) | rate[\ -]?limit | \bno\ [\w.]+\ entry | not\ get\ lock"
     )
     .is_match(words.as_bytes())
+}
+
+/// That a program has run out of attempts says nothing of why they failed.
+fn without_retries(words: &str) -> std::borrow::Cow<'_, str> {
+    regex!(
+        r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
+        | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached)"
+    )
+    .replace_all(words, "")
 }
 
 /// The C library's and the loader's words for faults of the caller's own machine. A device that is gone or busy is left
@@ -88,7 +98,8 @@ pub fn complains(words: &str) -> bool {
 pub fn marks_as_failed(words: &str) -> bool {
     bytes_regex!(
         r#"(?x-u) (?i:\b(?:sett?ing|updating|marking|set|moved?|moving)\b .{0,80} \b(?:to|as))
-        (?: (?:\ status|\ state)?\ '?(?:ERROR|FAILED)\b | (?:\ \w+)?\ (?:status|state)\ ["'][\w\ ]{0,20}(?:failed|error)["'] )"#
+        (?: (?:\ status|\ state)?\ '?(?:ERROR|FAILED)\b | (?:\ \w+)?\ (?:status|state)\ ["'][\w\ ]{0,20}(?:failed|error)["'] )
+        | (?:\bstatus:?|\bStack)\ (?:CREATE|UPDATE|DELETE)[_\ ]FAILED\b"#
     )
     .is_match(words.as_bytes())
 }
@@ -151,6 +162,7 @@ mod tests {
             ("a.service: Main process exited, code=killed, status=15/TERM", false, false, true),
             ("Reloading configuration failed: syntax error in line 12", true, false, false),
             ("could not price the order", false, false, false),
+            ("Exceeded maximum number of retries for the order", false, false, false),
         ] {
             assert_eq!(
                 (gives_reason(words), is_symptom(words), is_passing(words)),

@@ -18,6 +18,8 @@ const STOPPING: Micros = 100 * SECOND;
 const STARTING: Micros = 30 * SECOND;
 /// What a finished job or a moved guest had is cleared away within this.
 const CLEARING: Micros = 8 * SECOND;
+/// An API server that has just started refuses its controllers and lacks its extensions for so long.
+const API_SETTLING: Micros = 90 * SECOND;
 /// A new cluster's operators go on rolling out revisions for this long after it calls itself available.
 const CLUSTER_SETTLING: Micros = 20 * MINUTE;
 /// The same from its first node's creation, where it does not say when it became available.
@@ -41,8 +43,8 @@ impl Phase {
 /// Whom a phase concerns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
-    /// A whole cluster, by its position among the systems.
-    System(usize),
+    /// A whole cluster or cloud, by the number that `Systems::sites` gives it.
+    Site(usize),
     /// Whoever complains of something there.
     Peers(usize),
     /// A thing, and for a host all that runs on it.
@@ -54,7 +56,7 @@ pub struct Phases(HashMap<(Scope, Phase), Vec<Span>>);
 
 impl Phases {
     pub fn of(catalog: &Catalog, sources: &Sources, periods: &[Period], system: &mut System) -> Self {
-        let (mut phases, systems) = (Self::default(), sources.systems);
+        let (mut phases, systems, sites) = (Self::default(), sources.systems, sources.systems.sites());
         let mut failures: HashMap<ThingId, Vec<Micros>> = HashMap::default();
         periods
             .iter()
@@ -70,7 +72,7 @@ impl Phases {
         for period in
             periods.iter().filter(|period| !is_restart(period) || !ends_badly(period.thing, period.span(period.start)))
         {
-            phases.add_period(period, system, systems.of(period.shown_by.source));
+            phases.add_period(period, system, sites[systems.of(period.shown_by.source)]);
         }
         for mark in &sources.digest.marks {
             let (writer, at) = (system.writer(mark.lane), Span::at(mark.time));
@@ -79,7 +81,10 @@ impl Phases {
                 Change::Teardown => phases.add(host, Phase::Teardown, at.widened(2 * SECOND, CLEARING)),
                 Change::Shutdown => phases.add(host, Phase::Shutdown, at.widened(STOPPING, SETTLING)),
                 Change::Start | Change::Ready if mark.subject.is_none() && !ends_badly(writer, at) => {
-                    phases.add(Scope::Thing(writer), Phase::Restart, at.widened(CLEARING, CLEARING))
+                    phases.add(Scope::Thing(writer), Phase::Restart, at.widened(CLEARING, CLEARING));
+                    if system.program(writer).is_some_and(|program| program.name == "kube-apiserver") {
+                        phases.add(host, Phase::Boot, at.widened(0, API_SETTLING));
+                    }
                 }
                 _ => {}
             }
@@ -102,7 +107,9 @@ impl Phases {
             source.span().into_iter().for_each(|span| phases.add(host, Phase::Collection, span.widened(0, MINUTE)));
         }
         for (number, state) in systems.states.iter().enumerate() {
-            cluster_install(state).into_iter().for_each(|span| phases.add(Scope::System(number), Phase::Install, span));
+            cluster_install(state)
+                .into_iter()
+                .for_each(|span| phases.add(Scope::Site(sites[number]), Phase::Install, span));
         }
         phases.0.values_mut().for_each(join);
         phases
@@ -112,14 +119,14 @@ impl Phases {
         self.0.entry((scope, phase)).or_default().push(span);
     }
 
-    fn add_period(&mut self, period: &Period, system: &System, own: usize) {
+    fn add_period(&mut self, period: &Period, system: &System, site: usize) {
         let (span, thing) = (period.span(period.start), Scope::Thing(period.thing));
         let host = Scope::Thing(system[period.thing].host.unwrap_or(period.thing));
         match period.how {
-            How::Booted => [host, Scope::Peers(own)]
+            How::Booted => [host, Scope::Peers(site)]
                 .into_iter()
                 .for_each(|scope| self.add(scope, Phase::Boot, span.widened(STARTING, SETTLING))),
-            How::Rebooted => [host, Scope::Peers(own)]
+            How::Rebooted => [host, Scope::Peers(site)]
                 .into_iter()
                 .for_each(|scope| self.add(scope, Phase::Shutdown, span.widened(STOPPING, 0))),
             How::Installed | How::Upgraded | How::Configured => {
@@ -130,11 +137,11 @@ impl Phases {
             How::Stopped | How::Restarted | How::Reloaded
                 if span.length() <= STOPPING && (period.end.is_some() || period.how == How::Reloaded) =>
             {
-                [thing, Scope::Peers(own)]
+                [thing, Scope::Peers(site)]
                     .into_iter()
                     .for_each(|scope| self.add(scope, Phase::Restart, span.widened(SECOND, STARTING)));
             }
-            How::Cordoned if period.end.is_some() => [host, Scope::System(own)]
+            How::Cordoned if period.end.is_some() => [host, Scope::Site(site)]
                 .into_iter()
                 .for_each(|scope| self.add(scope, Phase::Install, span.widened(SECOND, STARTING))),
             How::Stopped => self.add(thing, Phase::Restart, Span::at(span.first).widened(SECOND, CLEARING)),

@@ -87,6 +87,14 @@ impl Systems {
         Ok(sources.into_par_iter().map(read).collect::<Result<Vec<Vec<Object>>>>()?.concat())
     }
 
+    /// For each system, a number that it shares with those that it works with. Hosts that were collected one by one and
+    /// given together are one site, with the cluster if there is only one.
+    pub fn sites(&self) -> Vec<usize> {
+        let is_cluster = |state: &State| state.all(ObjectKind::Node).chain(state.all(ObjectKind::Pod)).next().is_some();
+        let has_several = self.states.iter().filter(|state| is_cluster(state)).count() > 1;
+        (1..).zip(&self.states).map(|(own, state)| if has_several && is_cluster(state) { own } else { 0 }).collect()
+    }
+
     /// The position in `states` of the system that a source belongs to.
     pub fn of(&self, source: u32) -> usize {
         self.by_source[source as usize] as usize

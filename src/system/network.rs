@@ -150,14 +150,23 @@ impl System {
             let whole = self.backend(pool, proxy_host);
             self.add_edge(whole, Relation::Owns, id, Sureness::Shown, None);
         }
-        let programs = self.programs.clone();
-        if let Some(program) = is_new.then(|| programs.of(pool).or_else(|| programs.called_in(pool).next())).flatten() {
-            let host = self.by_key.get(&Key::Host(short_host(server).to_owned()));
-            let instances = host.map_or(Vec::new(), |&host| self.instances(&program.name, host));
-            let servers = if instances.is_empty() { vec![self.family(&program.name)] } else { instances };
-            servers.into_iter().for_each(|server| self.add_edge(id, Relation::Calls, server, Sureness::Inferred, None));
+        if is_new {
+            let host = self.by_key.get(&Key::Host(short_host(server).to_owned())).copied();
+            for server in self.named_by_backend(pool, host) {
+                self.add_edge(id, Relation::Calls, server, Sureness::Inferred, None);
+            }
         }
         id
+    }
+
+    /// The program that a pool is named after, or else the host that its server is.
+    fn named_by_backend(&mut self, pool: &str, host: Option<ThingId>) -> Vec<ThingId> {
+        let programs = self.programs.clone();
+        let Some(program) = programs.of(pool).or_else(|| programs.called_in(pool).next()) else {
+            return host.into_iter().collect();
+        };
+        let instances = host.map_or(Vec::new(), |host| self.instances(&program.name, host));
+        if instances.is_empty() { vec![self.family(&program.name)] } else { instances }
     }
 
     pub fn add_call(&mut self, caller: ThingId, called: &Endpoint, shown_at: Place) {

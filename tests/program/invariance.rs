@@ -28,7 +28,8 @@ fn cause(bundles: &[Files]) -> Option<(String, u64)> {
     }
     let incidents = desk.rows(&[&["incidents", "--year=2024"], &names[..bundles.len()]].concat());
     let cause = &incidents.iter().find(|incident| incident["rank"] == 1)?["cause"];
-    Some((text(&cause["source"]).rsplit('/').next()?.to_owned(), cause["line"].as_u64()?))
+    let without_host = text(&cause["source"]).rsplit('/').next()?.split('@').next()?.to_owned();
+    Some((without_host, cause["line"].as_u64()?))
 }
 
 /// Tries the change on every third case, from one that the change's name picks.

@@ -18,7 +18,7 @@ static BUILT_IN: &[&str] = built_in!(
     "apache" "barbican" "ceph" "cinder" "cluster-network" "common" "containerd" "dns" "etcd" "failover" "glance" "gunicorn" "haproxy" "heat" "host-services"
     "kernel" "keystone" "kube-apiserver" "kube-controller-manager" "kube-scheduler" "kubelet" "libvirt" "magnum"
     "memcached" "mongodb" "mysql" "neutron" "nfs" "nginx" "nova" "octavia" "ovs" "pgbouncer" "placement" "postgres"
-    "rabbitmq" "redis" "systemd" "vault"
+    "qemu" "rabbitmq" "redis" "systemd" "vault"
 );
 
 /// A `[[program]]` table. The fields are described in docs/rules.md.
