@@ -32,6 +32,8 @@ const LASTING: Micros = 15 * SECOND;
 /// The same for one that neither gives a reason nor misses anything, and for a complaint below error.
 const PLAIN_LASTING: Micros = 2 * MINUTE;
 const QUIET_LASTING_RECORDS: u64 = 10;
+/// A cluster that changes its members is unwell for less than this.
+const ELECTION: Micros = 30 * SECOND;
 /// So many records of one error are a storm, however short.
 const STORM_RECORDS: u64 = 50;
 /// An error that makes up so much of a log is all that its writer does.
@@ -105,6 +107,7 @@ fn of_outage(clue: &Clue, grounds: &Grounds) -> f64 {
         () if is_stranger => BLIP,
         // Data that cannot be served is lost to every client, though the bundles may hold none's log.
         () if clue.form == Form::Outage(How::Unavailable) => OUTAGE + tenfolds((length(clue) / MINUTE) as u64),
+        () if clue.form == Form::Outage(How::Unhealthy) && !clue.course.is_ongoing && length(clue) < ELECTION => BLIP,
         () if clue.form == Form::Outage(How::Unhealthy) => FAILURE,
         () => OUTAGE,
     }
@@ -127,7 +130,7 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
         () if sense.is_harmless => return 0.0,
         () if sense.is_clients_fault && is_surge(clue) && clue.rule.is_some() => FAILURE,
         () if sense.is_clients_fault => return if clue.is_error() && !course.is_steady { BLIP } else { 0.0 },
-        () if sense.is_grave && !is_strangers_alarm(clue, grounds) => FAILURE,
+        () if sense.is_grave && !(clue.is_lone() && is_strangers(clue, grounds)) => FAILURE,
         () if sense.loses_work && !course.is_steady => LOST_WORK,
         () if fails_request && sense.has_traceback => {
             LOST_WORK + PER_TENFOLD_OF_REQUESTS * tenfolds(clue.keys.user_requests.len() as u64) / 2.0
@@ -158,11 +161,11 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
     points + PER_TENFOLD_OF_RECORDS * tenfolds(course.count)
 }
 
-/// It came once, from a program that nothing is known of and that is only one of many.
-fn is_strangers_alarm(clue: &Clue, grounds: &Grounds) -> bool {
+/// It is from a program that nothing is known of, and that is only one of many.
+fn is_strangers(clue: &Clue, grounds: &Grounds) -> bool {
     let system = grounds.system;
-    let is_stranger = system[clue.thing].thing.kind == ThingKind::Service && system.program(clue.thing).is_none();
-    is_stranger && clue.is_lone() && !grounds.is_one_program() && !clue.sense.is_excerpt
+    let is_unknown = system[clue.thing].thing.kind == ThingKind::Service && system.program(clue.thing).is_none();
+    is_unknown && !grounds.is_one_program() && !clue.sense.is_excerpt
 }
 
 /// A log that someone picked ends in the failure, or is full of it.
@@ -208,8 +211,9 @@ fn sets_in_by_bursts(clue: &Clue, grounds: &Grounds) -> bool {
     let longest_pause = course.bursts.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or_default();
     let last = course.bursts.last().zip(grounds.evidence.ends[clue.system]);
     let goes_on = last.is_some_and(|(last, end)| end - last <= 2 * longest_pause);
-    let is_loud = clue.is_error() || clue.level == Some(Level::Warn) && course.count >= QUIET_LASTING_RECORDS;
-    let is_telling = sense.gives_reason || sense.complains && is_loud && goes_on;
+    let is_loud = clue.is_error() && !is_strangers(clue, grounds)
+        || clue.level >= Some(Level::Warn) && course.count >= QUIET_LASTING_RECORDS;
+    let is_telling = sense.gives_reason && !is_strangers(clue, grounds) || sense.complains && is_loud && goes_on;
     is_telling && course.bursts.len() >= BURSTS && course.quiet_before > 2 * longest_pause
 }
 
@@ -242,7 +246,7 @@ fn of_standing_message(clue: &Clue, grounds: &Grounds) -> f64 {
             FAILURE
         }
         () if !clue.is_error() => 0.0,
-        () if clue.level == Some(Level::Fatal) || sense.is_last_word => FAILURE,
+        () if clue.level == Some(Level::Fatal) && !is_strangers(clue, grounds) || sense.is_last_word => FAILURE,
         () if grounds.is_one_program()
             && (sense.has_traceback || sense.gives_reason || sense.is_unanswered || is_dominant) =>
         {

@@ -36,14 +36,17 @@ fn end_of(text: &str) -> &str {
     &text[text.floor_char_boundary(text.len().saturating_sub(16))..]
 }
 
-/// `server.go:210`, `size:512` and oslo's `PROGRAM:PID:UUID` have the shape of an address too.
+/// `server.go:210`, `size:512`, the kernel's `task NAME:PID` and oslo's `PROGRAM:PID:UUID` have the shape of an address too.
 fn is_look_alike(host: &str, before: &str, after: &str) -> bool {
     let is_source_line = before.ends_with('/')
         || regex!(r"\.(?:go|py|cc?|cpp|java|js|rs|sh|conf|cfg|ini|ya?ml|json|toml)$").is_match(host);
     let is_introduced =
         ["tcp ", "tcp(", "=", "\"", "'", "@", "to ", "on ", ","].iter().any(|mark| before.ends_with(mark));
     let is_connection_name = matches!(after.as_bytes(), [b':', next, ..] if next.is_ascii_hexdigit());
-    is_source_line || is_connection_name || !host.contains(['.', '-']) && !is_introduced && !before.is_empty()
+    is_source_line
+        || is_connection_name
+        || before.ends_with("task ")
+        || !host.contains(['.', '-']) && !is_introduced && !before.is_empty()
 }
 
 fn default_port(scheme: &str) -> Option<u16> {
@@ -70,6 +73,7 @@ mod tests {
             ("mysql+pymysql://ann:hunter2@db.example/shop", &["db.example:3306"]),
             ("timed out, client: 10.0.0.9, upstream: \"http://unix:/run/a.sock\"", &["/run/a.sock"]),
             ("-device vfio-pci,host=0000:3b:00.0", &[]),
+            ("INFO: task mkfs.xfs:4410 blocked", &[]),
             ("closing (web-worker:309:79a125fe) size:512", &[]),
         ] {
             assert_eq!(super::called(text).map(|found| found.to_string()).collect::<Vec<_>>(), expected, "{text}");

@@ -7,12 +7,12 @@ pub fn gives_reason(words: &str) -> bool {
     let words = &*without_retries(words);
     is_systems_error(words) || !misses_socket(words) && bytes_regex!(
         r"(?xi-u)
-          no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | READONLY | file\ too\ large
+          no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | (?-i:READONLY) | file\ too\ large
         | out\ of\ (?:memory|disk|space|shared) | \bOOM | cannot\ allocate | too\ many | too\ (?:slow|small|low|old) | exhausted | quota\ ?exceed | (?:over|exceed\w*)\ ?(?:\w+\ ){0,2}quota
         | (?:limit|max\w*)\ (?:(?:[^r\W]|r[^e]|re[^t])\w*\ )?(?:reached|exceeded) | (?:exceed(?:s|ed)|reached)\ (?:the\ |its\ )?(?:\w+\ )?(?:max_|maximum|limit)
         | space\ exceeded | insufficient | (?:not|have)\ enough | are\ not\ enough | are\ reserved | no\ (?:more|remaining)\ | no\ (?:\w+\ )?(?:[^s\W]\w*|s[^e]\w*)\ available\b
         | denied | not\ (?:permitted|allowed|authorized) | forbidden | authentication\ (?:failed|required) | NOAUTH | WRONGPASS | login\ (?:was\ )?refused
-        | (?:is|are)\ required | invalid\ character | (?:invalid|wrong|incorrect|bad)\ (?:auth\b|signature|password|credentials|key|name|config|value|option|argument|literal|parameter|number|port)
+        | (?:is|are)\ required | invalid\ character | (?:invalid|wrong|incorrect|bad)\ (?:auth\b|challenge|signature|password|credentials|key|name|config|value|option|argument|literal|parameter|number|port)
         | \bexpired\b | not\ (?:yet\ valid|valid\ yet) | unknown\ (?:authority|ca) | verif(?:y|ication)\ failed | bad\ certificate
         | certificate\ is\ valid\ for | already\ (?:in\ use|mounted|running) | corrupt | checksum | \bmismatch | inconsisten | incompatible
         | (?:does|do|did)(?:\ not|n't)\ (?:exist|match) | not\ supported | unsupported | would\ violate | deadlock\ (?:found|detected)
@@ -21,7 +21,7 @@ pub fn gives_reason(words: &str) -> bool {
         | segfault | segmentation\ fault | (?:n't|not|failed\ to|unable\ to)\ (?:parse|unmarshal|decrypt)
         | unexpected\ token | malformed | no\ module\ named | has\ no\ attribute | exec\ format\ error | no\ such\ (?:host|table|column)
         | executable\ file\ not\ found | command\ not\ found | (?:secret|configmap|vhost|database|role|image|manifest)\ (?:[!-~]+\ )?(?:not\ found|unknown)
-        | \bno\ [\w\ ]{3,24}\ (?:matching|was\ found) | loop\ .{0,60}detected
+        | \bno\ [\w\ ]{3,24}\ (?:matching|was\ found) | \bno\ (?:\w+\ )?(?:key|certificate|credentials)\ found | \bno\ available\ (?:[^s\W]|s[^e]) | loop\ .{0,60}detected
         | no\ such\ file | (?:service|user|project|table|column|key|domain|host)\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|disabled|sealed|locked)
         | (?:password|request|key|token|certificate|signature)\ (?:was\ )?rejected | rejected\ by\ policy | bad\ (?:ownership|permissions) | not\ equal
         | unable\ to\ find\ a | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
