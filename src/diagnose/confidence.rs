@@ -17,6 +17,8 @@ use crate::model::change::How;
 
 /// `shown` needs this lead over the best other story. A larger one makes it rarer, and hardly more often right.
 const CLEAR_LEAD: f64 = 2.0;
+/// An error that gives a reason scores less than this by its own words. The rest must come from other records.
+const BORNE_OUT: f64 = 14.0;
 /// The bundle must tie so much of the harm to the cause.
 const SHOWN_SHARE: f64 = 0.3;
 /// A rival that is further behind than this is not worth reading.
@@ -40,6 +42,11 @@ pub struct Alternative {
 fn says_why(clue: &Clue) -> bool {
     let is_own_exception = clue.sense.has_traceback && !clue.sense.is_symptom;
     (clue.sense.gives_reason || is_own_exception) && !clue.sense.is_suspicion
+}
+
+/// A crash in the program's own code, and a container's last words, need no second witness.
+fn is_borne_out(best: &Hypothesis, clue: &Clue) -> bool {
+    best.score >= BORNE_OUT || clue.sense.is_bug || clue.sense.is_last_word
 }
 
 /// A probe says how a pod fails, and the reason may lie deeper.
@@ -121,11 +128,10 @@ impl Case<'_> {
         clue.is_logged() && is_background || had_ended && self.harms[rival].points >= FAILURE && !clue.sense.is_grave
     }
 
-    /// Nothing suggests that the fault lies deeper: no rule knows causes of it, and nothing else had begun to complain.
-    fn is_the_root(&self, cause: usize, lead: f64) -> bool {
+    /// Nothing else had begun to complain, which would suggest that the fault lies deeper.
+    fn is_the_root(&self, cause: usize) -> bool {
         const NEAREST: usize = 60;
         let clue = &self.clues[cause];
-        let has_known_causes = clue.rule.is_some_and(|rule| !self.grounds.evidence.causes_of_rules[rule].is_empty());
         let is_loose_end = |other: usize| {
             let (loose, sense) = (&self.clues[other], self.clues[other].sense);
             let is_own_complaint = (sense.complains || loose.level >= Some(Level::Warn))
@@ -141,8 +147,7 @@ impl Case<'_> {
                 && !self.is_same_story(other, cause)
                 && !rhythm::outlasts(clue, loose)
         };
-        let is_beyond_doubt = clue.sense.has_traceback && clue.blames.is_empty() && lead >= 2.0 * CLEAR_LEAD;
-        (!has_known_causes || is_beyond_doubt) && !self.around(cause, NEAREST).into_iter().any(is_loose_end)
+        !self.around(cause, NEAREST).into_iter().any(is_loose_end)
     }
 
     /// `ranked` has the best first.
@@ -177,7 +182,7 @@ impl Case<'_> {
         let is_shown = says_why(clue)
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD
-            && (clue.is_stated() || self.is_the_root(best.cause, lead));
+            && (clue.is_stated() || is_borne_out(best, clue) && self.is_the_root(best.cause));
         let alternatives = rivals
             .iter()
             .map(|rival| Alternative { cause: rival.cause, confidence: short_of_shown(&self.clues[rival.cause]) });
