@@ -19,6 +19,8 @@ use crate::model::change::How;
 const CLEAR_LEAD: f64 = 2.0;
 /// An error that gives a reason scores less than this by its own words. The rest must come from other records.
 const BORNE_OUT: f64 = 14.0;
+/// Where a rule knows failures that lead to it, one of those may be logged in unknown words, and so more is needed.
+const BEYOND_DOUBT: f64 = 17.0;
 /// The bundle must tie so much of the harm to the cause.
 const SHOWN_SHARE: f64 = 0.3;
 /// A rival that is further behind than this is not worth reading.
@@ -42,11 +44,6 @@ pub struct Alternative {
 fn says_why(clue: &Clue) -> bool {
     let is_own_exception = clue.sense.has_traceback && !clue.sense.is_symptom;
     (clue.sense.gives_reason || is_own_exception) && !clue.sense.is_suspicion
-}
-
-/// A crash in the program's own code, and a container's last words, need no second witness.
-fn is_borne_out(best: &Hypothesis, clue: &Clue) -> bool {
-    best.score >= BORNE_OUT || clue.sense.is_bug || clue.sense.is_last_word
 }
 
 /// A probe says how a pod fails, and the reason may lie deeper.
@@ -150,42 +147,62 @@ impl Case<'_> {
         !self.around(cause, NEAREST).into_iter().any(is_loose_end)
     }
 
+    /// A program's own exception that has no close rival, and a container's last words, need no second witness.
+    fn is_borne_out(&self, best: &Hypothesis, lead: f64) -> bool {
+        let clue = &self.clues[best.cause];
+        let has_known_causes = clue.rule.is_some_and(|rule| !self.grounds.evidence.causes_of_rules[rule].is_empty());
+        let is_own_exception = clue.sense.has_traceback && clue.blames.is_empty() && lead >= 2.0 * CLEAR_LEAD;
+        let has_witness = best.score >= if has_known_causes { BEYOND_DOUBT } else { BORNE_OUT };
+        has_witness || is_own_exception || clue.sense.is_last_word && !has_known_causes
+    }
+
+    fn is_rival(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
+        let other = &self.clues[rival.cause];
+        let is_routine = other.form == Form::Message && other.level < Some(Level::Warn) && !other.sense.complains;
+        let is_mere_result =
+            matches!(other.form, Form::Answer(_)) || is_routine && best.score - rival.score > CLEAR_LEAD;
+        !is_mere_result && !self.is_same_story(best.cause, rival.cause)
+    }
+
+    /// What goes wrong in a server's clients does not take the server down.
+    fn is_client_of_outage(&self, rival: usize, cause: usize) -> bool {
+        let (client, server) = (&self.clues[rival], &self.clues[cause]);
+        let calls_it = self.reach(client.thing, server.thing).is_some_and(|reach| reach.calls > 0);
+        matches!(server.form, Form::Outage(_))
+            && client.is_logged()
+            && calls_it
+            && self.reach(server.thing, client.thing).is_none()
+    }
+
+    fn is_worth_reading(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
+        let (other, behind) = (&self.clues[rival.cause], best.score - rival.score);
+        let is_hearsay = matches!(other.form, Form::Outage(_)) && other.sense.is_symptom;
+        let is_telling = !is_hearsay && !self.is_everyday(rival.cause) && !self.is_stale(rival.cause, best.cause);
+        behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause)
+    }
+
     /// `ranked` has the best first.
     pub fn judge(&self, ranked: &[Hypothesis]) -> (Confidence, Vec<Alternative>) {
         let (best, clue) = (&ranked[0], &self.clues[ranked[0].cause]);
-        let is_rival = |rival: &&Hypothesis| {
-            let other = &self.clues[rival.cause];
-            let is_routine = other.form == Form::Message && other.level < Some(Level::Warn) && !other.sense.complains;
-            let is_mere_result =
-                matches!(other.form, Form::Answer(_)) || is_routine && best.score - rival.score > CLEAR_LEAD;
-            !is_mere_result && !self.is_same_story(best.cause, rival.cause)
-        };
-        let in_the_running =
-            || ranked[1..].iter().take_while(|rival| best.score - rival.score < HOPELESS).filter(is_rival);
-        let lead = in_the_running().next().map_or(HOPELESS, |rival| best.score - rival.score);
-        let is_worth_reading = |rival: &&Hypothesis| {
-            let other = &self.clues[rival.cause];
-            let is_hearsay = matches!(other.form, Form::Outage(_)) && other.sense.is_symptom;
-            best.score - rival.score <= CLEAR_LEAD
-                || !is_hearsay && !self.is_everyday(rival.cause) && !self.is_stale(rival.cause, best.cause)
-        };
-        let mut rivals: Vec<&Hypothesis> = Vec::new();
-        for rival in in_the_running().filter(is_worth_reading) {
-            let is_told = |told: &&Hypothesis| {
-                self.is_same_story(told.cause, rival.cause) || self.adds_nothing(rival.cause, told.cause)
-            };
-            if rivals.len() < ALTERNATIVES && !rivals.iter().chain([&best]).any(is_told) {
-                rivals.push(rival);
-            }
-        }
-        let short_of_shown = |clue: &Clue| if may_say_why(clue) { Confidence::Likely } else { Confidence::Unknown };
+        let close = ranked[1..].iter().take_while(|rival| best.score - rival.score < HOPELESS);
+        let rivals = || close.clone().filter(|rival| self.is_rival(rival, best));
+        let lead = rivals().next().map_or(HOPELESS, |rival| best.score - rival.score);
         let is_shown = says_why(clue)
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD
-            && (clue.is_stated() || is_borne_out(best, clue) && self.is_the_root(best.cause));
-        let alternatives = rivals
-            .iter()
-            .map(|rival| Alternative { cause: rival.cause, confidence: short_of_shown(&self.clues[rival.cause]) });
+            && (clue.is_stated() || self.is_borne_out(best, lead) && self.is_the_root(best.cause));
+        let mut told = vec![best.cause];
+        for rival in rivals().filter(|rival| self.is_worth_reading(rival, best)).map(|rival| rival.cause) {
+            if !told.iter().any(|&told| self.is_same_story(told, rival) || self.adds_nothing(rival, told)) {
+                told.push(rival);
+            }
+            if told.len() > ALTERNATIVES {
+                break;
+            }
+        }
+        let short_of_shown = |clue: &Clue| if may_say_why(clue) { Confidence::Likely } else { Confidence::Unknown };
+        let alternatives =
+            told[1..].iter().map(|&cause| Alternative { cause, confidence: short_of_shown(&self.clues[cause]) });
         (if is_shown { Confidence::Shown } else { short_of_shown(clue) }, alternatives.collect())
     }
 }

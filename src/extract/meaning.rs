@@ -22,7 +22,7 @@ pub fn gives_reason(words: &str) -> bool {
         | unexpected\ token | malformed | no\ module\ named | has\ no\ attribute | exec\ format\ error | no\ such\ (?:host|table|column)
         | executable\ file\ not\ found | command\ not\ found | (?:secret|configmap|vhost|database|role|image|manifest)\ (?:[!-~]+\ )?(?:not\ found|unknown)
         | \bno\ [\w\ ]{3,24}\ (?:matching|was\ found) | \bno\ (?:\w+\ )?(?:key|certificate|credentials)\ found | \bno\ available\ (?:[^s\W]|s[^e]) | loop\ .{0,60}detected
-        | no\ such\ file | (?:service|user|project|table|column|key|domain|host)\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|disabled|sealed|locked)
+        | no\ such\ file | (?:service|user|project|table|column|key|domain|host)\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|sealed|locked) | (?:user|account|project|domain|service|trust\w*)\ (?:[!-~]+\ )?is\ disabled
         | (?:password|request|key|token|certificate|signature)\ (?:was\ )?rejected | rejected\ by\ policy | bad\ (?:ownership|permissions) | not\ equal
         | unable\ to\ find\ a | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
         | identical\ values | already\ (?:exists|issued|allocated|assigned|registered) | rate[\ -]?limit | \bno\ [\w.]+\ entry | not\ get\ lock"
