@@ -332,7 +332,7 @@ impl<'a> Pipeline<'a> {
         }
         locked(&self.drafts[unit]).unit.members[member].namings.extend(found.namings());
         let encoded = (!found.is_empty()).then(|| postcard::to_stdvec(&found).map_err(io::Error::other))?;
-        self.or_fail(encoded.and_then(|bytes| self.pack.append(&bytes)))
+        self.or_fail(encoded.and_then(|bytes| self.store(&bytes)))
     }
 
     fn index(&self, block: &[u8], reading: Reading) -> ParsedBlock {

@@ -163,7 +163,8 @@ impl Catalog {
         let (source, mut all) = (self.source(number), State::default());
         for (at, block) in (0..).map(|block| BlockRef { source: number, block }).zip(&source.member.blocks) {
             let Some(extent) = block.state else { continue };
-            let stored = self.read_packed(at, extent).and_then(|bytes| postcard::from_bytes(&bytes).ok());
+            let unpacked = self.read_packed(at, extent).and_then(|frame| zstd::decode_all(&frame[..]).ok());
+            let stored = unpacked.and_then(|bytes| postcard::from_bytes(&bytes).ok());
             let mut state: State = stored.ok_or_else(|| self.damaged(source.bundle))?;
             state
                 .places_mut()
