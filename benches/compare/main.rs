@@ -80,13 +80,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         100.0 * measure::size(&bench.scratch.join("kept")) as f64 / bytes as f64
     );
     println!("`report` parses {:.2} times its bytes\n", bench.parsed_by_report()? / bytes as f64);
-    let name = arguments.name.or_else(|| bench.some_name()).ok_or("no pod, guest or node is named; give --name")?;
-    println!(
-        "`trace NAME` is of {name}, which has {} records\n",
-        bench.indexed(&["trace", "--json", &name]).output().lines().count()
-    );
+    let name = arguments.name.or_else(|| bench.some_name());
+    if let Some(name) = &name {
+        let records = bench.indexed(&["trace", "--json", name]).output().lines().count();
+        println!("`trace NAME` is of {name}, which has {records} records\n");
+    }
     println!("| logbraid | time | CPU | heap | peer | time | ratio |\n|---|---|---|---|---|---|---|");
-    bench.folder_figures(&id, &name, failure["time"].as_str().unwrap_or("2000-01-01"));
+    bench.folder_figures(&id, name.as_deref(), failure["time"].as_str().unwrap_or("2000-01-01"));
     audit::compare(&bench)?;
     if !bench.is_large || arguments.archives {
         bench.archive_figures(arguments.bundles.first().filter(|_| arguments.grow.is_none()), bytes)?;
@@ -240,7 +240,7 @@ impl Bench {
         }
     }
 
-    fn folder_figures(&self, id: &str, name: &str, moment: &str) {
+    fn folder_figures(&self, id: &str, name: Option<&str>, moment: &str) {
         let report = |threads: &[&str], bundle: &str| self.unindexed(&[&["report"], threads].concat(), bundle);
         let largest = measure::files(Path::new(&self.folder))
             .into_iter()
@@ -260,9 +260,9 @@ impl Bench {
             ("incidents, indexed", self.indexed(&["incidents"])),
             ("show, indexed", self.indexed(&["show", largest_within, "--tail=10"])),
             ("explain ID, indexed", self.indexed(&["explain", id])),
-            ("trace NAME, indexed", self.indexed(&["trace", name])),
             ("why, indexed", self.indexed(&["why", "Exception during message handling"])),
         ];
+        scans.extend(name.map(|name| ("trace NAME, indexed", self.indexed(&["trace", name]))));
         scans.extend(kind.map(|kind| ("get, indexed", self.indexed(&["get", kind]))));
         self.compare("`rg -c ID`", self.ripgrep("-c", id), scans);
         let searches = vec![

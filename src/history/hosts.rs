@@ -53,7 +53,7 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
 fn outage_before(boot: &Period, endings: &[&Mark], signs: &SignsOfLife) -> Option<Period> {
     let until_boot = |how, start, shown_by| Period {
         end: Some(boot.start),
-        ended_by: Some(boot.shown_by.into()),
+        ended_by: Some(boot.shown_by),
         ..Period::new(What::Down, boot.thing, how, start, shown_by)
     };
     if let Some(shutdown) = endings.iter().find(|mark| mark.change == Change::Shutdown) {

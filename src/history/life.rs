@@ -315,7 +315,7 @@ impl Life<'_> {
     fn serve(&mut self, mark: &Mark) {
         let is_starting = self.last_start.filter(|start| mark.time - start <= SLOWEST_CHANGE);
         if let Some(last) = self.periods.last_mut().filter(|last| last.end.is_none() || last.end == is_starting) {
-            (last.end, last.ended_by) = (Some(mark.time), Some(mark.at().into()));
+            (last.end, last.ended_by) = (Some(mark.time), Some(mark.at()));
         }
         self.last_own_word = None;
     }

@@ -56,8 +56,7 @@ pub struct Period {
     pub count: u64,
     /// The record that shows it best. One in a state file has no time.
     pub shown_by: RecordRef,
-    /// Boxed, since months of logs can have a million changes, which have none.
-    pub ended_by: Option<Box<RecordRef>>,
+    pub ended_by: Option<RecordRef>,
 }
 
 impl Period {
@@ -76,7 +75,7 @@ impl Period {
     }
 
     pub fn evidence(&self) -> impl Iterator<Item = RecordRef> {
-        [self.shown_by].into_iter().chain(self.ended_by.as_deref().copied().filter(|end| *end != self.shown_by))
+        [self.shown_by].into_iter().chain(self.ended_by.filter(|end| *end != self.shown_by))
     }
 }
 

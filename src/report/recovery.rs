@@ -20,12 +20,12 @@ pub fn last_outage<'i>(
 ) -> Option<&'i Period> {
     let own = shown.iter().filter(|(clue, _)| found.subject.contains(&clue.thing) || clue.thing == shown[0].0.thing);
     let outages = own.filter_map(|(_, exhibit)| Some(&inquiry.periods[exhibit.period?]));
-    outages.filter(|outage| outage.ended_by.is_some()).max_by_key(|outage| outage.ended_by.as_deref().copied())
+    outages.filter(|outage| outage.ended_by.is_some()).max_by_key(|outage| outage.ended_by)
 }
 
 /// The end of the outage of the thing at fault, or else the first success in a log that had failed requests.
 pub fn record(inquiry: &Inquiry, found: &diagnose::Incident, shown: &[(&Clue, &Exhibit)]) -> Result<Option<Event>> {
-    if let Some(end) = last_outage(inquiry, found, shown).and_then(|outage| outage.ended_by.as_deref().copied()) {
+    if let Some(end) = last_outage(inquiry, found, shown).and_then(|outage| outage.ended_by) {
         return Ok(records::at(inquiry.catalog, [end])?.remove(&end));
     }
     let answers = shown.iter().filter(|(clue, _)| matches!(clue.form, Form::Answer(500..)));
