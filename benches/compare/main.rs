@@ -171,8 +171,12 @@ impl Bench {
 
     fn some_name(&self) -> Option<String> {
         let first = |pattern: &str| {
-            let mut search =
-                Job::new(&["sh", "-c", r#"rg -oNI -m1 --no-ignore --sort=path -r '$1' "$1" "$2" | head -1"#, "sh"]);
+            let mut search = Job::new(&[
+                "sh",
+                "-c",
+                r#"rg -oNI -m1 --no-ignore --no-unicode --sort=path -r '$1' "$1" "$2" | head -1"#,
+                "sh",
+            ]);
             search.words.extend([pattern.to_owned(), self.folder.clone()]);
             search.output().lines().next().map(str::to_owned)
         };
