@@ -241,3 +241,18 @@ fn syslog_with_a_date_and_no_zone_names_its_host_and_program() {
     );
     says(&desk.run(&["history", "syslog"]).out, "shop.service on db-1 exited");
 }
+
+#[test]
+fn a_ceph_cluster_is_well_again_when_its_last_check_clears() {
+    let desk = Desk::new();
+    let said = |time, message| syslog(time, "mon-1", "ceph-mon[7]", &format!("log_channel(cluster) log {message}"));
+    let log = said("10:00:00", "[WRN] : Health check failed: 1 osds down (OSD_DOWN)")
+        + &said("10:20:00", "[INF] : Health check cleared: OSD_DOWN (was: 1 osds down)")
+        + &said("10:20:03", "[WRN] : Health check update: Reduced data availability: 4 pgs down (PG_AVAILABILITY)")
+        + &said("10:20:05", "[INF] : Health check cleared: PG_AVAILABILITY (was: 4 pgs down)")
+        + &said("10:30:00", "[DBG] : osdmap e12: 3 total, 3 up, 3 in");
+    desk.file("b/syslog", log);
+    let periods = desk.rows(&["history", "b"]);
+    assert!(periods.iter().any(|period| period["name"] == "ceph"), "{periods:#?}");
+    assert!(periods.iter().all(|period| period["end"].is_string()), "{periods:#?}");
+}
