@@ -40,7 +40,7 @@ impl<'a> Step<'a> {
             lower: below,
             ties,
             fit,
-            is_in_planned_work: case.harms[lower].phase.is_some(),
+            is_in_planned_work: case.harms[lower].phase.is_some() && !(below.rule.is_some() && above.course.is_ongoing),
         })
     }
 

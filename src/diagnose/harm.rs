@@ -97,6 +97,8 @@ fn of_outage(clue: &Clue, grounds: &Grounds) -> f64 {
         let is_at_boot = boot.is_some_and(|(host, time)| grounds.phases.holds(Scope::Thing(host), Phase::Boot, time));
         is_process && system.program(clue.thing).is_none() && is_at_boot
     };
+    let is_standby = system[clue.thing].thing.kind == ThingKind::Backend;
+    let passed_unfelt = || !clue.course.is_ongoing && (length(clue) < ELECTION || is_standby);
     match () {
         // A socket is no process, and its service tells whether anything was lost.
         () if system[clue.thing].thing.name.ends_with(".socket") => BLIP,
@@ -107,7 +109,7 @@ fn of_outage(clue: &Clue, grounds: &Grounds) -> f64 {
         () if is_stranger => BLIP,
         // Data that cannot be served is lost to every client, though the bundles may hold none's log.
         () if clue.form == Form::Outage(How::Unavailable) => OUTAGE + tenfolds((length(clue) / MINUTE) as u64),
-        () if clue.form == Form::Outage(How::Unhealthy) && !clue.course.is_ongoing && length(clue) < ELECTION => BLIP,
+        () if clue.form == Form::Outage(How::Unhealthy) && passed_unfelt() => BLIP,
         () if clue.form == Form::Outage(How::Unhealthy) => FAILURE,
         () => OUTAGE,
     }

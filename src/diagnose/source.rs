@@ -1,8 +1,9 @@
 //! Does the best hypothesis only pass on what another says? Then that other is the cause, whatever their scores.
 
 use super::case::Case;
+use super::harm::is_crash_loop;
 use super::hypothesis::{DYING, Hypothesis, is_right_before};
-use super::ties::Tie;
+use super::ties::{SLACK, Tie};
 use crate::evidence::clue::{Clue, Form};
 use crate::model::change::How;
 
@@ -14,6 +15,7 @@ impl Case<'_> {
             let signs = [
                 Self::is_quoted_by_caller,
                 Self::is_why_it_was_refused,
+                Self::is_why_it_was_denied,
                 Self::is_more_exact,
                 Self::is_why_it_stays_down,
             ];
@@ -45,6 +47,13 @@ impl Case<'_> {
         is_refusal && is_blamed && ties.has(Tie::Request) && said.thing != self.clues[caller].thing
     }
 
+    /// A program learns only that it may not. The kernel logs at that moment which policy forbids it.
+    fn is_why_it_was_denied(&self, denial: usize, denied: usize) -> bool {
+        let (said, told) = (&self.clues[denial], &self.clues[denied]);
+        let begin_together = said.onset().zip(told.onset()).is_some_and(|(own, other)| (own - other).abs() <= SLACK);
+        said.sense.denies && told.sense.was_denied && begin_together && self.ties(denial, denied).has(Tie::Neighbour)
+    }
+
     /// A program tells of one fault in several lines, of which this one says where it lies.
     fn is_more_exact(&self, rival: usize, best: usize) -> bool {
         let (said, told) = (&self.clues[rival], &self.clues[best]);
@@ -61,9 +70,10 @@ impl Case<'_> {
     }
 }
 
-/// A process said what it lacked or whom it missed, and exited with no other reason.
+/// A process exited with no reason but what it had just said: what it lacked, whom it missed, or the same error each time.
 fn is_why_it_exited(said: &Clue, exit: &Clue) -> bool {
-    let is_telling = said.sense.gives_reason || said.sense.is_unanswered && !said.blames.is_empty();
+    let comes_with_each = is_crash_loop(exit) && said.course.count == exit.course.count && !said.sense.is_symptom;
+    let is_telling = said.sense.gives_reason || said.sense.is_unanswered && !said.blames.is_empty() || comes_with_each;
     let is_its_own = said.thing == exit.thing && said.is_error() && !said.is_exit();
     let is_unexplained = exit.is_exit() && !exit.sense.gives_reason;
     is_unexplained && is_its_own && is_telling && is_right_before(&said.course.moments, exit)

@@ -70,6 +70,10 @@ pub struct Sense {
     pub is_symptom: bool,
     /// A call got no answer at all.
     pub is_unanswered: bool,
+    /// The kernel did not let it do something.
+    pub was_denied: bool,
+    /// AppArmor or SELinux says what it did not let a program do.
+    pub denies: bool,
     /// A fault that brings others down, such as a full disk.
     pub is_grave: bool,
     /// Its rule reads from it which pool, node or account is at fault.

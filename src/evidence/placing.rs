@@ -21,6 +21,7 @@ pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clu
     clue.thing = match about.or_else(|| subject_of_event(&exhibit)) {
         Some(pod) if pod.kind == ThingKind::Pod => system.pod(&pod_name(&pod), None, state),
         Some(thing) => system.thing(&thing, host),
+        None if let Some(host) = host.filter(|_| is_about_its_host(&clue, &names, writer, system)) => host,
         None => system.behind_tag(writer),
     };
     clue.blames.extend(backend.map(|name| (system.backend(&name, host), Sureness::Shown)));
@@ -64,6 +65,11 @@ pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clu
     add_new(&mut clue.keys.names, endpoints.iter().map(|called| key(&called.to_string())));
     add_own_resource(&mut clue, system);
     (clue, exhibit)
+}
+
+/// systemd runs the whole host, so a known fault in which it names no unit concerns all that runs there.
+fn is_about_its_host(clue: &Clue, names: &[String], writer: ThingId, system: &System) -> bool {
+    system[writer].thing.name == "systemd" && clue.rule.is_some() && !clue.sense.is_symptom && names.is_empty()
 }
 
 /// A database or a broker names the client whose connection it lost or refused, and does not call that client.

@@ -197,6 +197,8 @@ fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -> Se
         complains: meaning::complains(said) || has_traceback || known.is_some(),
         is_symptom: !gives_reason && (meaning::is_symptom(verdict) || known.is_some() || loses_work && !has_traceback),
         is_unanswered: meaning::is_unanswered(verdict),
+        was_denied: meaning::was_denied(said),
+        denies: meaning::denies(said),
         is_bug: has_traceback && meaning::is_bug(words),
         is_grave: known.is_some_and(|rule| rule.grave),
         loses_work,

@@ -5,7 +5,7 @@ use crate::base::text::{bytes_regex, regex};
 /// It gives a reason that the writer found out for itself: a limit, a refusal, something missing, expired or corrupt.
 pub fn gives_reason(words: &str) -> bool {
     let words = &*without_retries(words);
-    is_systems_error(words) || !misses_socket(words) && bytes_regex!(
+    is_systems_error(words) || explains(words) || !misses_socket(words) && bytes_regex!(
         r"(?xi-u)
           no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | (?-i:READONLY) | file\ too\ large
         | out\ of\ (?:memory|disk|space|shared) | \bOOM | cannot\ allocate | too\ many | too\ (?:slow|small|low|old) | exhausted | quota\ ?exceed | (?:over|exceed\w*)\ ?(?:\w+\ ){0,2}quota
@@ -30,6 +30,18 @@ pub fn gives_reason(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
+/// Whatever the fault is, a writer that knows it says what to change, or which bound or rule was broken.
+fn explains(words: &str) -> bool {
+    bytes_regex!(
+        r"(?xi-u) (?:try|consider|please)\ (?:increas|rais|sett?|add|enabl|install|upgrad|resiz)(?:e|ing)?\b
+        | you\ (?:may\ |might\ |will\ )?(?:need\ to|must|should|can)\ (?:add|set|increase|raise|enable|install|upgrade|resize|specify)
+        | too\ ?(?:big|large) | (?:larger|greater|bigger|smaller|lower)\ than\ (?:\w+\ ){0,2}(?:max|min|limit|allowed)
+        | \bdisallow | does\ not\ support | is\ blocked\ because | has\ (?:a\ )?duplicate | were\ invalid
+        | \bno\ [\w\ -]{3,30}\ (?:found\ for|is\ available\ for) | (?-i:\b(?:ENOSPC|EMFILE|ENFILE|ENOMEM|EDQUOT|EROFS|EACCES|EADDRINUSE)\b)"
+    )
+    .is_match(words.as_bytes())
+}
+
 /// That a program has run out of attempts says nothing of why they failed.
 fn without_retries(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
@@ -48,6 +60,16 @@ fn is_systems_error(words: &str) -> bool {
         | undefined\ symbol | cannot\ open\ shared\ object"
     )
     .is_match(words.as_bytes())
+}
+
+/// The kernel did not let it do something.
+pub fn was_denied(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)permission denied|operation not permitted").is_match(words.as_bytes())
+}
+
+/// AppArmor or SELinux says what it did not let a program do.
+pub fn denies(words: &str) -> bool {
+    bytes_regex!(r#"(?-u)apparmor="DENIED"|avc: +denied .*permissive=0"#).is_match(words.as_bytes())
 }
 
 /// A server that is gone takes its socket's file with it.

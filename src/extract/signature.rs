@@ -67,6 +67,9 @@ fn describe_message(record: &Record, template: &mut Vec<u8>, mut mask_text: impl
         template.extend(unit);
         first = &first[unit.len()..];
     }
+    if let Some(confined) = confined_program(record, first) {
+        template.extend([confined, b": "].concat());
+    }
     let cause = exception::last(record.lines).or(Some(record.head.cause).filter(|cause| !cause.is_empty()));
     let Some(cause) = cause else {
         mask_text(first, 2 * MESSAGE_BYTES, template);
@@ -104,6 +107,14 @@ fn describe_message(record: &Record, template: &mut Vec<u8>, mut mask_text: impl
 fn template_instance<'a>(record: &Record<'_, 'a>) -> Option<&'a [u8]> {
     (record.head.program == b"systemd").then_some(())?;
     Some(bytes_regex!(r"(?-u)^[\w-]+@(?:\d{1,4}|[a-zA-Z][\w.-]*)\.service:").find(record.lines[0])?.as_bytes())
+}
+
+/// Whom AppArmor or SELinux denied something. Most hosts have one program that is denied all day, which must hide no other.
+fn confined_program<'a>(record: &Record, line: &'a [u8]) -> Option<&'a [u8]> {
+    let is_audit = [&b"["[..], b"audit", b"AVC", b"avc", b"type="].iter().any(|start| line.starts_with(start));
+    (is_audit && record.head.logger.is_empty()).then_some(())?;
+    let denial = bytes_regex!(r#"(?-u)(?:apparmor="DENIED".*? profile|avc: +denied .*? comm)="(libvirt|[^"\d]+)"#);
+    Some(denial.captures(line)?.get(1)?.as_bytes())
 }
 
 /// Drops a leading `[instance: UUID]` or `[UUID]`, which the same message has only sometimes.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Period, SignsOfLife, Sources, What, in_state};
 use crate::base::stamp::{MINUTE, Micros};
+use crate::base::text::regex;
 use crate::digest::Mark;
 use crate::model::change::{Change, How};
 use crate::model::fact::Topic;
@@ -35,6 +36,7 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
     for mark in sources.digest.marks.iter().filter(|mark| matches!(mark.change, Change::Shutdown | Change::Teardown)) {
         system[system.writer(mark.lane)].host.into_iter().for_each(|host| endings.entry(host).or_default().push(mark));
     }
+    let resets: Vec<&Mark> = sources.digest.marks.iter().filter(|mark| resets_a_host(mark)).collect();
     let mut periods = Vec::new();
     for (host, mut boots) in boots {
         boots.sort_by_key(|boot| boot.start);
@@ -42,7 +44,8 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
         let (signs, mut since) = (SignsOfLife::in_lanes(lanes, sources), Micros::MIN);
         for boot in boots {
             let own = endings.get(&host).into_iter().flatten().filter(|mark| (since..boot.start).contains(&mark.time));
-            periods.extend(outage_before(&boot, &own.copied().collect::<Vec<_>>(), &signs));
+            let outage = outage_before(&boot, &own.copied().collect::<Vec<_>>(), &signs);
+            periods.extend(outage.map(|outage| as_ordered(&outage, &resets, sources, system).unwrap_or(outage)));
             since = boot.start;
             periods.push(boot);
         }
@@ -62,4 +65,25 @@ fn outage_before(boot: &Period, endings: &[&Mark], signs: &SignsOfLife) -> Optio
     let last_alive = signs.last_before(boot.start - MINUTE / 6).filter(|last| boot.start - last < LONGEST_CRASH)?;
     let was_stopping = endings.last().is_some_and(|mark| last_alive - mark.time < LAST_MOMENTS);
     Some(until_boot(if was_stopping { How::Rebooted } else { How::Crashed }, last_alive, boot.shown_by))
+}
+
+fn resets_a_host(mark: &Mark) -> bool {
+    let cuts_power =
+        regex!(r"\b(?:fence|stonith_admin .*(?:-[BF]|--reboot)|power (?:cycle|reset|off)|virsh (?:destroy|reset))\b");
+    mark.change == Change::Command && mark.subject.as_deref().is_some_and(|command| cuts_power.is_match(command))
+}
+
+/// A host that someone resets logs no shutdown. One that had already fallen silent by then did crash.
+fn as_ordered(outage: &Period, resets: &[&Mark], sources: &Sources, system: &System) -> Option<Period> {
+    let (name, end) = (&system[outage.thing].thing.name, outage.end.filter(|_| outage.how == How::Crashed)?);
+    let names_it = |command: &str| command.split([' ', '.', '=']).any(|word| Some(word) == name.split('.').next());
+    let is_its_own = |mark: &&&Mark| {
+        (outage.start - MINUTE..end).contains(&mark.time) && mark.subject.as_deref().is_some_and(names_it)
+    };
+    let order = resets.iter().find(is_its_own)?;
+    let lanes =
+        (0..sources.digest.lanes.len() as u32).filter(|&lane| system[system.writer(lane)].host == Some(outage.thing));
+    let last_alive = SignsOfLife::in_lanes(&lanes.collect::<Vec<_>>(), sources).last_before(order.time + MINUTE)?;
+    let (start, shown_by, by) = (order.time, order.at(), order.by.clone());
+    (start - last_alive <= LAST_MOMENTS).then(|| Period { how: How::Rebooted, start, shown_by, by, ..outage.clone() })
 }

@@ -104,7 +104,7 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
     periods.extend(stated::changes(sources, system));
     let mut lives = life::periods(sources, &periods, system);
     stated::add_outages(sources, system, &mut lives);
-    excuse_what_others_missed(system, &mut lives);
+    excuse_what_others_missed(system, &periods, &mut lives);
     excuse_what_was_removed(&periods, &mut lives);
     excuse_what_had_yet_to_start(sources, system, &mut lives);
     periods.extend(lives);
@@ -155,8 +155,11 @@ fn at_path(path: &str) -> Option<Thing> {
 }
 
 /// A backend or a cluster that misses something which was stopped on purpose has not failed.
-fn excuse_what_others_missed(system: &System, periods: &mut [Period]) {
+fn excuse_what_others_missed(system: &System, changes: &[Period], periods: &mut [Period]) {
     let mut planned: HashMap<ThingId, Vec<Span>> = HashMap::default();
+    for order in changes.iter().filter(|change| orders_a_restart(change)) {
+        planned.entry(order.thing).or_default().push(Span::at(order.start).widened(0, NOTICED_WITHIN));
+    }
     for (period, end) in
         periods.iter().filter(|period| period.is_planned_outage()).filter_map(|period| Some((period, period.end?)))
     {
@@ -175,10 +178,16 @@ fn excuse_what_others_missed(system: &System, periods: &mut [Period]) {
         let is_within = |stop: &Span| {
             stop.contains(period.start) && period.end.is_some_and(|end| end <= stop.last + NOTICED_WITHIN)
         };
-        if near.filter_map(|(thing, _)| planned.get(&thing)).flatten().any(is_within) {
+        let with_its_host = |(thing, _)| [Some(thing), system[thing].host.filter(|_| thing != period.thing)];
+        if near.flat_map(with_its_host).filter_map(|thing| planned.get(&thing?)).flatten().any(is_within) {
             period.how = How::Stopped;
         }
     }
+}
+
+fn orders_a_restart(change: &Period) -> bool {
+    change.how == How::Command
+        && change.detail.as_deref().is_some_and(|line| line.split(' ').any(|word| word == "restart"))
 }
 
 /// A proxy that starts together with its servers misses them for a moment.

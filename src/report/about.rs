@@ -161,7 +161,7 @@ pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
 }
 
 /// The customer describes the sign that they saw, and means whatever lies behind it: an earlier fault of the same
-/// program, or of one that it calls, which had not ended, or a proven one that was in the running as the sign's cause.
+/// program, or of one that it calls, which had not ended, or one with a known reason that was in the running as the sign's cause.
 fn may_explain(inquiry: &Inquiry, fault: &diagnose::Incident, sign: &diagnose::Incident) -> bool {
     let (clues, system) = (&inquiry.evidence.clues, &inquiry.system);
     let (cause, seen) = (&clues[fault.cause()], &clues[sign.cause()]);
@@ -173,8 +173,9 @@ fn may_explain(inquiry: &Inquiry, fault: &diagnose::Incident, sign: &diagnose::I
     let is_same_program = |thing| system[thing].family.is_some() && system[thing].family == system[seen.thing].family;
     let is_near =
         [cause.thing, fault.subject[0]].into_iter().any(|thing| thing == seen.thing || is_same_program(thing));
-    let is_its_rival = sign.alternatives.iter().any(|rival| rival.cause == fault.cause());
-    let is_surer = fault.confidence == Confidence::Shown && sign.confidence != Confidence::Shown;
+    let is_its_rival = sign.alternatives.iter().any(|rival| fault.clues.contains(&rival.cause));
+    let is_sure = fault.confidence == Confidence::Shown || fault.confidence == Confidence::Likely && is_under_way;
+    let is_surer = is_sure && sign.confidence != Confidence::Shown;
     is_its_rival && is_surer
         || is_under_way
             && is_near
