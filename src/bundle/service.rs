@@ -72,8 +72,8 @@ pub fn of_program(program: &str) -> &str {
 
 /// A snap's daemon logs as `SNAP.APP`, and its unit is `snap.SNAP.APP`. An app whose name says little keeps the snap's.
 fn daemon_of_snap(name: &str) -> &str {
-    const ENDINGS_OF_FILES: [&str; 12] =
-        ["sh", "py", "pl", "rb", "js", "bin", "exe", "real", "local", "init", "desktop", "distrib"];
+    const ENDINGS_OF_FILES: [&str; 13] =
+        ["sh", "py", "pl", "rb", "js", "bin", "exe", "real", "local", "init", "desktop", "distrib", "smp"];
     const VAGUE_APPS: [&str; 8] = ["osd", "mon", "mgr", "mds", "agent", "supervisor", "pebble", "activate"];
     let name = name.strip_prefix("snap.").unwrap_or(name);
     let is_word = |part: &str| {

@@ -66,7 +66,8 @@ impl Case<'_> {
         let (first, second) = (&self.clues[a], &self.clues[b]);
         let quotes = self.ties(a, b).has(Tie::Quote) || self.ties(b, a).has(Tie::Quote);
         let is_alike = first.signature.is_some() && first.signature == second.signature
-            || first.rule.is_some() && first.rule == second.rule;
+            || first.rule.is_some() && first.rule == second.rule
+            || first.thing == second.thing && self.ties(a, b).has(Tie::Rule);
         let is_twin = first.is_stated()
             && first.form == second.form
             && self.system[first.thing].owner == self.system[second.thing].owner;
@@ -178,7 +179,11 @@ impl Case<'_> {
         let (other, behind) = (&self.clues[rival.cause], best.score - rival.score);
         let is_hearsay = matches!(other.form, Form::Outage(_)) && other.sense.is_symptom;
         let is_telling = !is_hearsay && !self.is_everyday(rival.cause) && !self.is_stale(rival.cause, best.cause);
-        behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause)
+        let is_noise = other.sense.is_harmless
+            || other.sense.is_clients_fault && self.clues[best.cause].sense.is_unanswered
+            || self.is_start_up_chatter(rival.cause)
+            || other.course.is_steady && !other.sense.gives_reason && !self.clues[best.cause].course.is_steady;
+        !is_noise && (behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
     }
 
     /// `ranked` has the best first.

@@ -12,6 +12,7 @@ use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::evidence::clue::{Clue, Form};
 use crate::evidence::cluster::Trouble;
+use crate::history::phases::Phase;
 use crate::system::ThingId;
 
 /// The suspects of a wave are sought around its heaviest harms, and so many on each side of each.
@@ -304,8 +305,7 @@ impl Case<'_> {
         };
         // Any program logs something just before any harm.
         let is_routine = clue.form == Form::Message
-            && clue.level < Some(Level::Warn)
-            && !clue.sense.complains
+            && (clue.level < Some(Level::Warn) && !clue.sense.complains || self.is_start_up_chatter(suspect))
             && !clue.sense.is_last_word;
         let singles_it_out = |&harm: &usize| {
             [Tie::Itself, Tie::Resource, Tie::Name, Tie::Together]
@@ -321,6 +321,13 @@ impl Case<'_> {
             && !is_anothers_client(wave[0])
             && (!is_routine || wave.iter().any(singles_it_out))
             && (!is_strangers_exit || wave.iter().any(is_missed))
+    }
+
+    /// Programs grumble at each start about settings with which they then run well.
+    pub fn is_start_up_chatter(&self, number: usize) -> bool {
+        let clue = &self.clues[number];
+        let is_telling = clue.is_error() || clue.rule.is_some() || clue.sense.gives_reason || clue.sense.is_symptom;
+        self.harms[number].phase == Some(Phase::Restart) && clue.is_lone() && !is_telling
     }
 
     pub fn weigh(&self, suspect: usize, wave: &[usize]) -> Hypothesis {

@@ -54,11 +54,16 @@ impl Case<'_> {
         said.sense.denies && told.sense.was_denied && begin_together && self.ties(denial, denied).has(Tie::Neighbour)
     }
 
-    /// A program tells of one fault in several lines, of which this one says where it lies.
+    /// A program tells of one fault in several lines, of which this one says where it lies, or is known to lead to the other.
     fn is_more_exact(&self, rival: usize, best: usize) -> bool {
         let (said, told) = (&self.clues[rival], &self.clues[best]);
-        let is_same_fault = said.rule == told.rule && self.lag(rival, best).is_some_and(|lag| lag.abs() <= DYING);
-        is_same_fault && said.sense.names_the_part && !told.sense.names_the_part && told.is_logged()
+        let names_the_part = said.rule == told.rule && said.sense.names_the_part && !told.sense.names_the_part;
+        let leads_to_it = said.rule != told.rule
+            && said.thing == told.thing
+            && said.sense.gives_reason
+            && self.ties(rival, best).has(Tie::Rule);
+        let is_same_fault = self.lag(rival, best).is_some_and(|lag| lag.abs() <= DYING);
+        is_same_fault && (names_the_part || leads_to_it) && told.is_logged()
     }
 
     /// It was stopped in order to be started again, and each start has failed since.

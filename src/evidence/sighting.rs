@@ -320,7 +320,8 @@ fn headline_words(record: &Record, said: &str) -> String {
     } else {
         first.to_owned()
     };
-    let first = regex!(r"^\[(?: *\d+\.\d+|instance: \S+)\] ?").replace(&first, "");
+    // The kernel's uptime, Nova's instance, and PostgreSQL's process, account and level.
+    let first = regex!(r"^\[(?: *\d+\.\d+|instance: \S+)\] ?|^\[\d+\] (?:\S+@\S+ )?[A-Z]+:  ").replace(&first, "");
     let java =
         regex!(r"(?m)^(?:Caused by: )?((?:[a-z0-9]+\.)+[A-Za-z$]*(?:Exception|Error)\b.*)").captures_iter(said).last();
     match exception::last(record.lines).map(text::decode).or(java.map(|found| found[1].to_owned().into())) {

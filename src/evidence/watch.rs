@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::base::stamp::Micros;
 use crate::digest::{Digest, Lane};
 use crate::query::{Catalog, Span};
 
@@ -32,7 +33,12 @@ impl WatchedSpans {
         let files = || lane.sources.iter().map(|&source| catalog.source(source));
         let is_busy = files().map(|file| file.member.records).sum::<u64>() >= BUSY_RECORDS + 2 * count;
         let own = files().filter_map(|file| file.span()).reduce(Span::union).filter(|_| is_busy);
-        Some(Span { first: own.map_or(machine.first, |own| own.first.max(machine.first)), ..machine })
+        // A proxy that writes to the system's log shows nothing of the requests from before its own start.
+        let is_proxy = || catalog.programs.of(&lane.name.service).is_some_and(|program| program.proxy);
+        let in_shared_file =
+            lane.activity.span().filter(|_| lane.activity.count() >= BUSY_RECORDS + 2 * count && is_proxy());
+        let first = own.into_iter().chain(in_shared_file).map(|span| span.first).fold(machine.first, Micros::max);
+        Some(Span { first, ..machine })
     }
 }
 

@@ -14,7 +14,7 @@ pub fn gives_reason(words: &str) -> bool {
         | denied | not\ (?:permitted|allowed|authorized) | forbidden | authentication\ (?:failed|required) | NOAUTH | WRONGPASS | login\ (?:was\ )?refused
         | (?:is|are)\ required | invalid\ character | (?:invalid|wrong|incorrect|bad)\ (?:auth\b|challenge|signature|password|credentials|key|name|config|value|option|argument|literal|parameter|number|port)
         | \bexpired\b | not\ (?:yet\ valid|valid\ yet) | unknown\ (?:authority|ca) | verif(?:y|ication)\ failed | bad\ certificate
-        | certificate\ is\ valid\ for | already\ (?:in\ use|mounted|running) | corrupt | checksum | \bmismatch | inconsisten | incompatible
+        | certificate\ is\ valid\ for | (?:already|connection|port)\ in\ use | already\ (?:mounted|running) | corrupt | checksum | \bmismatch | inconsisten | incompatible
         | (?:does|do|did)(?:\ not|n't)\ (?:exist|match) | not\ supported | unsupported | would\ violate | deadlock\ (?:found|detected)
         | unknown\ (?:flag|option|command|variable|field|directive|setting|column|database|table|parameter|key) | unrecognized
         | (?:not\ |un)defined | (?:is\ not|must\ be)\ (?:set|specified|configured) | syntax\ ?error | (?:parse|parsing)\ (?:error|[!-~]*\ ?config)
@@ -42,11 +42,11 @@ fn explains(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
-/// That a program has run out of attempts says nothing of why they failed.
+/// That a program has run out of attempts or of time says nothing of why they failed.
 fn without_retries(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
-        | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached)"
+        | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired"
     )
     .replace_all(words, "")
 }
@@ -140,7 +140,7 @@ pub fn names_refusal(exception: &str) -> bool {
 pub fn blames_client(words: &str) -> bool {
     bytes_regex!(
         r#"(?xi-u) forbidden\ by\ rule | \(client\ error\) | client\ (?:intended|sent|denied|prematurely) | open\(\)\ .*failed\ \(2:.*client: | File\ does\ not\ exist:
-        | directory\ index\ of | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
+        | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
         | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | \[preauth\] | invalid\ user\b | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
     )
     .is_match(words.as_bytes())

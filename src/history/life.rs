@@ -231,6 +231,12 @@ impl Life<'_> {
     }
 
     fn stop(&mut self, mark: &Mark) {
+        // It gave up on its recovery, in the words of an orderly stop.
+        let has_just_failed =
+            |last: &&mut Period| last.how.is_exit() && last.end.is_some_and(|end| mark.time - end <= SECOND);
+        if let Some(last) = self.periods.last_mut().filter(has_just_failed) {
+            (last.end, last.ended_by) = (None, None);
+        }
         if self.open().is_none() && !self.is_host_down(Span::at(mark.time).widened(0, ONE_CHANGE)) {
             self.periods.push(Period::new(What::Down, self.thing, How::Stopped, mark.time, mark.at()));
         }

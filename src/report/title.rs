@@ -1,5 +1,7 @@
 //! The thing at fault and what happened to it, as a short sentence.
 
+use std::borrow::Cow;
+
 use super::history;
 use super::inquiry::Inquiry;
 use crate::base::text::{self, counted, regex};
@@ -110,14 +112,12 @@ fn ending(exit: &Clue, system: &System) -> &'static str {
 /// Errors wrap one another, so the reason stands last, and what leads up to it is left out.
 fn reason(words: &str) -> String {
     let plain =
-        regex!(r#"\\?"|\b(?:err|error|msg)=|^(?:\[?\w*\]? )?(?:ERROR|FATAL|WARN(?:ING)?):? +|^\d+#\d+: \*\d+ "#)
+        regex!(r#"\\?"|\b(?:err|error|msg)=|^(?:\[?\w*\]? )?(?:ERROR|FATAL|WARN(?:ING)?):? +|^\d+#\d+: \*\d+ |, client: \S+, server: .*"#)
             .replace_all(words, "");
     // A command's output is quoted with its line ends escaped.
     let lines = || plain.split("\\n");
     let plain = lines().find(|line| meaning::gives_reason(line)).or(lines().next()).unwrap_or_default();
-    // Addresses and IDs in brackets would crowd out the reason.
-    let aside = regex!(r" <[\d.]+>| \([^()]{40,}\)");
-    let plain = if plain.len() > QUOTED_CHARACTERS { aside.replace_all(plain, "") } else { plain.into() };
+    let plain = if plain.len() > QUOTED_CHARACTERS { without_asides(plain) } else { plain.into() };
     let starts = [0].into_iter().chain(plain.match_indices(": ").map(|(at, _)| at + 2));
     let is_too_long =
         |start: &usize| plain.len() - start > QUOTED_CHARACTERS && meaning::gives_reason(&plain[*start..]);
@@ -128,6 +128,15 @@ fn reason(words: &str) -> String {
         }
     }
     text::shorten(plain[start..].trim_end_matches('.'), QUOTED_CHARACTERS).into_owned()
+}
+
+/// Addresses, IDs and modules in brackets would crowd out the reason, unless that stands in them.
+fn without_asides(words: &str) -> Cow<'_, str> {
+    let aside = regex!(r" <[\d.]+>| \((?:\w+\.)+\w+Error\)| ?\((?:[^()]|\([^()]*\)){40,}\)");
+    let is_told_outside = meaning::gives_reason(&aside.replace_all(words, ""));
+    aside.replace_all(words, |found: &regex::Captures| {
+        if meaning::gives_reason(&found[0]) && !is_told_outside { found[0].to_owned() } else { String::new() }
+    })
 }
 
 /// The pod or instance that it failed on, where the reason does not name it.
@@ -179,4 +188,23 @@ fn of_trouble(trouble: Trouble, values: &str) -> String {
         Trouble::SelectsNoPod => "selects no pod",
     };
     fixed.to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_long_message_keeps_its_reason_and_loses_what_surrounds_it() {
+        for (words, expected) in [
+            (
+                "OperationalError: (pymysql.err.OperationalError) (1142, \"INSERT command denied to user 'shop'@'192.0.2.110' for table `shop`.`order_lines`\")",
+                "OperationalError: (1142, INSERT command denied to user 'shop'@'192.0.2.110' for table `shop`.`order_lines`)",
+            ),
+            (
+                "7#7: *9 open() \"/srv/a.css\" failed (13: Permission denied), client: 192.0.2.1, server: shop, request: \"GET /a.css\"",
+                "open() /srv/a.css failed (13: Permission denied)",
+            ),
+        ] {
+            assert_eq!(super::reason(words), expected);
+        }
+    }
 }

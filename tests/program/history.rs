@@ -47,6 +47,20 @@ fn a_start_with_no_stop_is_a_crash_and_one_after_a_stop_is_not() {
 }
 
 #[test]
+fn a_server_that_gives_up_on_its_recovery_was_not_stopped() {
+    let desk = Desk::new();
+    let last_words = [
+        "PANIC:  could not write to file \"pg_wal/xlogtemp.9\": No space left on device",
+        "LOG:  server process (PID 9) was terminated by signal 6: Aborted",
+        "LOG:  database system was not properly shut down; automatic recovery in progress",
+        "LOG:  database system is shut down",
+    ];
+    let log = every_five(0..60, "db-1", "postgres[7]", "LOG:  checkpoint complete")
+        + &last_words.map(|line| syslog("10:01:00", "db-1", "postgres[7]", line)).concat();
+    assert_eq!(periods(desk.file("b/var/log/syslog", log), &["b"]), ["down postgres killed 10:01:00 -"]);
+}
+
+#[test]
 fn a_quiet_log_is_no_outage() {
     let desk = Desk::new();
     let log = every_five(0..60, "app-1", "shop[7]", "order taken")

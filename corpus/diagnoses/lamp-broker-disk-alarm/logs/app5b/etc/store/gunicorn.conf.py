@@ -1,0 +1,8 @@
+bind = "10.0.7.13:8000"
+chdir = "/srv/store"
+workers = 3
+timeout = 10
+user = "www-data"
+group = "www-data"
+errorlog = "/var/log/store/error.log"
+capture_output = True
