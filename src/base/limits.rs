@@ -49,9 +49,10 @@ pub const SIGNATURES: Cap = Cap::new(
 pub const SIGNATURES_PER_LANE: usize = 200;
 pub const SHOWN_SIGNATURES: Cap =
     Cap::new(30, "only the first {most} of {all} kinds of warning and error are listed; `errors --limit N` lists more");
-pub const MARKS_OF_ONE_KIND: Cap = Cap::new(
-    100_000,
-    "one service starts or exits {all} times, and only the first {most} are counted; --since moves on to the later ones",
+/// With the periods that come of them they take about 110 MiB.
+pub const REPEATED_MARKS: Cap = Cap::new(
+    600_000,
+    "some starts, exits and changes repeat {all} times in all, and only the latest {most} are counted; --until moves on to earlier ones",
 );
 pub const STATUS_LINES: Cap =
     Cap::new(8, "status lists only {most} lines under each heading; `status --limit N` lists more, and --json all");

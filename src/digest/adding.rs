@@ -12,7 +12,7 @@ use super::routines::Routines;
 use super::{Digest, FINE_CELLS, Lane, LaneName, Scope, Tally, Track, lane_of};
 use crate::base::error::Result;
 use crate::base::level::Level;
-use crate::base::limits::{SIGNATURES, SIGNATURES_PER_LANE};
+use crate::base::limits::{REPEATED_MARKS, SIGNATURES, SIGNATURES_PER_LANE};
 use crate::base::stamp::{Micros, Stamp};
 use crate::extract::signature;
 use crate::knowledge::programs::PhraseNumber;
@@ -87,7 +87,7 @@ struct DigestBuilder<'a> {
 
 impl<'a> DigestBuilder<'a> {
     fn new(catalog: &'a Catalog, filter: &'a Filter, scope: Scope) -> Self {
-        let (digest, tally_numbers, tracks, signatures, late_signatures, marks) = Default::default();
+        let (digest, tally_numbers, tracks, signatures, late_signatures) = Default::default();
         Self {
             catalog,
             filter,
@@ -98,7 +98,7 @@ impl<'a> DigestBuilder<'a> {
             routines: Routines::default(),
             signatures,
             late_signatures,
-            marks,
+            marks: MarkList::new(REPEATED_MARKS.most()),
         }
     }
 
@@ -248,7 +248,7 @@ impl<'a> DigestBuilder<'a> {
 
     fn finish(mut self) -> Digest {
         self.digest.routines = self.routines.finish();
-        (self.digest.marks, self.digest.most_marks_of_a_kind) = self.marks.finish();
+        (self.digest.marks, self.digest.repeated_marks) = self.marks.finish();
         self.digest
     }
 }

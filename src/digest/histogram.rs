@@ -1,11 +1,11 @@
 //! Counts over time in bounded memory, as fine as the data allows.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::base::stamp::{Micros, SECOND};
 use crate::query::Span;
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub struct Cell {
     pub span: Span,
     pub count: u64,
@@ -23,7 +23,27 @@ pub struct Histogram {
     width: Micros,
     most_cells: usize,
     /// In order. Each starts in another multiple of the width.
+    #[serde(serialize_with = "as_steps", deserialize_with = "from_steps")]
     cells: Vec<Cell>,
+}
+
+/// A cell as the time since the one before, its length and its count, which take a few bytes where two times take sixteen.
+type Step = (Micros, Micros, u64);
+
+fn as_steps<S: Serializer>(cells: &[Cell], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut previous = 0;
+    serializer.collect_seq(cells.iter().map(|&Cell { span, count }| -> Step {
+        (span.first - std::mem::replace(&mut previous, span.first), span.length(), count)
+    }))
+}
+
+fn from_steps<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Cell>, D::Error> {
+    let mut first = 0;
+    let cell = |(pause, length, count): Step| {
+        first += pause;
+        Cell { span: Span { first, last: first + length }, count }
+    };
+    Ok(Vec::<Step>::deserialize(deserializer)?.into_iter().map(cell).collect())
 }
 
 impl Histogram {

@@ -8,12 +8,14 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use crate::base::limits::MARKS_OF_ONE_KIND;
 use crate::base::stamp::Micros;
 use crate::knowledge::programs::PhraseNumber;
 use crate::model::change::Change;
 use crate::query::{COPY_WINDOW, RecordRef};
 use crate::store::summary;
+
+/// A topic with fewer marks is always kept whole, so a unit that keeps crashing hides no other's exit.
+const REPETITIVE: usize = 1_000;
 
 /// What a mark says, and who says it.
 #[derive(Serialize, Deserialize)]
@@ -50,9 +52,12 @@ impl Deref for Mark {
     }
 }
 
-#[derive(Default)]
 pub struct MarkList {
     marks: Vec<Mark>,
+    /// So many marks of repetitive topics are kept, which are those from `horizon` on.
+    most_repeats: usize,
+    horizon: Micros,
+    next_trim: usize,
     /// By a hash of all that they say.
     kinds: HashMap<u128, Arc<MarkKind>>,
     /// For each kind, the number of its topic: its lane, change and subject, in whichever words.
@@ -62,14 +67,31 @@ pub struct MarkList {
 }
 
 impl MarkList {
-    /// Each unit has room of its own, so one that keeps crashing hides no other's exit.
+    pub fn new(most_repeats: usize) -> Self {
+        let (marks, kinds, topic_of_kind, topics, marks_of_topic) = Default::default();
+        let (horizon, next_trim) = (Micros::MIN, most_repeats);
+        Self { marks, most_repeats, horizon, next_trim, kinds, topic_of_kind, topics, marks_of_topic }
+    }
+
     pub fn add(&mut self, stored: &summary::Mark, lane: u32, at: RecordRef) {
-        let kind = self.kind(stored, lane);
-        let count = &mut self.marks_of_topic[self.topic_of_kind[kind.number as usize]];
-        *count += 1;
-        let mark =
-            Mark { kind, time: at.time.unwrap_or_default(), source: at.source, line: at.line, seconds: stored.seconds };
-        self.marks.extend((*count <= MARKS_OF_ONE_KIND.most()).then_some(mark));
+        let (kind, time) = (self.kind(stored, lane), at.time.unwrap_or_default());
+        self.marks_of_topic[self.topic_of_kind[kind.number as usize]] += 1;
+        self.marks.push(Mark { kind, time, source: at.source, line: at.line, seconds: stored.seconds });
+        if self.marks.len() > self.next_trim {
+            self.trim();
+            self.next_trim = self.marks.len() + self.marks.len().max(self.most_repeats) / 2;
+        }
+    }
+
+    /// All repetitive topics are cut at one time, or a start would be left without its stop and look like a crash.
+    fn trim(&mut self) {
+        let is_repeat = |mark: &Mark| self.marks_of_topic[self.topic_of_kind[mark.number as usize]] >= REPETITIVE;
+        let mut times: Vec<Micros> = self.marks.iter().filter(|mark| is_repeat(mark)).map(|mark| mark.time).collect();
+        if times.len() > self.most_repeats {
+            let surplus = times.len() - self.most_repeats;
+            self.horizon = self.horizon.max(*times.select_nth_unstable(surplus).1);
+        }
+        self.marks.retain(|mark| mark.time >= self.horizon || !is_repeat(mark));
     }
 
     fn kind(&mut self, summary::Mark { change, phrase, subject, by, .. }: &summary::Mark, lane: u32) -> Arc<MarkKind> {
@@ -85,11 +107,13 @@ impl MarkList {
         self.kinds.entry(xxh3_128_with_seed(&said, lane.into())).or_insert_with(new).clone()
     }
 
-    /// The marks in time order, and how many the commonest topic had before the cap.
+    /// The marks in time order, and how many the repetitive topics had before they were cut.
     pub fn finish(mut self) -> (Vec<Mark>, usize) {
+        self.trim();
         self.marks.par_sort_unstable_by_key(|mark| (mark.at(), mark.number));
         self.drop_copies();
-        (self.marks, self.marks_of_topic.into_iter().max().unwrap_or(0))
+        self.marks.shrink_to_fit();
+        (self.marks, self.marks_of_topic.into_iter().filter(|&count| count >= REPETITIVE).sum())
     }
 
     /// syslog, the journal and `journalctl` output each hold a host's marks. A mark stands for one from each other file.
@@ -132,4 +156,26 @@ pub fn decode(bytes: &[u8]) -> Option<Vec<Mark>> {
         marks.push(Mark { kind, time, source, line, seconds: f32::from_bits(seconds) });
     }
     Some(marks)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::stamp::{MINUTE, Stamp, TimeBase};
+
+    #[test]
+    fn what_repeats_loses_its_oldest_marks_together_and_a_rare_one_stays() {
+        let mut list = MarkList::new(100);
+        let mut add = |change, subject: &str, minute: Micros| {
+            let (subject, stamp) = (Some(subject.into()), Stamp { micros: 0, time_base: TimeBase::Utc });
+            let stored = summary::Mark { subject, by: None, change, phrase: None, lane: 0, line: 0, stamp, seconds: 0.0 };
+            list.add(&stored, 0, RecordRef { time: Some(minute * MINUTE), source: 0, line: 1 });
+        };
+        add(Change::Exit, "db", 0);
+        (1..=3000).for_each(|minute| [Change::Stop, Change::Start].into_iter().for_each(|change| add(change, "web", minute)));
+        let (marks, repeats) = list.finish();
+        let minutes: Vec<Micros> = marks.iter().map(|mark| mark.time / MINUTE).collect();
+        let expected: Vec<Micros> = [0].into_iter().chain((2951..=3000).flat_map(|minute| [minute; 2])).collect();
+        assert_eq!((minutes, repeats), (expected, 6000));
+    }
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::base::level::Level;
-use crate::base::limits::{MARKS_OF_ONE_KIND, SIGNATURES};
+use crate::base::limits::{REPEATED_MARKS, SIGNATURES};
 use crate::model::change::{Change, Operation};
 use crate::query::{Catalog, Event, Filter, RecordRef, Source, Span};
 use crate::store::totals::Totals;
@@ -86,7 +86,7 @@ pub struct Digest {
     /// In time order.
     #[serde(skip)]
     pub marks: Vec<Mark>,
-    most_marks_of_a_kind: usize,
+    repeated_marks: usize,
     pub span: Option<Span>,
     /// The same, without a long thin start such as one forgotten log from a year ago gives.
     pub busy: Option<Span>,
@@ -131,7 +131,7 @@ impl Digest {
             SIGNATURES.check(usize::MAX, &catalog.notices);
         }
         if scope != Scope::Problems {
-            MARKS_OF_ONE_KIND.check(digest.most_marks_of_a_kind, &catalog.notices);
+            REPEATED_MARKS.check(digest.repeated_marks, &catalog.notices);
         }
         Ok(digest)
     }

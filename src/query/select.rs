@@ -1,6 +1,8 @@
 //! What a query asks for, and the events that one block gives it.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -84,6 +86,8 @@ pub struct Query<'a> {
     pub last_match: Option<RecordRef>,
     /// Once this is set, nobody waits for the answer any more, and the query ends with an error.
     pub is_abandoned: Option<&'a AtomicBool>,
+    /// Takes each block that is found to hold a match, so that a second reading can pass over the others.
+    pub matched_blocks: Option<&'a Mutex<BTreeSet<BlockRef>>>,
 }
 
 impl<'a> Query<'a> {
@@ -97,6 +101,7 @@ impl<'a> Query<'a> {
             context: (0, 0),
             last_match: None,
             is_abandoned: None,
+            matched_blocks: None,
         }
     }
 
@@ -114,15 +119,6 @@ impl<'a> Query<'a> {
             (None, Some(names)) => self.catalog.blocks_naming(names, &self.filter),
             (None, None) => Ok(self.catalog.blocks(&self.filter)),
         }
-    }
-
-    /// Those of its blocks whose bytes may match. For a matcher without keys, this reads them all.
-    pub fn sifted_blocks(&self) -> Result<Vec<BlockRef>> {
-        let sift = |at: BlockRef| {
-            let may_match = |bytes: &[u8]| self.sieve_for(at).is_none_or(|matcher| matcher.may_match(bytes));
-            self.catalog.read(at).map(|bytes| may_match(&bytes).then_some(at)).transpose()
-        };
-        self.blocks()?.into_par_iter().filter_map(sift).collect()
     }
 
     /// A ticket's records are repaired, so its bytes say nothing of what they match.
@@ -164,6 +160,9 @@ impl<'a> Query<'a> {
         let mut events = Vec::new();
         if self.context == (0, 0) {
             self.visit_matches(at, |record, placed| events.push(Event::new(record, placed)))?;
+            if let Some(matched) = self.matched_blocks.filter(|_| !events.is_empty()) {
+                matched.lock().unwrap_or_else(PoisonError::into_inner).insert(at);
+            }
             return Ok(events);
         }
         // The matches that can reach into this block, by their distance in records from its start.

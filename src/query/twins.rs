@@ -56,7 +56,10 @@ impl Twins {
             candidates.sort_by_key(|candidate| (candidate.span.first, candidate.number));
             pairs.extend(overlapping(bond, candidates).map(|pair| (&*bond, pair)));
         }
-        let is_sure = |(bond, (a, b)): &(&Bond, _)| !matches!(bond, Bond::FileName(_)) || share_records(catalog, a, b);
+        let is_sure = |(bond, (a, b)): &(&Bond, (Candidate, Candidate))| {
+            !matches!(bond, Bond::FileName(_)) && !are_runs_of_one_container(a.source, b.source)
+                || share_records(catalog, a, b)
+        };
         let mut twins = Self::default();
         for (_, (earlier, later)) in pairs.into_par_iter().filter(is_sure).collect::<Vec<_>>() {
             twins.join(&earlier, &later);
@@ -151,6 +154,12 @@ fn may_be_twins(bond: &Bond, earlier: &Candidate, later: &Candidate) -> bool {
         _ => true,
     };
     earlier.number != later.number && !only_touch && is_bond_enough && may_share_writer(a, b)
+}
+
+/// A container's previous log is its current one again while it waits to restart, and otherwise that of another run.
+fn are_runs_of_one_container(a: &Source, b: &Source) -> bool {
+    let names = [a, b].map(|source| paths::file_name(&source.path));
+    a.bundle == b.bundle && matches!(names, ["previous.log", "current.log"] | ["current.log", "previous.log"])
 }
 
 /// False for the files of two containers or two machines.

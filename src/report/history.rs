@@ -76,7 +76,8 @@ pub fn inquire_about<'a>(
     let is_dated_by_clients = |period: &&Period| period.what != What::Changed && !outline.system.is_host(period.thing);
     let had_outage = of_thing(&outline, name).iter().any(is_dated_by_clients)
         || recovered.into_iter().any(|thing| is_meant(&outline.system, thing, name));
-    if had_outage { Inquiry::of_history(catalog, filter, rules) } else { Ok(outline) }
+    // The outline is as large as the whole, so it is dropped first.
+    (!had_outage).then_some(outline).map_or_else(|| Inquiry::of_history(catalog, filter, rules), Ok)
 }
 
 /// Each period with the records that show it.

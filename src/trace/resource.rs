@@ -1,5 +1,8 @@
 //! A name that is no request's: what it names, that thing's life, and the requests that touched it.
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
 use foldhash::{HashMap, HashSet};
 
 use super::graph::{Via, ViaKind};
@@ -36,8 +39,9 @@ pub struct Resource {
 /// Finding the records that name it may read every byte, and so is done once.
 enum Mentions {
     Held(Vec<Event>),
-    /// Those that may name it, in order.
-    InBlocks(Vec<BlockRef>),
+    /// There are too many to hold. The first reading of them all notes their blocks.
+    Unread(Mutex<BTreeSet<BlockRef>>),
+    InBlocks(BTreeSet<BlockRef>),
 }
 
 impl Resource {
@@ -66,6 +70,9 @@ impl Resource {
             touches.add(&event);
             Ok(())
         })?;
+        if let Mentions::Unread(matched) = resource.mentions {
+            resource.mentions = Mentions::InBlocks(matched.into_inner().unwrap_or_else(PoisonError::into_inner));
+        }
         Ok((records > 0).then_some(Self { records, life, requests: touches.finish(catalog)?, ..resource }))
     }
 
@@ -79,11 +86,12 @@ impl Resource {
         let pattern = self.pattern(self.names.aliases.iter().take(1 + OTHER_NAMES.most()))?;
         let query = Query::new(catalog, &Filter::default()).matching(&pattern).with_timeless();
         let (mut held, mut bytes) = (Vec::new(), 0);
-        for event in query.clone().events()? {
+        for event in query.events()? {
             let event = event?;
             bytes += event.text.len();
             if bytes > HELD_BYTES {
-                return query.sifted_blocks().map(|blocks| self.mentions = Mentions::InBlocks(blocks));
+                self.mentions = Mentions::Unread(Mutex::default());
+                return Ok(());
             }
             held.push(event);
         }
@@ -106,9 +114,10 @@ impl Resource {
                 Box::new(events.iter().filter(is_named).cloned().map(Ok))
             }
             Mentions::Held(_) => Box::new(query.events()?),
+            Mentions::Unread(matched) => Box::new(Query { matched_blocks: Some(matched), ..query }.events()?),
             Mentions::InBlocks(naming) => {
                 let mut blocks = catalog.blocks(filter);
-                blocks.retain(|at| naming.binary_search(at).is_ok());
+                blocks.retain(|at| naming.contains(at));
                 Box::new(query.events_in(blocks))
             }
         })
