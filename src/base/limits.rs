@@ -64,6 +64,11 @@ pub const LISTED_REQUESTS: Cap =
     Cap::new(25, "only {most} of {all} requests are listed, the failed ones first; their records are all there");
 pub const MILESTONES: Cap =
     Cap::new(60, "only the last {most} of {all} milestones are listed; their records are all there");
+/// Each takes about 1.5 KB.
+pub const TOUCHING_REQUESTS: Cap = Cap::new(
+    100_000,
+    "over {most} requests touched it; of the later ones, only those that name it in an error are counted and listed",
+);
 pub const OTHER_NAMES: Cap = Cap::new(500, "only {most} of its {all} other names were followed");
 pub const EPISODES: Cap = Cap::new(
     3_000,

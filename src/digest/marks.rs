@@ -168,11 +168,13 @@ mod tests {
         let mut list = MarkList::new(100);
         let mut add = |change, subject: &str, minute: Micros| {
             let (subject, stamp) = (Some(subject.into()), Stamp { micros: 0, time_base: TimeBase::Utc });
-            let stored = summary::Mark { subject, by: None, change, phrase: None, lane: 0, line: 0, stamp, seconds: 0.0 };
+            let stored =
+                summary::Mark { subject, by: None, change, phrase: None, lane: 0, line: 0, stamp, seconds: 0.0 };
             list.add(&stored, 0, RecordRef { time: Some(minute * MINUTE), source: 0, line: 1 });
         };
         add(Change::Exit, "db", 0);
-        (1..=3000).for_each(|minute| [Change::Stop, Change::Start].into_iter().for_each(|change| add(change, "web", minute)));
+        (1..=3000)
+            .for_each(|minute| [Change::Stop, Change::Start].into_iter().for_each(|change| add(change, "web", minute)));
         let (marks, repeats) = list.finish();
         let minutes: Vec<Micros> = marks.iter().map(|mark| mark.time / MINUTE).collect();
         let expected: Vec<Micros> = [0].into_iter().chain((2951..=3000).flat_map(|minute| [minute; 2])).collect();

@@ -1,6 +1,7 @@
 //! The requests that touched a thing, and how each ended: by what its client got, or by how its work ended.
 
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -9,6 +10,7 @@ use super::graph::keys_of;
 use super::seen::TraceFacts;
 use crate::base::error::Result;
 use crate::base::level::Level;
+use crate::base::limits::TOUCHING_REQUESTS;
 use crate::base::stamp::{MINUTE, SECOND};
 use crate::extract::change::{self, Change};
 use crate::extract::id::Id;
@@ -52,6 +54,7 @@ pub struct Touches {
     polls: HashMap<(Arc<str>, String, u16), usize>,
     /// The requests that are only counted.
     folded: HashSet<u128>,
+    has_left_some_out: bool,
 }
 
 /// Thousands of these are held, so only the first line is, unless it is an error.
@@ -73,6 +76,9 @@ impl Touches {
         let Some(id) = seen.own.filter(|own| !self.folded.contains(&own.number())) else { return };
         if self.fold_poll(id, event, &seen) {
             return;
+        }
+        if !self.has_room_for(id, event) {
+            return self.has_left_some_out = true;
         }
         let number = *self.numbers.entry(id).or_insert(self.all.len());
         if number == self.all.len() {
@@ -100,6 +106,12 @@ impl Touches {
         }
     }
 
+    /// Failed requests have as much room again.
+    fn has_room_for(&self, id: Id, event: &Event) -> bool {
+        let room = TOUCHING_REQUESTS.most() * if event.level >= Some(Level::Error) { 2 } else { 1 };
+        self.all.len() < room || self.numbers.contains_key(&id)
+    }
+
     /// A client may poll a thing millions of times. False unless this is the answer to such a repeat.
     fn fold_poll(&mut self, id: Id, event: &Event, seen: &TraceFacts) -> bool {
         let answered = seen.served.as_ref().filter(|call| call.method == "GET" && seen.global.is_none());
@@ -107,8 +119,11 @@ impl Touches {
         else {
             return false;
         };
-        let own = self.numbers.get(&id).copied().unwrap_or(self.all.len());
-        let first = *self.polls.entry((event.service.clone(), call.path.clone(), status)).or_insert(own);
+        let (own, has_room) = (self.numbers.get(&id).copied().unwrap_or(self.all.len()), self.has_room_for(id, event));
+        let first = match self.polls.entry((event.service.clone(), call.path.clone(), status)) {
+            Entry::Vacant(_) if !has_room => return false,
+            poll => *poll.or_insert(own),
+        };
         // Only the latest can be taken out without moving the others.
         let is_repeat = first != own && own + 1 >= self.all.len() && self.working != Some(own);
         if is_repeat {
@@ -122,6 +137,9 @@ impl Touches {
 
     /// Reads each request's answer and errors, which need not name the thing. Failed ones come first.
     pub fn finish(mut self, catalog: &Catalog) -> Result<Vec<Touch>> {
+        if self.has_left_some_out {
+            TOUCHING_REQUESTS.check(usize::MAX, &catalog.notices);
+        }
         let number_of = |record: &Record| self.numbers.get(&Links::of(record).own?).copied();
         let tells_outcome = |record: &Record| {
             (record.level >= Some(Level::Error) || record.head.http.is_some()) && number_of(record).is_some()
