@@ -96,6 +96,7 @@ impl<'a> Case<'a> {
         let (clues, system) = (&grounds.evidence.clues[..], grounds.system);
         let mut harms: Vec<Harm> = clues.par_iter().map(|clue| harm::of(clue, &grounds)).collect();
         harm::excuse_step_downs(clues, &mut harms);
+        harm::excuse_lone_refusals(clues, &mut harms);
         asked
             .iter()
             .for_each(|&number| harms[number] = Harm { points: harms[number].points.max(harm::FAILURE), phase: None });

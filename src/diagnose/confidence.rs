@@ -159,9 +159,8 @@ impl Case<'_> {
 
     fn is_rival(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
         let other = &self.clues[rival.cause];
-        let is_routine = other.form == Form::Message && other.level < Some(Level::Warn) && !other.sense.complains;
         let is_mere_result =
-            matches!(other.form, Form::Answer(_)) || is_routine && best.score - rival.score > CLEAR_LEAD;
+            matches!(other.form, Form::Answer(_)) || other.is_routine() && best.score - rival.score > CLEAR_LEAD;
         !is_mere_result && !self.is_same_story(best.cause, rival.cause)
     }
 
@@ -182,6 +181,7 @@ impl Case<'_> {
         let is_noise = other.sense.is_harmless
             || other.sense.is_clients_fault && self.clues[best.cause].sense.is_unanswered
             || self.is_start_up_chatter(rival.cause)
+            || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
             || other.course.is_steady && !other.sense.gives_reason && !self.clues[best.cause].course.is_steady;
         !is_noise && (behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
     }

@@ -3,7 +3,6 @@
 use super::case::Case;
 use super::rhythm;
 use super::ties::{SLACK, Tie, Ties};
-use crate::base::level::Level;
 use crate::evidence::clue::{Clue, Form};
 
 /// From a suspect that explains the harm well to one that may explain that.
@@ -138,7 +137,7 @@ pub fn lower_is_grave_where_blamed(step: &Step) -> f64 {
 
 /// Neither its level nor its words say that anything is wrong.
 pub fn lower_is_routine(step: &Step) -> f64 {
-    f64::from(step.lower.form == Form::Message && step.lower.level < Some(Level::Warn) && !step.lower.sense.complains)
+    f64::from(step.lower.is_routine())
 }
 
 /// It came in healthy times too, in planned work, or of a client's mistake.

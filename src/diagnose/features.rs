@@ -208,7 +208,7 @@ pub fn is_fatal(it: &Weighing) -> f64 {
 
 /// A routine line is a cause only with much else in its favour.
 pub fn says_nothing_is_wrong(it: &Weighing) -> f64 {
-    flag(it.clue.form == Form::Message && it.clue.level < Some(Level::Warn) && !it.clue.sense.complains)
+    flag(it.clue.is_routine())
 }
 
 /// It says only that something else failed.

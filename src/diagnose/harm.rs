@@ -312,6 +312,15 @@ pub fn excuse_step_downs(clues: &[Clue], harms: &mut [Harm]) {
     }
 }
 
+/// Someone may try a wrong password for a while. Where a service's own account is refused, that service fails too.
+pub fn excuse_lone_refusals(clues: &[Clue], harms: &mut [Harm]) {
+    const PATIENCE: Micros = 5 * MINUTE;
+    let is_refusal = |clue: &Clue| clue.form == Form::Answer(401);
+    let has_other_failure = clues.iter().zip(&*harms).any(|(clue, harm)| !is_refusal(clue) && harm.counted() >= FAILURE);
+    let is_excused = |clue: &Clue| !has_other_failure && is_refusal(clue) && length(clue) < PATIENCE;
+    clues.iter().zip(harms).filter(|(clue, _)| is_excused(clue)).for_each(|(_, harm)| harm.points = harm.points.min(BLIP));
+}
+
 /// It came only during planned work, and that ended well.
 fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
     let telling = if clue.sense.gives_reason { CRASH_LOOP_EXITS } else { QUIET_LASTING_RECORDS };

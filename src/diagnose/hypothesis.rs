@@ -304,9 +304,7 @@ impl Case<'_> {
             }
         };
         // Any program logs something just before any harm.
-        let is_routine = clue.form == Form::Message
-            && (clue.level < Some(Level::Warn) && !clue.sense.complains || self.is_start_up_chatter(suspect))
-            && !clue.sense.is_last_word;
+        let is_routine = (clue.is_routine() || self.is_start_up_chatter(suspect) || self.is_idle_remark(suspect, wave[0])) && !clue.sense.is_last_word;
         let singles_it_out = |&harm: &usize| {
             [Tie::Itself, Tie::Resource, Tie::Name, Tie::Together]
                 .into_iter()
@@ -317,17 +315,32 @@ impl Case<'_> {
         let is_missed = |&harm: &usize| {
             (harm != suspect || harm == wave[0]) && self.ties(suspect, harm).without(Tie::Rule).is_at_least(Tie::Peer)
         };
+        // A server that turns one client down has not failed the others.
+        let is_mere_refusal = clue.sense.is_clients_fault && self.harms[suspect].points < super::harm::FAILURE;
+        let was_refused = |harm: &usize| singles_it_out(harm) || self.ties(suspect, *harm).is_at_least(Tie::Quote);
         wave.iter().any(reaches)
+            && (!is_mere_refusal || wave.iter().any(was_refused))
             && !is_anothers_client(wave[0])
             && (!is_routine || wave.iter().any(singles_it_out))
             && (!is_strangers_exit || wave.iter().any(is_missed))
     }
 
-    /// Programs grumble at each start about settings with which they then run well.
-    pub fn is_start_up_chatter(&self, number: usize) -> bool {
+    /// A mild complaint, made once or at info, that the system had lived with for a while.
+    fn is_idle_remark(&self, number: usize, harm: usize) -> bool {
         let clue = &self.clues[number];
         let is_telling = clue.is_error() || clue.rule.is_some() || clue.sense.gives_reason || clue.sense.is_symptom;
-        self.harms[number].phase == Some(Phase::Restart) && clue.is_lone() && !is_telling
+        let is_slight = clue.is_lone() || clue.form == Form::Message && clue.level < Some(Level::Warn);
+        is_slight && !is_telling && self.lag(number, harm) > Some(AFTERMATH)
+    }
+
+    /// Programs grumble at each start about settings with which they then run well. What stands at the very top of a
+    /// log that goes on is such a grumble, however it is worded.
+    pub fn is_start_up_chatter(&self, number: usize) -> bool {
+        let clue = &self.clues[number];
+        let is_telling = clue.is_error() || clue.sense.gives_reason || clue.sense.is_symptom;
+        let is_mild = self.harms[number].phase == Some(Phase::Restart) && !is_telling;
+        let is_opening = clue.course.count == 1 && clue.course.opens_its_log;
+        clue.form == Form::Message && clue.rule.is_none() && (is_mild || is_opening)
     }
 
     pub fn weigh(&self, suspect: usize, wave: &[usize]) -> Hypothesis {

@@ -15,6 +15,7 @@ impl Case<'_> {
             let signs = [
                 Self::is_quoted_by_caller,
                 Self::is_why_it_was_refused,
+                Self::is_why_it_refused,
                 Self::is_why_it_was_denied,
                 Self::is_more_exact,
                 Self::is_why_it_stays_down,
@@ -45,6 +46,14 @@ impl Case<'_> {
         let is_refusal = said.form == Form::Message && said.sense.is_clients_fault && said.sense.gives_reason;
         let is_blamed = self.clues[caller].blames.iter().any(|&(blamed, _)| self.reach(blamed, said.thing).is_some());
         is_refusal && is_blamed && ties.has(Tie::Request) && said.thing != self.clues[caller].thing
+    }
+
+    /// A server logs its reason, and then the bare refusal with which it answers that request.
+    fn is_why_it_refused(&self, reason: usize, refusal: usize) -> bool {
+        let (said, told) = (&self.clues[reason], &self.clues[refusal]);
+        let is_own_reason = said.thing == told.thing && said.sense.gives_reason && !said.sense.is_clients_fault;
+        let ties = self.ties(reason, refusal);
+        told.sense.is_clients_fault && is_own_reason && (ties.has(Tie::Request) || ties.has(Tie::Together))
     }
 
     /// A program learns only that it may not. The kernel logs at that moment which policy forbids it.

@@ -46,6 +46,8 @@ pub struct Course {
     pub first_ever: Option<Micros>,
     /// How long it was watched for before it first came.
     pub quiet_before: Micros,
+    /// It first came among the first records of a writer that then went on for long.
+    pub opens_its_log: bool,
     /// It may have begun so much earlier than anything says.
     pub noticed_late: Micros,
     /// It came during an outage of its thing, which ended then.
@@ -167,6 +169,11 @@ impl Clue {
 
     pub fn is_logged(&self) -> bool {
         matches!(self.form, Form::Message | Form::Answer(_))
+    }
+
+    /// Neither its level nor its words say that anything is wrong.
+    pub fn is_routine(&self) -> bool {
+        self.form == Form::Message && self.level < Some(Level::Warn) && !self.sense.complains
     }
 
     /// It came once, as any machine's stray alarms do.

@@ -34,8 +34,8 @@ pub struct Episode {
 }
 
 impl Episode {
-    /// `times` are those of the whole message in a lane, which has `records` in all.
-    pub fn course(self, times: &Histogram, records: u64, first_ever: Option<Micros>) -> Course {
+    /// `times` are those of the whole message in a lane, and `activity` those of all its records.
+    pub fn course(self, times: &Histogram, activity: &Histogram, first_ever: Option<Micros>) -> Course {
         /// Enough to tell whether it came only in planned work.
         const MOMENTS: usize = 8;
         /// What comes more often falls beside anything.
@@ -43,7 +43,9 @@ impl Episode {
         let bursts = times.bursts(SHORTEST_PAUSE.max(USUAL_PAUSES * times.usual_pause()).min(LONGEST_PAUSE / 2));
         let cells: Vec<Cell> = times.cells().filter(|cell| cell.span.overlaps(self.span)).collect();
         let some = cells.iter().step_by(cells.len().div_ceil(MOMENTS).max(1)).map(|cell| cell.span.first);
+        let is_opening = |(own, log): (Span, Span)| own.first - log.first <= ONE_MOMENT && log.last - own.first > START_UP;
         Course {
+            opens_its_log: times.span().zip(activity.span()).is_some_and(is_opening),
             span: Some(self.span),
             moments: some.chain([self.span.last]).collect(),
             count: self.count,
@@ -53,7 +55,7 @@ impl Episode {
             noticed_late: 0,
             mended: None,
             is_stray: self.is_stray,
-            share_of_log: self.count as f64 / records.max(1) as f64,
+            share_of_log: self.count as f64 / activity.count().max(1) as f64,
             first_ever,
             bursts: bursts.iter().filter(|_| bursts.len() <= FEW_BURSTS).map(|burst| burst.span.first).collect(),
         }

@@ -68,13 +68,12 @@ fn of_tally<'d>(
         let unnoticed = Default::default();
         EPISODES_OF_ONE_MESSAGE
             .cut(&mut found, if tally.level >= Level::Error { &catalog.notices } else { &unnoticed });
-        let records = lane.activity.count();
         wanted.extend(found.into_iter().map(|episode| Wanted {
             signature: tally.id,
             level: tally.level,
             lane,
             span: episode.span,
-            course: episode.course(&track.times, records, first_ever),
+            course: episode.course(&track.times, &lane.activity, first_ever),
         }));
     }
     wanted

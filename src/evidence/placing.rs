@@ -121,7 +121,9 @@ fn named_by(names: &[String], writer: ThingId, system: &System) -> Vec<ThingId> 
     const MOST_NAMESAKES: usize = 3;
     let may_be_culprit = |&thing: &ThingId| {
         let is_service = matches!(system[thing].thing.kind, ThingKind::Service | ThingKind::Unit);
-        thing != writer && Some(thing) != system[writer].host && (is_service || system.is_host(thing))
+        // A program's own name stands in its locks and accounts, and does not mean its siblings.
+        let is_sibling = is_service && system[thing].thing.name == system[writer].thing.name;
+        thing != writer && !is_sibling && Some(thing) != system[writer].host && (is_service || system.is_host(thing))
     };
     let answering = |name: &String| {
         let whole = system.answering_to(name);

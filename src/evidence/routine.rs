@@ -61,7 +61,7 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
     kept.truncate(NEW_MESSAGES.most());
     let course = |candidate: &Candidate, episode: Episode| {
         let Routine { lane, first, times } = candidate.routine;
-        episode.course(times, digest.lanes[*lane as usize].activity.count(), first.time)
+        episode.course(times, &digest.lanes[*lane as usize].activity, first.time)
     };
     let sight = |(_, candidate): &(Interest, &Candidate)| {
         reader.read(&records[&candidate.routine.first], course(candidate, candidate.episodes[0]))

@@ -4,7 +4,7 @@ use crate::base::text::{bytes_regex, regex};
 
 /// It gives a reason that the writer found out for itself: a limit, a refusal, something missing, expired or corrupt.
 pub fn gives_reason(words: &str) -> bool {
-    let words = &*without_retries(words);
+    let words = &*without_false_reasons(words);
     is_systems_error(words) || explains(words) || !misses_socket(words) && bytes_regex!(
         r"(?xi-u)
           no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | (?-i:READONLY) | file\ too\ large
@@ -42,11 +42,12 @@ fn explains(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
-/// That a program has run out of attempts or of time says nothing of why they failed.
-fn without_retries(words: &str) -> std::borrow::Cow<'_, str> {
+/// That a program has run out of attempts or of time says nothing of why, and what it goes on to create is not missing.
+fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
-        | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired"
+        | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
+        | rate\ limiter\ Wait | does\ not\ exist[!-~\ ]{0,120}[.,;]\ creating"
     )
     .replace_all(words, "")
 }
@@ -79,6 +80,8 @@ fn misses_socket(words: &str) -> bool {
 
 /// A call got no answer at all.
 pub fn is_unanswered(words: &str) -> bool {
+    // A database answers with these.
+    let words = &*regex!(r"(?i-u)lock (?:wait )?timeout|many connection errors").replace_all(words, "");
     misses_socket(words) || bytes_regex!(
         r"(?xi-u)
           conn(?:ection)?\ ?(?:was\ )?(?:refused|failed|error) | ECONNREFUSED | EHOSTUNREACH | lost\ connection | link\ failure
@@ -87,6 +90,12 @@ pub fn is_unanswered(words: &str) -> bool {
         | no\ live\ upstream | no\ servers?\ available | gone\ away | went\ away | missed\ heartbeat | \bis\ down"
     )
     .is_match(words.as_bytes())
+}
+
+/// It did not learn the address of what it wanted to call.
+pub fn is_unresolved(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)name resolution|NameResolution|(?:cannot|can't|could not|unable to|failed to) (?:resolve|translate host)")
+        .is_match(words.as_bytes())
 }
 
 /// It says only that something else did not answer, or failed.
@@ -140,7 +149,7 @@ pub fn names_refusal(exception: &str) -> bool {
 pub fn blames_client(words: &str) -> bool {
     bytes_regex!(
         r#"(?xi-u) forbidden\ by\ rule | \(client\ error\) | client\ (?:intended|sent|denied|prematurely) | open\(\)\ .*failed\ \(2:.*client: | File\ does\ not\ exist:
-        | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
+        | Aborted\ connection\ .*error\ reading\ communication | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
         | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | \[preauth\] | invalid\ user\b | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
     )
     .is_match(words.as_bytes())

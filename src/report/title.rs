@@ -82,8 +82,14 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         Some(exit) if has_other_party && clue.sense.is_unanswered && clue.sense.is_symptom => {
             format!("{own} {}, because {other} does not answer", ending(exit, system))
         }
+        Some(exit) if has_other_party && !exit.is_stated() => {
+            format!("{own} {}, because {other} fails its calls: {why}", ending(exit, system))
+        }
         Some(exit) if exit.form != Form::Trouble(Trouble::NotReady) && !clue.sense.is_grave => {
             format!("{own} {}: {why}", ending(exit, system))
+        }
+        _ if has_other_party && meaning::is_unresolved(&exhibit.words) && !is_resolver(system, culprit) => {
+            format!("{own} cannot resolve the name of {other}")
         }
         _ if has_other_party && clue.sense.is_unanswered && clue.sense.is_symptom => {
             format!("{other} does not answer {own}")
@@ -97,6 +103,10 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         _ if clue.is_error() => format!("{own} fails{}: {why}", victim(exhibit, &why)),
         _ => format!("{own} reports: {why}"),
     }
+}
+
+fn is_resolver(system: &System, thing: ThingId) -> bool {
+    system.program(thing).is_some_and(|program| program.name == "dns")
 }
 
 fn ending(exit: &Clue, system: &System) -> &'static str {
