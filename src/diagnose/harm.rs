@@ -75,8 +75,19 @@ pub fn of(clue: &Clue, grounds: &Grounds) -> Harm {
         Form::Message => of_message(clue, grounds),
         Form::Outage(_) | Form::Change(_) | Form::Answer(_) | Form::Silence => 0.0,
     };
+    if held_up_an_application(clue) {
+        return Harm { points: points.max(FAILURE), phase: None };
+    }
     let points = if is_shrugged_off(clue, grounds) { points.min(BLIP) } else { points };
     Harm { points, phase: phase_of(clue, grounds) }
+}
+
+/// No upkeep of a cluster keeps its user's pod from starting for minutes with a known fault, though that is mended now.
+fn held_up_an_application(clue: &Clue) -> bool {
+    let is_known_fault =
+        clue.form == Form::Message && clue.is_error() && clue.rule.is_some() && clue.sense.gives_reason;
+    let lasted = clue.course.count >= QUIET_LASTING_RECORDS && length(clue) >= PLAIN_LASTING && !clue.course.is_steady;
+    clue.sense.is_of_application && is_known_fault && lasted
 }
 
 pub fn is_crash_loop(clue: &Clue) -> bool {
@@ -316,9 +327,14 @@ pub fn excuse_step_downs(clues: &[Clue], harms: &mut [Harm]) {
 pub fn excuse_lone_refusals(clues: &[Clue], harms: &mut [Harm]) {
     const PATIENCE: Micros = 5 * MINUTE;
     let is_refusal = |clue: &Clue| clue.form == Form::Answer(401);
-    let has_other_failure = clues.iter().zip(&*harms).any(|(clue, harm)| !is_refusal(clue) && harm.counted() >= FAILURE);
+    let has_other_failure =
+        clues.iter().zip(&*harms).any(|(clue, harm)| !is_refusal(clue) && harm.counted() >= FAILURE);
     let is_excused = |clue: &Clue| !has_other_failure && is_refusal(clue) && length(clue) < PATIENCE;
-    clues.iter().zip(harms).filter(|(clue, _)| is_excused(clue)).for_each(|(_, harm)| harm.points = harm.points.min(BLIP));
+    clues
+        .iter()
+        .zip(harms)
+        .filter(|(clue, _)| is_excused(clue))
+        .for_each(|(_, harm)| harm.points = harm.points.min(BLIP));
 }
 
 /// It came only during planned work, and that ended well.

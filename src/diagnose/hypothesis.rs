@@ -304,7 +304,9 @@ impl Case<'_> {
             }
         };
         // Any program logs something just before any harm.
-        let is_routine = (clue.is_routine() || self.is_start_up_chatter(suspect) || self.is_idle_remark(suspect, wave[0])) && !clue.sense.is_last_word;
+        let is_routine =
+            (clue.is_routine() || self.is_start_up_chatter(suspect) || self.is_idle_remark(suspect, wave[0]))
+                && !clue.sense.is_last_word;
         let singles_it_out = |&harm: &usize| {
             [Tie::Itself, Tie::Resource, Tie::Name, Tie::Together]
                 .into_iter()

@@ -72,6 +72,8 @@ pub struct Sense {
     pub is_symptom: bool,
     /// A call got no answer at all.
     pub is_unanswered: bool,
+    /// It is about a pod that is no part of the cluster itself.
+    pub is_of_application: bool,
     /// The kernel did not let it do something.
     pub was_denied: bool,
     /// AppArmor or SELinux says what it did not let a program do.

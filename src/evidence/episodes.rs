@@ -43,7 +43,8 @@ impl Episode {
         let bursts = times.bursts(SHORTEST_PAUSE.max(USUAL_PAUSES * times.usual_pause()).min(LONGEST_PAUSE / 2));
         let cells: Vec<Cell> = times.cells().filter(|cell| cell.span.overlaps(self.span)).collect();
         let some = cells.iter().step_by(cells.len().div_ceil(MOMENTS).max(1)).map(|cell| cell.span.first);
-        let is_opening = |(own, log): (Span, Span)| own.first - log.first <= ONE_MOMENT && log.last - own.first > START_UP;
+        let is_opening =
+            |(own, log): (Span, Span)| own.first - log.first <= ONE_MOMENT && log.last - own.first > START_UP;
         Course {
             opens_its_log: times.span().zip(activity.span()).is_some_and(is_opening),
             span: Some(self.span),

@@ -6,7 +6,7 @@ use crate::base::stamp::{Micros, SECOND};
 use crate::base::text::{self, regex};
 use crate::digest::{LaneName, lane_of};
 use crate::extract::links::Links;
-use crate::extract::{addresses, change, exception, meaning, signature, things};
+use crate::extract::{addresses, change, exception, meaning, pods, signature, things};
 use crate::format::{Kind, Record};
 use crate::knowledge::programs::{self, Programs};
 use crate::knowledge::rules::{Rule, Rules};
@@ -112,6 +112,8 @@ impl Reader<'_> {
         } else {
             raised_or(record, &said)
         };
+        // A pod may be named after the program in it, which whoever speaks of the pod has not called.
+        let spoken = pods::mentioned(&said).fold(spoken, |spoken, (_, pod)| spoken.replace(pod, ""));
         let programs =
             self.rules.programs.called_in(&spoken).filter(|_| blames).map(|program| program.name.clone()).collect();
         let exhibit = Exhibit {
@@ -197,6 +199,8 @@ fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -> Se
         complains: meaning::complains(said) || has_traceback || known.is_some(),
         is_symptom: !gives_reason && (meaning::is_symptom(verdict) || known.is_some() || loses_work && !has_traceback),
         is_unanswered: meaning::is_unanswered(verdict),
+        is_of_application: pods::mentioned(said).any(|(namespace, _)| namespace.is_some_and(pods::is_for_applications))
+            || record.is_kubernetes_event() && pods::is_for_applications(&text::decode(record.head.namespace)),
         was_denied: meaning::was_denied(said),
         denies: meaning::denies(said),
         is_bug: has_traceback && meaning::is_bug(words),

@@ -22,6 +22,14 @@ pub fn mentioned(text: &str) -> impl Iterator<Item = (Option<&str>, &str)> {
     })
 }
 
+/// The pods of the other namespaces are the cluster's own.
+pub fn is_for_applications(namespace: &str) -> bool {
+    !namespace.is_empty()
+        && !namespace.starts_with("openshift")
+        && !namespace.starts_with("kube-")
+        && !namespace.ends_with("-system")
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

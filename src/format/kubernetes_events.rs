@@ -23,8 +23,9 @@ const RECOGNISED_BYTES: usize = 16 * 1024;
 /// How far the items are indented, if a file that starts so is a list of Events.
 pub fn item_indent(sample: &[u8]) -> Option<u8> {
     let start = front(sample, RECOGNISED_BYTES);
-    memchr::memmem::find(start, b"involvedObject").or_else(|| memchr::memmem::find(start, b"regarding"))?;
-    let first_item = bytes_regex!(r#"(?m-u)^(?:items:|[ \t]*"items": ?\[)\r?\n([ \t]*)(?:- |\{)"#).captures(start)?;
+    bytes_regex!("[Ii]nvolvedObject|regarding").is_match(start).then_some(())?;
+    let first_item =
+        bytes_regex!(r#"(?m-u)^(?:items:|[ \t]*"[Ii]tems": ?\[)\r?\n([ \t]*)(?:- |\{)"#).captures(start)?;
     is_event(start).then(|| u8::try_from(first_item[1].len()).ok())?
 }
 
@@ -72,7 +73,7 @@ fn stretches(block: &[u8], indent: u8) -> impl Iterator<Item = Stretch<'_>> {
 }
 
 fn is_event(item: &[u8]) -> bool {
-    bytes_regex!(r#"(?m-u)^[ \t-]*"?(?:involvedObject|regarding)"?:"#).is_match(item)
+    bytes_regex!(r#"(?m-u)^[ \t-]*"?(?:[Ii]nvolvedObject|regarding)"?:"#).is_match(item)
 }
 
 /// The objects that a mixed list holds beside its Events, each with the number of lines before it.

@@ -98,7 +98,7 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         _ if has_other_party => format!("{other} fails the calls of {own}: {why}"),
         _ if let Some(headline) = &exhibit.headline => match system[clue.thing].thing.kind {
             ThingKind::Node if headline.contains(&system[clue.thing].thing.name) => headline.clone(),
-            _ => format!("{headline} ({own}{})", first_named(exhibit)),
+            _ => format!("{headline} ({own}{})", first_named(exhibit, &own)),
         },
         _ if clue.is_error() => format!("{own} fails{}: {why}", victim(exhibit, &why)),
         _ => format!("{own} reports: {why}"),
@@ -159,10 +159,10 @@ fn victim(exhibit: &Exhibit, why: &str) -> String {
 }
 
 /// A rule's title has no room for the thing that the record names.
-fn first_named(exhibit: &Exhibit) -> String {
+fn first_named(exhibit: &Exhibit, own: &str) -> String {
     let named = exhibit.mentions.iter().find(|thing| thing.kind != ThingKind::Resource);
     let is_untold = |thing: &&crate::model::thing::Thing| {
-        exhibit.headline.as_ref().is_none_or(|told| !told.contains(thing.short_name()))
+        exhibit.headline.iter().map(String::as_str).chain([own]).all(|told| !told.contains(thing.short_name()))
     };
     named.filter(is_untold).map_or(String::new(), |thing| format!(", {thing}"))
 }

@@ -231,3 +231,21 @@ fn the_note_opens_with_the_answer_and_its_timeline_runs_forward() {
     assert!(times.len() > 4 && times.is_sorted(), "{timeline}");
     assert_eq!(timeline.lines().filter(|line| line.contains("failure 1") && line.contains("HTTP 500")).count(), 1);
 }
+
+#[test]
+fn a_pod_that_could_not_start_for_minutes_was_a_failure_and_its_name_blames_no_program() {
+    let line = |second: u32, message: &str| {
+        format!("2024-06-08T10:{:02}:{:02}+00:00 wk-1 kubelet[7]: {message}\n", second / 60, second % 60)
+    };
+    let routine = "I0608 10:00:00.000000 7 a.go:1] Container garbage collection succeeded";
+    let stuck = r#"E0608 10:00:00.000000 7 a.go:2] "Error syncing pod, skipping" err="ErrImagePull: pull access denied for exporter" pod="shop/postgres-0""#;
+    let timed = |second: u32, message: &str| {
+        line(second, &message.replace("10:00:00", &format!("10:{:02}:{:02}", second / 60, second % 60)))
+    };
+    let log: String =
+        (0..1800).step_by(10).map(|at| timed(at, if (900..1100).contains(&at) { stuck } else { routine })).collect();
+    let desk = Desk::new();
+    let incidents = desk.file("b/var/log/syslog", log).rows(&["incidents", "b"]);
+    assert_eq!(incidents.len(), 1);
+    assert_eq!(incidents[0]["subject"][0]["name"], "kubelet");
+}

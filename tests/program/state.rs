@@ -213,3 +213,22 @@ fn events_that_mail_has_wrapped_explain_the_described_pod_and_its_twins() {
     says(&titles[0], "0/3 nodes are available: 3 Insufficient memory");
     assert!(!titles[0].contains("What"), "{titles:?}");
 }
+
+#[test]
+fn events_whose_keys_are_in_capitals_are_events() {
+    let list = r#"{
+    "Items": [
+        {
+            "InvolvedObject": {"Kind": "Pod", "Namespace": "shop", "Name": "web-1"},
+            "Reason": "Failed",
+            "Message": "Error: secret not found",
+            "LastTimestamp": "2024-06-08T10:05:00Z",
+            "Type": "Warning"
+        }
+    ]
+}
+"#;
+    let desk = Desk::new();
+    let found = desk.file("b/shop/events.json", list).column(&["events", "--level", "warn", "b"], "message");
+    assert_eq!(found, ["Failed pod/web-1: Error: secret not found"]);
+}

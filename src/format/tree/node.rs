@@ -29,9 +29,9 @@ impl<'a> Tree<'a> {
         path.split('.').fold(self, Self::child)
     }
 
-    /// The same for one key, which may hold dots.
+    /// The same for one key, which may hold dots. Go takes keys in any case, and some versions of kubectl write capitals.
     pub fn child(&self, key: &str) -> &Tree<'a> {
-        self.children.iter().find(|child| child.key == key).unwrap_or(&ABSENT)
+        self.children.iter().find(|child| child.key.eq_ignore_ascii_case(key)).unwrap_or(&ABSENT)
     }
 
     pub fn exists(&self) -> bool {
