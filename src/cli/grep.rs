@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Patterns are plain text
     #[arg(short = 'F', long)]
     fixed_strings: bool,
+    /// Taken as in grep, since patterns are always extended, folders searched and lines numbered
+    #[arg(short = 'E', visible_short_aliases = ['r', 'n'], action = clap::ArgAction::Count)]
+    _always: u8,
     /// Ignore case
     #[arg(short, long)]
     ignore_case: bool,

@@ -218,5 +218,9 @@ fn kind_in(text: &str, name: &str) -> Option<ThingKind> {
     let at = text.find(name)?;
     let before = &text[text.floor_char_boundary(at.saturating_sub(80))..at];
     let is_named_stack = regex!(r#"(?i-u)(/stacks/[!-.0-~]+/|stack "[ !#-~]+" \[)$"#).is_match(before);
-    if is_named_stack { Some(ThingKind::Stack) } else { things::kind_before(before) }
+    let as_mentioned = || {
+        let own = things::mentioned(text).into_iter().find(|thing| thing.short_name() == name);
+        own.map(|thing| thing.kind).filter(|&kind| kind != ThingKind::Resource)
+    };
+    if is_named_stack { Some(ThingKind::Stack) } else { things::kind_before(before).or_else(as_mentioned) }
 }

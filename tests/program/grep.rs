@@ -89,3 +89,10 @@ fn log_text_cannot_drive_the_terminal() {
     }
     says(&desk.run(&["grep", "--color=always", "title", "b"]).out, "\x1b[");
 }
+
+#[test]
+fn flags_that_ask_for_what_is_always_done_are_taken() {
+    let desk = Desk::new();
+    desk.file("b/app.log", oslo("10:00:00.000", "INFO", "one") + &oslo("10:00:01.000", "INFO", "two"));
+    assert_eq!(desk.column(&["grep", "-rnE", "one|three", "b"], "message"), ["one"]);
+}

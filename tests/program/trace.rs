@@ -173,3 +173,10 @@ fn a_leg_ends_with_its_answer_and_a_refusal_logged_as_a_warning_is_the_deepest_e
     says(&tree, "90 ms  3 records  and 1 leftover");
     says(&tree, "first error: Login failed for this account");
 }
+
+#[test]
+fn a_name_that_only_the_logs_call_a_node_is_introduced_as_one() {
+    let desk = Desk::new();
+    desk.file("b/kcm.log", "I0608 10:04:00.000000 1 a.go:1] \"Controller observed a new Node\" node=\"wk-3\"\n");
+    says(&desk.run(&["trace", "wk-3", "b"]).err, "wk-3 is a node");
+}
