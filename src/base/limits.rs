@@ -69,6 +69,10 @@ pub const TOUCHING_REQUESTS: Cap = Cap::new(
     100_000,
     "over {most} requests touched it; of the later ones, only those that name it in an error are counted and listed",
 );
+pub const SHUT_ROUTES: Cap = Cap::new(
+    40,
+    "only the {most} largest of {all} runs of refused requests were compared with what had succeeded before",
+);
 pub const OTHER_NAMES: Cap = Cap::new(500, "only {most} of its {all} other names were followed");
 pub const EPISODES: Cap = Cap::new(
     3_000,

@@ -39,8 +39,8 @@ pub struct Arguments {
     #[arg(short = 'F', long)]
     fixed_strings: bool,
     /// Taken as in grep, since patterns are always extended, folders searched and lines numbered
-    #[arg(short = 'E', visible_short_aliases = ['r', 'n'], action = clap::ArgAction::Count)]
-    _always: u8,
+    #[arg(short = 'E', visible_short_aliases = ['r', 'n'], overrides_with = "_always")]
+    _always: bool,
     /// Ignore case
     #[arg(short, long)]
     ignore_case: bool,

@@ -154,7 +154,7 @@ impl Case<'_> {
         let has_known_causes = clue.rule.is_some_and(|rule| !self.grounds.evidence.causes_of_rules[rule].is_empty());
         let is_own_exception = clue.sense.has_traceback && clue.blames.is_empty() && lead >= 2.0 * CLEAR_LEAD;
         let has_witness = best.score >= if has_known_causes { BEYOND_DOUBT } else { BORNE_OUT };
-        has_witness || is_own_exception || clue.sense.is_last_word && !has_known_causes
+        has_witness || (is_own_exception || clue.sense.is_last_word) && !has_known_causes
     }
 
     fn is_rival(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
@@ -192,7 +192,9 @@ impl Case<'_> {
         let close = ranked[1..].iter().take_while(|rival| best.score - rival.score < HOPELESS);
         let rivals = || close.clone().filter(|rival| self.is_rival(rival, best));
         let lead = rivals().next().map_or(HOPELESS, |rival| best.score - rival.score);
+        // Where a setting-up never ends, the cause is whatever failed to complete it.
         let is_shown = says_why(clue)
+            && !clue.sense.settles
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD
             && (clue.is_stated() || self.is_borne_out(best, lead) && self.is_the_root(best.cause));

@@ -69,6 +69,9 @@ pub fn of(clue: &Clue, grounds: &Grounds) -> Harm {
         Form::Trouble(_) => STATED + f64::from(grounds.system.is_host(clue.thing)),
         Form::Outage(how) if how.is_failure() => of_outage(clue, grounds),
         Form::Unfinished(_) => LOST_WORK,
+        Form::Answer(..500) if !clue.sense.is_clients_fault => {
+            LOST_WORK + PER_TENFOLD_OF_RECORDS * tenfolds(clue.course.count)
+        }
         Form::Answer(401 | 429) if is_surge(clue) => FAILURE + PER_TENFOLD_OF_RECORDS * tenfolds(clue.course.count),
         Form::Answer(500..) => of_failed_requests(clue, grounds),
         Form::Message if clue.sense.is_exit => of_outage(clue, grounds),
@@ -326,7 +329,7 @@ pub fn excuse_step_downs(clues: &[Clue], harms: &mut [Harm]) {
 /// Someone may try a wrong password for a while. Where a service's own account is refused, that service fails too.
 pub fn excuse_lone_refusals(clues: &[Clue], harms: &mut [Harm]) {
     const PATIENCE: Micros = 5 * MINUTE;
-    let is_refusal = |clue: &Clue| clue.form == Form::Answer(401);
+    let is_refusal = |clue: &Clue| clue.form == Form::Answer(401) && clue.sense.is_clients_fault;
     let has_other_failure =
         clues.iter().zip(&*harms).any(|(clue, harm)| !is_refusal(clue) && harm.counted() >= FAILURE);
     let is_excused = |clue: &Clue| !has_other_failure && is_refusal(clue) && length(clue) < PATIENCE;

@@ -327,12 +327,13 @@ impl Case<'_> {
             && (!is_strangers_exit || wave.iter().any(is_missed))
     }
 
-    /// A mild complaint, made once or at info, that the system had lived with for a while.
+    /// A mild complaint, made once or at info, that the system had lived with for a while or that belongs to a shutdown.
     fn is_idle_remark(&self, number: usize, harm: usize) -> bool {
         let clue = &self.clues[number];
         let is_telling = clue.is_error() || clue.rule.is_some() || clue.sense.gives_reason || clue.sense.is_symptom;
         let is_slight = clue.is_lone() || clue.form == Form::Message && clue.level < Some(Level::Warn);
-        is_slight && !is_telling && self.lag(number, harm) > Some(AFTERMATH)
+        let is_of_shutdown = self.harms[number].phase == Some(Phase::Shutdown) && clue.level < Some(Level::Warn);
+        is_slight && (is_of_shutdown || !is_telling && self.lag(number, harm) > Some(AFTERMATH))
     }
 
     /// Programs grumble at each start about settings with which they then run well. What stands at the very top of a

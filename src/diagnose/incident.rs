@@ -109,10 +109,23 @@ impl Occurrence {
         [own].into_iter().chain(self.links.iter().copied()).filter(|link| link.effect != cause).collect()
     }
 
+    fn has_settled(&self, case: &Case) -> bool {
+        let cause = &case.clues[self.cause()];
+        let is_soon_over = |number: usize| {
+            let clue = &case.clues[number];
+            let is_users_loss = matches!(clue.form, Form::Answer(_)) || !clue.keys.user_requests.is_empty();
+            let in_time = clue.course.span.zip(cause.onset()).is_some_and(|(own, began)| own.last - began <= LINGERING);
+            in_time && !clue.course.is_ongoing && !is_users_loss
+        };
+        let matters = |&number: &usize| number == self.cause() || case.harms[number].counted() >= harm::FAILURE;
+        cause.sense.settles && self.clues().filter(matters).all(is_soon_over)
+    }
+
     fn verdict(&self, case: &Case) -> Verdict {
         let harm = case.harms[self.seed];
         match harm.phase {
             Some(phase) => Verdict::Expected(phase),
+            None if self.has_settled(case) => Verdict::Expected(Phase::Install),
             None if harm.points >= harm::FAILURE => Verdict::Failure,
             None => Verdict::Minor,
         }

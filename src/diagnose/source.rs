@@ -4,6 +4,8 @@ use super::case::Case;
 use super::harm::is_crash_loop;
 use super::hypothesis::{DYING, Hypothesis, is_right_before};
 use super::ties::{SLACK, Tie};
+use crate::base::level::Level;
+use crate::base::stamp::MINUTE;
 use crate::evidence::clue::{Clue, Form};
 use crate::model::change::How;
 
@@ -17,6 +19,7 @@ impl Case<'_> {
                 Self::is_why_it_was_refused,
                 Self::is_why_it_refused,
                 Self::is_why_it_was_denied,
+                Self::is_why_its_command_failed,
                 Self::is_more_exact,
                 Self::is_why_it_stays_down,
             ];
@@ -63,6 +66,16 @@ impl Case<'_> {
         said.sense.denies && told.sense.was_denied && begin_together && self.ties(denial, denied).has(Tie::Neighbour)
     }
 
+    /// A program passes on what its command printed, and then fails with nothing but the exit status.
+    fn is_why_its_command_failed(&self, output: usize, failure: usize) -> bool {
+        let (said, told) = (&self.clues[output], &self.clues[failure]);
+        let is_bare = told.sense.is_symptom && told.sense.has_traceback && !told.sense.is_unanswered;
+        let is_reason = said.sense.gives_reason && !said.sense.is_clients_fault && said.level >= Some(Level::Warn);
+        let is_just_before =
+            said.onset().zip(told.onset()).is_some_and(|(own, end)| (0..=MINUTE).contains(&(end - own)));
+        is_bare && is_reason && is_just_before && said.thing == told.thing && said.course.count >= told.course.count
+    }
+
     /// A program tells of one fault in several lines, of which this one says where it lies, or is known to lead to the other.
     fn is_more_exact(&self, rival: usize, best: usize) -> bool {
         let (said, told) = (&self.clues[rival], &self.clues[best]);
@@ -87,7 +100,10 @@ impl Case<'_> {
 /// A process exited with no reason but what it had just said: what it lacked, whom it missed, or the same error each time.
 fn is_why_it_exited(said: &Clue, exit: &Clue) -> bool {
     let comes_with_each = is_crash_loop(exit) && said.course.count == exit.course.count && !said.sense.is_symptom;
-    let is_telling = said.sense.gives_reason || said.sense.is_unanswered && !said.blames.is_empty() || comes_with_each;
+    let is_telling = said.sense.gives_reason
+        || said.sense.is_grave
+        || said.sense.is_unanswered && !said.blames.is_empty()
+        || comes_with_each;
     let is_its_own = said.thing == exit.thing && said.is_error() && !said.is_exit();
     let is_unexplained = exit.is_exit() && !exit.sense.gives_reason;
     is_unexplained && is_its_own && is_telling && is_right_before(&said.course.moments, exit)

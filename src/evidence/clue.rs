@@ -80,6 +80,8 @@ pub struct Sense {
     pub denies: bool,
     /// A fault that brings others down, such as a full disk.
     pub is_grave: bool,
+    /// It is usual while something is being set up.
+    pub settles: bool,
     /// Its rule reads from it which pool, node or account is at fault.
     pub names_the_part: bool,
     /// It sets what someone asked for to a state of error.

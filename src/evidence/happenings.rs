@@ -34,7 +34,9 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
         periods.iter().enumerate().filter(|(_, period)| period.span(now).overlaps(neighbourhood)).collect();
     wanted.retain(|(_, period)| !is_upkeep(period) || is_before_error(period));
     // What the state says is still wrong is a clue already.
-    wanted.retain(|(_, period)| period.what == What::Changed || period.end.is_some() || period.shown_by.time.is_some());
+    wanted.retain(|(_, period)| {
+        period.what == What::Changed || period.end.is_some() || period.shown_by.time.is_some() || is_vanished(period)
+    });
     wanted.sort_by_cached_key(|(_, period)| {
         (!period.how.is_failure(), is_upkeep(period), std::cmp::Reverse(period.start))
     });
@@ -68,7 +70,10 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
             },
             sense: Sense {
                 is_symptom: is_hearsay(period, system),
-                is_past_state: !is_change && period.shown_by.time.is_none() && period.how != How::Crashed,
+                is_past_state: !is_change
+                    && period.shown_by.time.is_none()
+                    && period.end.is_some()
+                    && period.how != How::Crashed,
                 ..Sense::default()
             },
             blames: is_hearsay(period, system)
@@ -86,6 +91,11 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
         Some((clue, Exhibit { period: Some(number), ..Exhibit::of(event) }))
     };
     Ok(wanted.into_iter().filter_map(clue).collect())
+}
+
+/// Only the history compares the logs with `ps`.
+fn is_vanished(period: &Period) -> bool {
+    period.how == How::Exited && period.detail.is_some()
 }
 
 /// Whoever reports a thing as lost has waited for it so long first.

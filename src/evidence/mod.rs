@@ -7,6 +7,7 @@ mod happenings;
 mod logged;
 mod placing;
 pub mod records;
+mod refusals;
 mod requests;
 mod routine;
 mod sighting;
@@ -78,6 +79,7 @@ impl Evidence {
         };
         let mut sightings = logged::sightings(sources, &WatchedSpans::new(catalog, digest))?;
         requests::add_context(catalog, &mut sightings)?;
+        refusals::mark_shut_routes(catalog, digest, &mut sightings)?;
         evidence.place(sightings, systems, system);
         Ok(evidence)
     }

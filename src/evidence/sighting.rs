@@ -83,7 +83,10 @@ impl Reader<'_> {
             is_exit: exited.is_some() || is_failed_hook(record) || loses_its_lease(record),
             steps_down: loses_its_lease(record),
             is_excerpt: source.member.reading.kind == Kind::Ticket,
-            is_clients_fault: status.map_or_else(|| self.is_clients_fault(event, &said), |status| status < 500),
+            is_clients_fault: status.map_or_else(
+                || !rule.is_some_and(|rule| rule.grave) && self.is_clients_fault(event, &said),
+                |status| status < 500,
+            ),
             ..if status.is_some() { Sense::default() } else { sense_of(record, &said, &words, rule) }
         };
         shift_to_its_answer(record, &mut course);
@@ -148,7 +151,8 @@ impl Reader<'_> {
         let raised = regex!(r"(?-u)\b([a-z]+)(?:\.[a-z_]+)*\.exceptions?\.(\w+)").captures_iter(said);
         let mut own_refusals = raised.filter(|found| &found[1] == package && meaning::names_refusal(&found[2]));
         let is_api = matches!(part, "api" | "server" | "wsgi") && !said.contains("Unexpected");
-        meaning::blames_client(said)
+        // A controller that is turned down is the client, and its work is not done.
+        meaning::blames_client(said) && !own.ends_with("controller-manager")
             || is_api && (own_refusals.next().is_some() || said.starts_with("HTTP exception thrown"))
     }
 }
@@ -205,6 +209,7 @@ fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -> Se
         denies: meaning::denies(said),
         is_bug: has_traceback && meaning::is_bug(words),
         is_grave: known.is_some_and(|rule| rule.grave),
+        settles: known.is_some_and(|rule| rule.settles),
         loses_work,
         is_harmless: rule.map_or_else(|| meaning::is_passing(said) && !gives_reason, |rule| rule.harmless),
         names_the_part: known.is_some_and(|rule| rule.headline_for(said) != rule.title),

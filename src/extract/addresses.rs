@@ -7,7 +7,7 @@ use crate::model::wire::Endpoint;
 pub fn called(text: &str) -> impl Iterator<Item = Endpoint> {
     let address = regex!(
         r#"(?x-u)
-          (?:http://)?unix:(?://)?(?<socket>/[\w./-]+)
+          (?:[a-z]+://)?unix:(?://)?(?<socket>/[\w./-]+)
         | (?:lookup\ |resolve\ '|host\ name\ "|server\ (?:on|at)\ ['"]|host=['"]?)(?<host>[a-z0-9][\w.-]*\w)
             (?:(?::|',\ port=|"(?:\ \([\d.]+\))?,\ port\ |\ port=)(?<its_port>\d{2,5}))?
         | (?<scheme>[a-z][a-z0-9+]*)://(?:[!-.0-?A-~]*@)?(?<in_url>[a-z0-9][\w.-]*\w|\[[0-9a-f:]+\])(?::(?<url_port>\d{2,5}))?

@@ -30,9 +30,10 @@ pub fn gives_reason(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
-/// Whatever the fault is, a writer that knows it says what to change, or which bound or rule was broken.
+/// Whatever the fault is, a writer that knows it says what to change, or which bound or rule was broken. One that got
+/// no answer can only guess.
 fn explains(words: &str) -> bool {
-    bytes_regex!(
+    !is_unanswered(words) && bytes_regex!(
         r"(?xi-u) (?:try|consider|please)\ (?:increas|rais|sett?|add|enabl|install|upgrad|resiz)(?:e|ing)?\b
         | you\ (?:may\ |might\ |will\ )?(?:need\ to|must|should|can)\ (?:add|set|increase|raise|enable|install|upgrade|resize|specify)
         | too\ ?(?:big|large) | (?:larger|greater|bigger|smaller|lower)\ than\ (?:\w+\ ){0,2}(?:max|min|limit|allowed)
@@ -42,12 +43,12 @@ fn explains(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
-/// That a program has run out of attempts or of time says nothing of why, and what it goes on to create is not missing.
+/// That a program has run out of attempts or of time says nothing of why. Nor does a count, or a lack that it mends.
 fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | rate\ limiter\ Wait | does\ not\ exist[!-~\ ]{0,120}[.,;]\ creating"
+        | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | does\ not\ exist[!-~\ ]{0,120}[.,;]\ creating"
     )
     .replace_all(words, "")
 }
@@ -94,7 +95,7 @@ pub fn is_unanswered(words: &str) -> bool {
 
 /// It did not learn the address of what it wanted to call.
 pub fn is_unresolved(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)name resolution|NameResolution|(?:cannot|can't|could not|unable to|failed to) (?:resolve|translate host)")
+    bytes_regex!(r"(?i-u)name resolution|NameResolution|Name or service not known|(?:cannot|can't|could not|unable to|failed to) (?:resolve|translate host)")
         .is_match(words.as_bytes())
 }
 

@@ -10,6 +10,7 @@ pub mod phases;
 mod signs;
 pub mod silence;
 mod stated;
+mod vanished;
 
 use std::sync::Arc;
 
@@ -22,8 +23,8 @@ use crate::digest::{Digest, Mark};
 use crate::model::change::{Change, How};
 use crate::model::fact::Place;
 use crate::model::thing::{Thing, ThingKind};
-use crate::query::RecordRef;
 use crate::query::systems::Systems;
+use crate::query::{Catalog, RecordRef};
 use crate::system::facts::KnownFact;
 use crate::system::{System, ThingId};
 use signs::SignsOfLife;
@@ -87,6 +88,7 @@ fn in_state(at: Place) -> RecordRef {
 pub type Complaints = HashMap<ThingId, Vec<Span>>;
 
 pub struct Sources<'a> {
+    pub catalog: &'a Catalog,
     pub digest: &'a Digest,
     pub systems: &'a Systems,
     pub facts: &'a [KnownFact],
@@ -104,6 +106,7 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
     periods.extend(stated::changes(sources, system));
     let mut lives = life::periods(sources, &periods, system);
     stated::add_outages(sources, system, &mut lives);
+    lives.extend(vanished::periods(sources, system, &lives));
     excuse_what_others_missed(system, &periods, &mut lives);
     excuse_what_was_removed(&periods, &mut lives);
     excuse_what_had_yet_to_start(sources, system, &mut lives);

@@ -8,7 +8,6 @@ use crate::bundle::layout;
 use crate::model::change::{Change, How};
 use crate::model::object::ObjectKind;
 use crate::model::state::State;
-use crate::query::Catalog;
 use crate::system::{System, ThingId};
 
 /// Services find each other within this of a boot, or of the last package of an install.
@@ -55,7 +54,8 @@ pub enum Scope {
 pub struct Phases(HashMap<(Scope, Phase), Vec<Span>>);
 
 impl Phases {
-    pub fn of(catalog: &Catalog, sources: &Sources, periods: &[Period], system: &mut System) -> Self {
+    pub fn of(sources: &Sources, periods: &[Period], system: &mut System) -> Self {
+        let catalog = sources.catalog;
         let (mut phases, systems, sites) = (Self::default(), sources.systems, sources.systems.sites());
         let mut failures: HashMap<ThingId, Vec<Micros>> = HashMap::default();
         periods

@@ -66,6 +66,10 @@ pub enum Wiring {
         program: String,
         application: String,
     },
+    /// A row of `ps`.
+    Process {
+        program: String,
+    },
     /// A line of /etc/hosts.
     Names {
         name: String,

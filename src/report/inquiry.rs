@@ -53,10 +53,15 @@ impl<'a> Inquiry<'a> {
             evidence::Sources { catalog, filter, rules, digest: &digest, systems: &systems, neighbourhood },
             &mut system,
         )?;
-        let sources =
-            history::Sources { digest: &digest, systems: &systems, facts: &facts, complaints: &evidence.complaints() };
+        let sources = history::Sources {
+            catalog,
+            digest: &digest,
+            systems: &systems,
+            facts: &facts,
+            complaints: &evidence.complaints(),
+        };
         let periods = history::periods(&sources, &mut system);
-        let (phases, silences) = (Phases::of(catalog, &sources, &periods, &mut system), silence::silences(&digest));
+        let (phases, silences) = (Phases::of(&sources, &periods, &mut system), silence::silences(&digest));
         Ok(Self { catalog, filter, rules, digest, facts, etcd, system, periods, silences, evidence, phases, systems })
     }
 

@@ -100,9 +100,18 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
             ThingKind::Node if headline.contains(&system[clue.thing].thing.name) => headline.clone(),
             _ => format!("{headline} ({own}{})", first_named(exhibit, &own)),
         },
+        _ if let Some(denial) = denial(&exhibit.words) => format!("{denial} ({own})"),
         _ if clue.is_error() => format!("{own} fails{}: {why}", victim(exhibit, &why)),
         _ => format!("{own} reports: {why}"),
     }
+}
+
+/// AppArmor's record is a list of fields.
+fn denial(words: &str) -> Option<String> {
+    let field = |name: &str| Some(words.split_once(&format!(" {name}=\""))?.1.split_once('"')?.0);
+    let (program, operation) = (field("comm").filter(|_| meaning::denies(words))?, field("operation")?);
+    let object = field("name").map_or(String::new(), |name| format!(" of {name}"));
+    Some(format!("AppArmor denies {program} the {operation}{object}"))
 }
 
 fn is_resolver(system: &System, thing: ThingId) -> bool {

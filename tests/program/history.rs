@@ -270,3 +270,19 @@ fn a_ceph_cluster_is_well_again_when_its_last_check_clears() {
     assert!(periods.iter().any(|period| period["name"] == "ceph"), "{periods:#?}");
     assert!(periods.iter().all(|period| period["end"].is_string()), "{periods:#?}");
 }
+
+#[test]
+fn a_worker_whose_log_ends_is_down_only_if_ps_lacks_it() {
+    let story = |command: &str| {
+        let desk = Desk::new();
+        let log = every_five(0..300, "ctl-1", "cron[3]", "tick")
+            + &syslog("10:01:00", "ctl-1", "cinder-scheduler[7]", "volume scheduled");
+        let ps = format!(
+            "USER PID %CPU %MEM VSZ RSS TTY STAT START TIME COMMAND\nroot 7 0.0 0.1 900 90 ? Ss 09:00 0:01 {command}\n"
+        );
+        desk.file("b/var/log/syslog", log).file("b/sos_commands/process/ps_auxwww", ps);
+        periods(desk.file("b/sos_commands/host/hostname", "ctl-1\n"), &["b"])
+    };
+    assert_eq!(story("/usr/bin/python3 /usr/bin/cinder-scheduler"), [""; 0]);
+    assert_eq!(story("/usr/bin/python3 /usr/bin/cinder-volume"), ["down cinder-scheduler exited 10:01:00 -"]);
+}

@@ -49,6 +49,9 @@ pub struct Rule {
     /// It brings other things down, and is a failure even where nothing else complains.
     #[serde(default)]
     pub grave: bool,
+    /// It is usual while something is being set up, and a failure only if it stays or costs requests.
+    #[serde(default)]
+    pub settles: bool,
     /// A pattern whose named groups fill `headline`.
     capture: Option<String>,
     headline: Option<String>,

@@ -1,4 +1,4 @@
-//! `ps aux`: the servers that each command line names, and the daemons that are frozen.
+//! `ps aux`: what runs, the servers that each command line names, and the daemons that are frozen.
 
 use foldhash::HashSet;
 
@@ -30,6 +30,8 @@ fn read(passage: &Passage, state: &mut State) -> usize {
             let fact = Fact::new(Thing::new(ThingKind::Service, program), Topic::State, Fact::FROZEN, line.at);
             state.facts.push(fact.explained("its process was stopped by a signal").problem_if(true));
         }
+        let wiring = Wiring::Process { program: program.to_owned() };
+        state.wires.extend(seen.insert(wiring.clone()).then_some(Wire { wiring, at: line.at }));
         if let Some(settings) = regex!(r"[ =]/etc/([\w-]+)/").captures(command) {
             let wiring = Wiring::Runs { program: program.to_owned(), application: settings[1].to_owned() };
             state.wires.extend(seen.insert(wiring.clone()).then_some(Wire { wiring, at: line.at }));
