@@ -60,6 +60,24 @@ impl PlainFile {
         self.read_into(&mut bytes, range.start).map(|()| bytes)
     }
 
+    /// Reads at least these parts of a range, which are counted from its start. The rest may be zeros.
+    pub fn read_sparsely(&self, range: Range<u64>, parts: impl Iterator<Item = Range<usize>>) -> io::Result<Vec<u8>> {
+        /// Copying so much costs about as much as another call.
+        const SHORTEST_GAP: usize = 8 * KIB;
+        let (mut parts, mut bytes): (Vec<_>, _) = (parts.collect(), vec![0; (range.end - range.start) as usize]);
+        parts.sort_by_key(|part| part.start);
+        parts.dedup_by(|next, part| {
+            let is_near = next.start < part.end + SHORTEST_GAP;
+            part.end = if is_near { part.end.max(next.end) } else { part.end };
+            is_near
+        });
+        for part in parts {
+            let offset = range.start + part.start as u64;
+            self.read_into(bytes.get_mut(part).ok_or(io::ErrorKind::InvalidInput)?, offset)?;
+        }
+        Ok(bytes)
+    }
+
     pub fn read_into(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
         self.file.read_exact_at(bytes, offset).map_err(|error| match error.kind() {
             io::ErrorKind::UnexpectedEof => io::Error::other("it was truncated while being read"),
@@ -126,4 +144,19 @@ pub fn exit_on_truncation() {
         // SAFETY: the handler calls only write(2) and _exit(2), which are async-signal-safe.
         let _ = unsafe { signal_hook::low_level::register(signal_hook::consts::SIGBUS, report) };
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sparse_read_holds_each_part_in_its_place_however_they_overlap() {
+        let content: Vec<u8> = (0..100_000_u32).map(|at| (at % 251) as u8 + 1).collect();
+        let (file, _) = PlainFile::spool(&mut &content[..]).unwrap();
+        let parts = [0..256, 40_000..41_000, 89_900..90_000, 89_744..90_000];
+        let read = file.read_sparsely(10_000..100_000, parts.clone().into_iter()).unwrap();
+        parts.into_iter().for_each(|part| assert_eq!(read[part.clone()], content[10_000..][part]));
+        assert_eq!(read[20_000], 0);
+    }
 }

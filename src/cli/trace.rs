@@ -44,7 +44,13 @@ pub fn run(
 ) -> Result<Found> {
     let session = Session::open(paths, reader, general, terminal)?;
     let view = session.view(reader.redacts(false));
-    let (outcome, lines) = (trace::follow(session.catalog, id)?, RecordLines::new(&view)?);
+    // An instance or a volume has only its milestones, and a request no history at all.
+    let has_history = !general.json && Id::at_start(id.as_bytes()).is_none();
+    let (outcome, rules) = rayon::join(
+        || trace::follow(session.catalog, id),
+        || has_history.then(|| Rules::load(&reader.rules)).transpose(),
+    );
+    let (outcome, lines) = (outcome?, RecordLines::new(&view)?);
     let mut overview = terminal.text();
     match &outcome {
         Outcome::Missing => return session.miss(id, terminal),
@@ -57,8 +63,8 @@ pub fn run(
             for alias in resource.aliases.iter().filter(|alias| alias.name != resource.name) {
                 terminal.note(&format!("{} is {}, and its records are included", alias.name, alias.reason));
             }
-            if !general.json {
-                print_history(&view, resource, &Rules::load(&reader.rules)?, terminal.width, &mut overview)?;
+            if let Some(rules) = rules?.filter(|_| Id::at_start(resource.name.as_bytes()).is_none()) {
+                print_history(&view, resource, &rules, terminal.width, &mut overview)?;
             }
             print_life(&view, resource, terminal.width, &mut overview);
             print_requests(&view, resource, terminal.width, &mut overview);
@@ -162,11 +168,8 @@ fn introduction(resource: &Resource, member_name: Option<&str>) -> String {
     format!("{} is {kind}, not a request; it is named in {records} of {requests}", resource.name)
 }
 
-/// What `history` says of it. An instance or a volume has only its milestones.
+/// What `history` says of it.
 fn print_history(view: &View, resource: &Resource, rules: &Rules, width: usize, text: &mut Text) -> Result<()> {
-    if Id::at_start(resource.name.as_bytes()).is_some() {
-        return Ok(());
-    }
     let everything = Filter::default();
     let inquiry = history::inquire_about(view.catalog, &everything, rules, &resource.name)?;
     let periods = history::of_thing(&inquiry, &resource.name);

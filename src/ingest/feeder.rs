@@ -17,8 +17,10 @@ use crate::format::Reading;
 use crate::format::journal::JournalText;
 use crate::store::manifest::{Member, Part};
 
-/// A worker maps this many usual blocks of a plain file at once, and cuts them apart itself.
+/// A worker reads this many usual blocks of a plain file at once, and cuts them apart itself. A disk likes long reads,
+/// and what is copied from the page cache should still be in the processor's when it is parsed.
 const BLOCKS_PER_SPAN: usize = 32;
+const CACHED_BLOCKS_PER_SPAN: usize = 4;
 /// Small members are gathered up to this size, and share a compressed frame.
 const BATCH_BYTES: usize = 96 * KIB;
 /// What a member costs a batch besides its bytes.
@@ -148,7 +150,8 @@ impl<'a, 'scope> Feeder<'a, 'scope> {
     }
 
     fn cut_spans(&mut self, key: MemberKey, reading: Reading, mut offset: u64, file: &PlainFile) -> io::Result<()> {
-        let span = cut::block_bytes(reading, self.pipeline.settings.block_bytes, 0) * BLOCKS_PER_SPAN;
+        let blocks = if self.pipeline.is_likely_cached { CACHED_BLOCKS_PER_SPAN } else { BLOCKS_PER_SPAN };
+        let span = cut::block_bytes(reading, self.pipeline.settings.block_bytes, 0) * blocks;
         while offset < file.size && !self.is_closed() {
             let (nominal_end, mut outcome) = (offset + span as u64, Ok(()));
             let cut = cut::search(reading, |reach, examine| {

@@ -54,8 +54,8 @@ pub struct Settings {
     /// Without a cache, an index lasts only as long as the process.
     pub cache: Option<Cache>,
     pub block_bytes: usize,
-    /// Plain files are mapped if there are no more bytes to index than this, and else read.
-    pub mapped_bytes: u64,
+    /// Up to so many bytes to index are taken to be in the page cache, and are read in shorter spans.
+    pub cached_bytes: u64,
     pub formats: Vec<(GlobMatcher, Reading)>,
     pub user_formats: UserFormats,
     pub programs: Arc<Programs>,
@@ -67,7 +67,7 @@ impl Default for Settings {
         Self {
             cache: None,
             block_bytes: BLOCK_BYTES,
-            mapped_bytes: LIKELY_CACHED_BYTES,
+            cached_bytes: LIKELY_CACHED_BYTES,
             formats: Vec::new(),
             user_formats: UserFormats::default(),
             programs: Programs::built_in().clone(),

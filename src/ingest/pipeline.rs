@@ -66,7 +66,7 @@ pub struct Pipeline<'a> {
     pub settings: &'a Settings,
     pub progress: &'a ProgressBar,
     pub spares: BufferPool,
-    is_likely_cached: bool,
+    pub is_likely_cached: bool,
     outgrows_memory: bool,
     pack: &'a PackWriter,
     sieve: Option<Sifting<'a>>,
@@ -87,7 +87,7 @@ impl<'a> Pipeline<'a> {
         let drafts = inputs.iter().map(|_| Mutex::default()).collect();
         let (spares, shared, failure) = Default::default();
         let bytes: u64 = inputs.iter().map(|input| input.identity.size).sum();
-        let is_likely_cached = bytes <= settings.mapped_bytes;
+        let is_likely_cached = bytes <= settings.cached_bytes;
         let outgrows_memory = plain::outgrow_memory(bytes);
         Self {
             inputs,
@@ -184,8 +184,8 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn take_span(&self, file: &PlainFile, span: Piece) {
-        // Mapping saves a copy, but pages that must come from the disk and soon make room again cost far more mapped.
-        let outcome = if self.is_likely_cached || span.length > LONGEST_READ_SPAN {
+        // A mapping saves the copy, and costs more than that in page tables.
+        let outcome = if span.length > LONGEST_READ_SPAN {
             let window = file.window(span.offset..span.offset + span.length as u64);
             window.map(|window| self.take_blocks(&window, span, file.size))
         } else {

@@ -15,7 +15,7 @@ use super::place::{BlockRef, Placed, RecordRef};
 use super::slices::{self, Narrowing};
 use super::source::{Source, Span};
 use crate::base::error::{Cause, Error, Result};
-use crate::base::limits::RECORD_BYTES;
+use crate::base::limits::{MIB, RECORD_BYTES};
 use crate::bundle::plain::{PlainFile, Window};
 use crate::extract::id::Key;
 use crate::extract::name_ends::NameEnd;
@@ -27,6 +27,9 @@ use crate::store::manifest::{self, Block, Place};
 use crate::store::name_filter;
 use crate::store::pack::{Extent, Pack};
 use crate::store::summary::{Slice, Summary};
+
+/// Only state files and endless lines make longer blocks.
+const LONGEST_COPIED: usize = 2 * MIB;
 
 pub(super) enum Bytes {
     Plain(Window),
@@ -174,7 +177,12 @@ impl Catalog {
         Ok(all)
     }
 
-    pub(super) fn read(&self, at: BlockRef) -> Result<Bytes> {
+    fn read(&self, at: BlockRef) -> Result<Bytes> {
+        self.read_parts(at, None)
+    }
+
+    /// Outside of `parts`, the bytes may be zeros.
+    fn read_parts(&self, at: BlockRef, parts: Option<Vec<Range<usize>>>) -> Result<Bytes> {
         let source = self.source(at.source);
         match self.block(at).place {
             Place::Dropped => Ok(Bytes::Plain(Window::Read(Vec::new()))),
@@ -187,8 +195,17 @@ impl Catalog {
                 let path = &self.bundles[source.bundle].files[source.unit].disk;
                 let file = File::open(path).and_then(PlainFile::new).map_err(Error::at(path))?;
                 let end = offset + u64::from(length);
-                let window =
-                    (end <= file.size).then(|| file.window(offset..end)).transpose().map_err(Error::at(path))?;
+                // Mapping and unmapping a block costs more than copying it, above all with other threads at work.
+                let read = || match (length as usize, parts) {
+                    (LONGEST_COPIED.., _) => file.window(offset..end),
+                    (length, Some(parts)) => {
+                        let [front, back] = manifest::checked_ends(length);
+                        file.read_sparsely(offset..end, [front].into_iter().chain(parts).chain([back]))
+                            .map(Window::Read)
+                    }
+                    (_, None) => file.read(offset..end).map(Window::Read),
+                };
+                let window = (end <= file.size).then(read).transpose().map_err(Error::at(path))?;
                 let changed = || {
                     Error::message(format!("{}: it changed while being read; run the command again", path.display()))
                 };
@@ -224,10 +241,12 @@ impl Catalog {
         narrowing: Narrowing,
         mut visit: impl FnMut(&Record, Placed),
     ) -> Result<()> {
-        let (source, block, bytes) = (self.source(at.source), self.block(at), self.read(at)?);
+        let (source, block) = (self.source(at.source), self.block(at));
         let wants_only_problems = filter.level >= Some(Level::Warn);
         let can_skip = wants_only_problems || !matches!(narrowing, Narrowing::Nothing);
         let slices: Vec<Slice> = if can_skip { self.start_of_summary(at)? } else { Vec::new() };
+        let bytes =
+            self.read_parts(at, slices::needed_bytes(block.first_line, &slices, wants_only_problems, narrowing))?;
         for part in slices::wanted_parts(&bytes, block.first_line, &slices, wants_only_problems, narrowing) {
             let mut ordinal = part.records_before;
             for_each_record(&bytes[part.bytes], source.member.reading, |record| {

@@ -21,6 +21,18 @@ pub struct Part {
     pub records_before: u32,
 }
 
+/// What must be read in order to find the wanted parts. `None` for all of the block.
+pub fn needed_bytes(
+    first_line: u64,
+    slices: &[Slice],
+    wants_only_problems: bool,
+    narrowing: Narrowing,
+) -> Option<Vec<Range<usize>>> {
+    let unread = if let Narrowing::ByBytes(_) = narrowing { Narrowing::Nothing } else { narrowing };
+    let parts = || wanted_parts(&[], first_line, slices, wants_only_problems, unread).into_iter();
+    (!slices.is_empty()).then(|| parts().map(|part| part.bytes).collect())
+}
+
 pub fn wanted_parts(
     block: &[u8],
     first_line: u64,

@@ -220,8 +220,12 @@ impl Place {
     }
 }
 
+pub fn checked_ends(length: usize) -> [std::ops::Range<usize>; 2] {
+    let end = length.min(256);
+    [0..end, length - end..length]
+}
+
 pub fn check_of_ends(bytes: &[u8]) -> u32 {
-    let end = bytes.len().min(256);
-    let front = xxhash_rust::xxh3::xxh3_64(&bytes[..end]);
-    xxhash_rust::xxh3::xxh3_64_with_seed(&bytes[bytes.len() - end..], front) as u32
+    let [front, back] = checked_ends(bytes.len()).map(|end| &bytes[end]);
+    xxhash_rust::xxh3::xxh3_64_with_seed(back, xxhash_rust::xxh3::xxh3_64(front)) as u32
 }
