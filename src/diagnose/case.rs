@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::excuses;
 use super::harm::{self, Harm};
 use crate::base::intervals::Intervals;
 use crate::base::stamp::{Micros, SECOND, Span};
@@ -95,8 +96,8 @@ impl<'a> Case<'a> {
     pub fn new(grounds: Grounds<'a>, asked: &[usize]) -> Self {
         let (clues, system) = (&grounds.evidence.clues[..], grounds.system);
         let mut harms: Vec<Harm> = clues.par_iter().map(|clue| harm::of(clue, &grounds)).collect();
-        harm::excuse_step_downs(clues, &mut harms);
-        harm::excuse_lone_refusals(clues, &mut harms);
+        excuses::excuse_step_downs(clues, &mut harms);
+        excuses::excuse_lone_refusals(clues, &mut harms);
         asked
             .iter()
             .for_each(|&number| harms[number] = Harm { points: harms[number].points.max(harm::FAILURE), phase: None });

@@ -1,8 +1,7 @@
 //! What did users or dependants lose? An alarming line that harms nothing is no failure.
 
-use foldhash::HashMap;
-
 use super::case::Grounds;
+use super::excuses::{is_shrugged_off, phase_of};
 use crate::base::level::Level;
 use crate::base::stamp::{DAY, MINUTE, Micros, SECOND};
 use crate::evidence::clue::{Clue, Form};
@@ -14,7 +13,7 @@ use crate::model::thing::ThingKind;
 // Points of harm. Only their sizes beside each other matter.
 /// From here on it is a failure, and below it a blip.
 pub const FAILURE: f64 = 1.0;
-const BLIP: f64 = 0.3;
+pub(super) const BLIP: f64 = 0.3;
 /// Someone's request or work was lost.
 const LOST_WORK: f64 = 1.5;
 const OUTAGE: f64 = 2.0;
@@ -25,21 +24,21 @@ const PER_TENFOLD_OF_REQUESTS: f64 = 1.5;
 const PER_TENFOLD_OF_RECORDS: f64 = 0.4;
 
 /// A unit that fails so often in a row is not just being restarted.
-const CRASH_LOOP_EXITS: u64 = 3;
+pub(super) const CRASH_LOOP_EXITS: u64 = 3;
 /// An error that is still coming after so many records and so long is no blip.
-const LASTING_RECORDS: u64 = 4;
+pub(super) const LASTING_RECORDS: u64 = 4;
 const LASTING: Micros = 15 * SECOND;
 /// The same for one that neither gives a reason nor misses anything, and for a complaint below error.
 const PLAIN_LASTING: Micros = 2 * MINUTE;
-const QUIET_LASTING_RECORDS: u64 = 10;
+pub(super) const QUIET_LASTING_RECORDS: u64 = 10;
 /// A cluster that changes its members is unwell for less than this.
 const ELECTION: Micros = 30 * SECOND;
 /// So many records of one error are a storm, however short.
-const STORM_RECORDS: u64 = 50;
+pub(super) const STORM_RECORDS: u64 = 50;
 /// An error that makes up so much of a log is all that its writer does.
 const DOMINANT_SHARE: f64 = 0.2;
 /// Kubernetes' clients retry, so a cluster has shrugged off fewer failed calls than this.
-const RETRIED_REQUESTS: u64 = 20;
+pub(super) const RETRIED_REQUESTS: u64 = 20;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Harm {
@@ -97,7 +96,7 @@ pub fn is_crash_loop(clue: &Clue) -> bool {
     clue.is_exit() && clue.course.count >= CRASH_LOOP_EXITS
 }
 
-fn length(clue: &Clue) -> Micros {
+pub(super) fn length(clue: &Clue) -> Micros {
     clue.course.span.map_or(Micros::MAX, |span| span.length())
 }
 
@@ -111,6 +110,7 @@ fn of_outage(clue: &Clue, grounds: &Grounds) -> f64 {
         let is_at_boot = boot.is_some_and(|(host, time)| grounds.phases.holds(Scope::Thing(host), Phase::Boot, time));
         is_process && system.program(clue.thing).is_none() && is_at_boot
     };
+    // A proxy calls a server unhealthy, and not unreachable, only if it is a standby.
     let is_standby = system[clue.thing].thing.kind == ThingKind::Backend;
     let passed_unfelt = || !clue.course.is_ongoing && (length(clue) < ELECTION || is_standby);
     match () {
@@ -270,119 +270,5 @@ fn of_standing_message(clue: &Clue, grounds: &Grounds) -> f64 {
         }
         () if course.span.is_none() => BLIP,
         () => 0.0,
-    }
-}
-
-/// Controllers meet errors all day and try again. If the pod is well now and nothing ended, the state has the last word.
-fn is_shrugged_off(clue: &Clue, grounds: &Grounds) -> bool {
-    let (system, evidence) = (grounds.system, grounds.evidence);
-    let manages_pods =
-        system.program(clue.thing).is_some_and(|program| matches!(&*program.name, "kubelet" | "containerd"));
-    let is_of_kubernetes =
-        system[clue.thing].thing.kind != ThingKind::Service && !system.carries_host(clue.thing) || manages_pods;
-    let is_well_now =
-        evidence.known_clusters.contains(&clue.system) && is_of_kubernetes && !grounds.troubled.contains(&clue.thing);
-    let goes_on = clue.course.is_ongoing
-        && clue.is_error()
-        && (clue.sense.gives_reason || clue.sense.is_unanswered && !clue.blames.is_empty());
-    match clue.form {
-        Form::Message if clue.sense.is_grave || clue.level == Some(Level::Fatal) => false,
-        Form::Message if is_vouched_for(clue, grounds) && !clue.sense.is_exit => true,
-        Form::Message => {
-            is_well_now
-                && !goes_on
-                && (!clue.sense.is_exit || evidence.listed_pods.contains(&clue.thing) && !clue.is_error())
-        }
-        Form::Answer(_) => is_well_now && clue.course.count < RETRIED_REQUESTS,
-        _ => clue.sense.is_past_state,
-    }
-}
-
-/// Each of OpenShift's own pods has an operator that would say so if its work were not being done.
-fn is_vouched_for(clue: &Clue, grounds: &Grounds) -> bool {
-    let thing = &grounds.system[clue.thing].thing;
-    let is_the_platforms = thing.kind == ThingKind::Pod && thing.name.starts_with("openshift-");
-    let began_with_the_cluster = clue
-        .course
-        .first_ever
-        .is_some_and(|first| grounds.phases.holds(Scope::Site(grounds.site(clue)), Phase::Install, first));
-    is_the_platforms
-        && began_with_the_cluster
-        && grounds.evidence.vouched_clusters.contains(&clue.system)
-        && !grounds.troubled.contains(&clue.thing)
-}
-
-fn misses_another(clue: &Clue) -> bool {
-    !clue.blames.is_empty() || clue.sense.steps_down
-}
-
-/// The outage that follows is as planned as the work for which a controller stepped down.
-pub fn excuse_step_downs(clues: &[Clue], harms: &mut [Harm]) {
-    let excused = clues.iter().zip(&*harms).filter(|(clue, harm)| clue.sense.steps_down && harm.phase.is_some());
-    let phases: HashMap<_, _> = excused.map(|(clue, harm)| ((clue.thing, clue.onset()), harm.phase)).collect();
-    let is_over = |clue: &Clue| clue.form == Form::Outage(How::Exited) && !clue.course.is_ongoing;
-    for (clue, harm) in clues.iter().zip(harms).filter(|(clue, _)| is_over(clue)) {
-        harm.phase = harm.phase.or_else(|| *phases.get(&(clue.thing, clue.onset()))?);
-    }
-}
-
-/// Someone may try a wrong password for a while. Where a service's own account is refused, that service fails too.
-pub fn excuse_lone_refusals(clues: &[Clue], harms: &mut [Harm]) {
-    const PATIENCE: Micros = 5 * MINUTE;
-    let is_refusal = |clue: &Clue| clue.form == Form::Answer(401) && clue.sense.is_clients_fault;
-    let has_other_failure =
-        clues.iter().zip(&*harms).any(|(clue, harm)| !is_refusal(clue) && harm.counted() >= FAILURE);
-    let is_excused = |clue: &Clue| !has_other_failure && is_refusal(clue) && length(clue) < PATIENCE;
-    clues
-        .iter()
-        .zip(harms)
-        .filter(|(clue, _)| is_excused(clue))
-        .for_each(|(_, harm)| harm.points = harm.points.min(BLIP));
-}
-
-/// It came only during planned work, and that ended well.
-fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
-    let telling = if clue.sense.gives_reason { CRASH_LOOP_EXITS } else { QUIET_LASTING_RECORDS };
-    let keeps_failing = clue.is_error() && clue.course.count >= telling;
-    let is_lasting_outage = clue.course.is_ongoing && (clue.is_exit() || !clue.is_logged() || keeps_failing);
-    (!clue.is_stated() && !is_lasting_outage && !clue.course.moments.is_empty()).then_some(())?;
-    let system = grounds.system;
-    let is_complaint = !clue.sense.gives_reason && (!clue.is_exit() || misses_another(clue)) && !clue.sense.is_grave;
-    // Its own restart does not excuse an exit.
-    let near = [clue.thing]
-        .into_iter()
-        .filter(|_| !clue.is_exit() || !misses_another(clue))
-        .chain(clue.blames.iter().map(|&(thing, _)| thing));
-    let things = near.flat_map(|thing| [Some(thing), system[thing].host]).flatten().map(Scope::Thing);
-    let scopes: Vec<Scope> = things
-        .chain([Scope::Site(grounds.site(clue))])
-        .chain(is_complaint.then_some(Scope::Peers(grounds.site(clue))))
-        .collect();
-    let phase_at = |time: Micros| {
-        let holds = |phase: &Phase| {
-            excuses(*phase, clue, grounds) && scopes.iter().any(|&scope| grounds.phases.holds(scope, *phase, time))
-        };
-        Phase::ALL.into_iter().find(holds)
-    };
-    clue.course.moments.iter().map(|&time| phase_at(time)).min()?
-}
-
-/// A restart excuses a grumble, but no lost request and no crash. A new cluster's pods restart until what they need is there.
-fn excuses(phase: Phase, clue: &Clue, grounds: &Grounds) -> bool {
-    let is_users_loss = clue.sense.has_traceback && !clue.keys.user_requests.is_empty()
-        || matches!(clue.form, Form::Answer(_)) && clue.course.count >= LASTING_RECORDS;
-    // A member that leaves its cluster says that it has lost it.
-    let is_member =
-        grounds.system.program(clue.thing).is_some_and(|program| program.clustered) && clue.course.count == 1;
-    let gave_up_on_another = clue.sense.is_symptom && misses_another(clue) && !is_crash_loop(clue);
-    let is_crash = clue.is_exit() && !gave_up_on_another
-        || clue.sense.is_grave && !is_member
-        || clue.level == Some(Level::Fatal) && clue.sense.gives_reason;
-    match phase {
-        Phase::Restart | Phase::Teardown => {
-            !is_users_loss && !is_crash && !matches!(clue.form, Form::Unfinished(_)) && !clue.sense.is_last_word
-        }
-        Phase::Install if grounds.system[clue.thing].thing.kind == ThingKind::Pod => true,
-        _ => !(is_crash_loop(clue) || clue.is_error() && clue.sense.gives_reason && clue.course.count >= STORM_RECORDS),
     }
 }

@@ -8,12 +8,14 @@ mod chain;
 mod confidence;
 mod cover;
 mod deeper;
+mod excuses;
 mod features;
 mod harm;
 mod hypothesis;
 mod incident;
 mod rhythm;
 mod source;
+mod suspects;
 mod ties;
 pub mod weights;
 

@@ -1,0 +1,129 @@
+//! Which harms do not count, because they came with planned work or the system got over them?
+
+use foldhash::HashMap;
+
+use super::case::Grounds;
+use super::harm::{
+    BLIP, CRASH_LOOP_EXITS, FAILURE, Harm, LASTING_RECORDS, QUIET_LASTING_RECORDS, RETRIED_REQUESTS, STORM_RECORDS,
+    is_crash_loop, length,
+};
+use crate::base::level::Level;
+use crate::base::stamp::{MINUTE, Micros};
+use crate::evidence::clue::{Clue, Form};
+use crate::history::phases::{Phase, Scope};
+use crate::model::change::How;
+use crate::model::thing::ThingKind;
+
+/// Controllers meet errors all day and try again. If the pod is well now and nothing ended, the state has the last word.
+pub fn is_shrugged_off(clue: &Clue, grounds: &Grounds) -> bool {
+    let (system, evidence) = (grounds.system, grounds.evidence);
+    let manages_pods =
+        system.program(clue.thing).is_some_and(|program| matches!(&*program.name, "kubelet" | "containerd"));
+    let is_of_kubernetes =
+        system[clue.thing].thing.kind != ThingKind::Service && !system.carries_host(clue.thing) || manages_pods;
+    let is_well_now =
+        evidence.known_clusters.contains(&clue.system) && is_of_kubernetes && !grounds.troubled.contains(&clue.thing);
+    let goes_on = clue.course.is_ongoing
+        && clue.is_error()
+        && (clue.sense.gives_reason || clue.sense.is_unanswered && !clue.blames.is_empty());
+    match clue.form {
+        Form::Message if clue.sense.is_grave || clue.level == Some(Level::Fatal) => false,
+        Form::Message if is_vouched_for(clue, grounds) && !clue.sense.is_exit => true,
+        Form::Message => {
+            is_well_now
+                && !goes_on
+                && (!clue.sense.is_exit || evidence.listed_pods.contains(&clue.thing) && !clue.is_error())
+        }
+        Form::Answer(_) => is_well_now && clue.course.count < RETRIED_REQUESTS,
+        _ => clue.sense.is_past_state,
+    }
+}
+
+/// Each of OpenShift's own pods has an operator that would say so if its work were not being done.
+fn is_vouched_for(clue: &Clue, grounds: &Grounds) -> bool {
+    let thing = &grounds.system[clue.thing].thing;
+    let is_the_platforms = thing.kind == ThingKind::Pod && thing.name.starts_with("openshift-");
+    let began_with_the_cluster = clue
+        .course
+        .first_ever
+        .is_some_and(|first| grounds.phases.holds(Scope::Site(grounds.site(clue)), Phase::Install, first));
+    is_the_platforms
+        && began_with_the_cluster
+        && grounds.evidence.vouched_clusters.contains(&clue.system)
+        && !grounds.troubled.contains(&clue.thing)
+}
+
+fn misses_another(clue: &Clue) -> bool {
+    !clue.blames.is_empty() || clue.sense.steps_down
+}
+
+/// The outage that follows is as planned as the work for which a controller stepped down.
+pub fn excuse_step_downs(clues: &[Clue], harms: &mut [Harm]) {
+    let excused = clues.iter().zip(&*harms).filter(|(clue, harm)| clue.sense.steps_down && harm.phase.is_some());
+    let phases: HashMap<_, _> = excused.map(|(clue, harm)| ((clue.thing, clue.onset()), harm.phase)).collect();
+    let is_over = |clue: &Clue| clue.form == Form::Outage(How::Exited) && !clue.course.is_ongoing;
+    for (clue, harm) in clues.iter().zip(harms).filter(|(clue, _)| is_over(clue)) {
+        harm.phase = harm.phase.or_else(|| *phases.get(&(clue.thing, clue.onset()))?);
+    }
+}
+
+/// Someone may try a wrong password for a while. Where a service's own account is refused, that service fails too.
+pub fn excuse_lone_refusals(clues: &[Clue], harms: &mut [Harm]) {
+    const PATIENCE: Micros = 5 * MINUTE;
+    let is_refusal = |clue: &Clue| clue.form == Form::Answer(401) && clue.sense.is_clients_fault;
+    let has_other_failure =
+        clues.iter().zip(&*harms).any(|(clue, harm)| !is_refusal(clue) && harm.counted() >= FAILURE);
+    let is_excused = |clue: &Clue| !has_other_failure && is_refusal(clue) && length(clue) < PATIENCE;
+    clues
+        .iter()
+        .zip(harms)
+        .filter(|(clue, _)| is_excused(clue))
+        .for_each(|(_, harm)| harm.points = harm.points.min(BLIP));
+}
+
+/// It came only during planned work, and that ended well.
+pub fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
+    let telling = if clue.sense.gives_reason { CRASH_LOOP_EXITS } else { QUIET_LASTING_RECORDS };
+    let keeps_failing = clue.is_error() && clue.course.count >= telling;
+    let is_lasting_outage = clue.course.is_ongoing && (clue.is_exit() || !clue.is_logged() || keeps_failing);
+    (!clue.is_stated() && !is_lasting_outage && !clue.course.moments.is_empty()).then_some(())?;
+    let system = grounds.system;
+    let is_complaint = !clue.sense.gives_reason && (!clue.is_exit() || misses_another(clue)) && !clue.sense.is_grave;
+    // Its own restart does not excuse an exit.
+    let near = [clue.thing]
+        .into_iter()
+        .filter(|_| !clue.is_exit() || !misses_another(clue))
+        .chain(clue.blames.iter().map(|&(thing, _)| thing));
+    let things = near.flat_map(|thing| [Some(thing), system[thing].host]).flatten().map(Scope::Thing);
+    let scopes: Vec<Scope> = things
+        .chain([Scope::Site(grounds.site(clue))])
+        .chain(is_complaint.then_some(Scope::Peers(grounds.site(clue))))
+        .collect();
+    let phase_at = |time: Micros| {
+        let holds = |phase: &Phase| {
+            excuses(*phase, clue, grounds) && scopes.iter().any(|&scope| grounds.phases.holds(scope, *phase, time))
+        };
+        Phase::ALL.into_iter().find(holds)
+    };
+    clue.course.moments.iter().map(|&time| phase_at(time)).min()?
+}
+
+/// A restart excuses a grumble, but no lost request and no crash. A new cluster's pods restart until what they need is there.
+fn excuses(phase: Phase, clue: &Clue, grounds: &Grounds) -> bool {
+    let is_users_loss = clue.sense.has_traceback && !clue.keys.user_requests.is_empty()
+        || matches!(clue.form, Form::Answer(_)) && clue.course.count >= LASTING_RECORDS;
+    // A member that leaves its cluster says that it has lost it.
+    let is_member =
+        grounds.system.program(clue.thing).is_some_and(|program| program.clustered) && clue.course.count == 1;
+    let gave_up_on_another = clue.sense.is_symptom && misses_another(clue) && !is_crash_loop(clue);
+    let is_crash = clue.is_exit() && !gave_up_on_another
+        || clue.sense.is_grave && !is_member
+        || clue.level == Some(Level::Fatal) && clue.sense.gives_reason;
+    match phase {
+        Phase::Restart | Phase::Teardown => {
+            !is_users_loss && !is_crash && !matches!(clue.form, Form::Unfinished(_)) && !clue.sense.is_last_word
+        }
+        Phase::Install if grounds.system[clue.thing].thing.kind == ThingKind::Pod => true,
+        _ => !(is_crash_loop(clue) || clue.is_error() && clue.sense.gives_reason && clue.course.count >= STORM_RECORDS),
+    }
+}
