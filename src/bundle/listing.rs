@@ -4,6 +4,7 @@ use std::fs::{self, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -42,8 +43,8 @@ pub enum Nature {
 
 pub struct Input {
     pub disk: PathBuf,
-    /// The path inside the bundle.
-    pub name: String,
+    /// The path inside the bundle, which its unit in the index shares.
+    pub name: Arc<str>,
     pub identity: Identity,
     pub nature: Nature,
     /// The file is the bundle, so that as an archive it adds no folder to its members' paths.
@@ -55,7 +56,7 @@ impl Input {
         let metadata = fs::File::open(disk).and_then(|file| file.metadata()).map_err(Error::at(disk))?;
         Ok(Self {
             disk: disk.to_owned(),
-            name,
+            name: name.into(),
             identity: Identity::of(&metadata),
             nature: Nature::File,
             is_whole_bundle: true,
@@ -86,7 +87,7 @@ pub fn folder(folder: &Path, excluded: Option<&Path>) -> Result<Vec<Input>> {
             inspected.unwrap_or_else(|error| (Identity::default(), Nature::Unreadable(error.to_string())));
         let full = inputs.len() == MEMBERS;
         let nature = if full { Nature::Unreadable(too_many_members()) } else { nature };
-        let name = display_name(disk.strip_prefix(folder).unwrap_or(&disk));
+        let name = display_name(disk.strip_prefix(folder).unwrap_or(&disk)).into();
         inputs.push(Input { disk, name, identity, nature, is_whole_bundle: false });
         if full {
             break;

@@ -65,7 +65,8 @@ fn allowance(stored: u64) -> u64 {
 
 /// Gives every member of `input` to `sink`. Whatever cannot be read becomes a note.
 pub fn read(input: &Input, sink: &mut dyn Sink) {
-    let entry = Entry { path: input.name.clone(), modified: Some(input.identity.modified), size: input.identity.size };
+    let entry =
+        Entry { path: input.name.to_string(), modified: Some(input.identity.modified), size: input.identity.size };
     let file = match &input.nature {
         Nature::File => File::open(&input.disk).and_then(PlainFile::new).map_err(|error| error.to_string()),
         Nature::Unreadable(cause) => Err(cause.clone()),

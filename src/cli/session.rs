@@ -205,7 +205,7 @@ fn refuse_unreadable(catalog: &Catalog) -> Result<()> {
     for (number, bundle) in catalog.bundles.iter().enumerate() {
         let [unit] = &bundle.units[..] else { continue };
         let own: Vec<_> = catalog.sources.iter().filter(|source| source.bundle == number).take(2).collect();
-        let is_the_file = |path: &str| path == unit.name && paths::file_name(&bundle.label) == path;
+        let is_the_file = |path: &str| *path == *unit.name && paths::file_name(&bundle.label) == path;
         let is_false_archive = paths::is_named_as_archive(&unit.name) && !unit.damage.is_empty();
         let cause = match own[..] {
             [only] if !is_the_file(&only.path) || only.member.skipped.is_none() && !is_false_archive => continue,

@@ -70,7 +70,7 @@ impl<'a, 'scope> Feeder<'a, 'scope> {
 
     fn classify(&mut self, entry: Entry, part: Option<Part>, sample: &[u8]) -> Member {
         let input = self.pipeline.inputs[self.unit];
-        let is_whole_bundle = input.is_whole_bundle && input.name == entry.path;
+        let is_whole_bundle = input.is_whole_bundle && *input.name == *entry.path;
         let (member, warning) = Candidate { entry, part, is_whole_bundle }.member(sample, self.pipeline.settings);
         warning.into_iter().for_each(|warning| self.damage(&member.entry.path, warning.to_owned()));
         member

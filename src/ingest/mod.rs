@@ -250,7 +250,7 @@ impl IndexBuild<'_> {
     fn read(
         &self,
         inputs: &[&Input],
-        mut grown: HashMap<String, Unchanged>,
+        mut grown: HashMap<std::sync::Arc<str>, Unchanged>,
         file: fs::File,
         pack_name: u64,
     ) -> io::Result<(Vec<Unit>, Pack)> {

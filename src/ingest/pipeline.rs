@@ -377,6 +377,7 @@ impl UnitDraft {
         paths::strip_top_folders(archives, &mut own, &mut others);
         unit.damage.sort();
         unit.damage.dedup();
+        unit.members.shrink_to_fit();
         Unit { name: input.name.clone(), identity: input.identity, ..unit }
     }
 }

@@ -1,5 +1,7 @@
 //! What of an earlier index still holds?
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
 use super::growth::Unchanged;
@@ -19,8 +21,8 @@ pub fn sort_out(
     inputs: &[Input],
     known: Vec<Unit>,
     packs: &mut Vec<Pack>,
-) -> (Vec<Option<Unit>>, HashMap<String, Unchanged>) {
-    let mut by_name: HashMap<String, Unit> = known.into_iter().map(|unit| (unit.name.clone(), unit)).collect();
+) -> (Vec<Option<Unit>>, HashMap<Arc<str>, Unchanged>) {
+    let mut by_name: HashMap<Arc<str>, Unit> = known.into_iter().map(|unit| (unit.name.clone(), unit)).collect();
     let (mut units, mut grown, mut live) = (Vec::with_capacity(inputs.len()), HashMap::default(), HashMap::default());
     for input in inputs {
         let unit = by_name.remove(&input.name).filter(|unit| !was_unreadable(unit));
@@ -52,5 +54,5 @@ fn keep_the_useful(packs: &mut Vec<Pack>, live: &HashMap<u64, u64>) {
 
 /// Permission to read a file can come without the file changing, so such a verdict is never kept.
 fn was_unreadable(unit: &Unit) -> bool {
-    matches!(&unit.members[..], [only] if only.entry.path == unit.name && only.skipped.is_some() && !unit.damage.is_empty())
+    matches!(&unit.members[..], [only] if *only.entry.path == *unit.name && only.skipped.is_some() && !unit.damage.is_empty())
 }

@@ -22,7 +22,7 @@ pub struct Manifest {
 /// One file on disk, with all that came out of it. It is indexed again when it changes.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Unit {
-    pub name: String,
+    pub name: std::sync::Arc<str>,
     pub identity: Identity,
     /// The name of the pack that its blocks refer to.
     pub pack: u64,
