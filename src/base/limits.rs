@@ -73,6 +73,10 @@ pub const SHUT_ROUTES: Cap = Cap::new(
     40,
     "only the {most} largest of {all} runs of refused requests were compared with what had succeeded before",
 );
+pub const SLOW_SPELLS: Cap = Cap::new(
+    24,
+    "only the {most} largest of {all} spells of slow requests were compared with the time before; --since and --until choose others",
+);
 pub const OTHER_NAMES: Cap = Cap::new(500, "only {most} of its {all} other names were followed");
 pub const EPISODES: Cap = Cap::new(
     3_000,

@@ -60,7 +60,7 @@ pub fn of(case: &Case, cause: usize, links: &[Link], symptom: Option<usize>) -> 
         let is_shown = chain.iter().all(|link| link.tie.is_some_and(Tie::is_shown));
         let is_later = case.lag(cause, effect).is_none_or(|lag| lag >= -SLACK);
         let is_elsewhere = clue.thing != case.clues[cause].thing;
-        let is_answer = matches!(clue.form, Form::Answer(_));
+        let is_answer = clue.form.is_answer();
         (
             is_harm,
             is_later,

@@ -92,7 +92,7 @@ impl Case<'_> {
         let kind = |number: usize| self.system[culprit(number)].family.zip(self.system[culprit(number)].host);
         let is_sibling = || kind(rival).is_some() && kind(rival) == kind(told);
         culprit(rival) == culprit(told) && (self.clues[rival].sense.is_symptom || is_only_the_ending)
-            || is_like_outage && is_sibling()
+            || is_like_outage && (is_sibling() || self.first_of_joint_crash(rival).is_some())
     }
 
     /// It is there whether anything fails or not.
@@ -159,8 +159,7 @@ impl Case<'_> {
 
     fn is_rival(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
         let other = &self.clues[rival.cause];
-        let is_mere_result =
-            matches!(other.form, Form::Answer(_)) || other.is_routine() && best.score - rival.score > CLEAR_LEAD;
+        let is_mere_result = other.form.is_answer() || other.is_routine() && best.score - rival.score > CLEAR_LEAD;
         !is_mere_result && !self.is_same_story(best.cause, rival.cause)
     }
 

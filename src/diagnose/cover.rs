@@ -181,7 +181,7 @@ impl Cover<'_> {
             self.things.extend(clue.blames.iter().map(|&(thing, _)| thing).filter(|_| member == self.cause));
         }
         // The same status can go on for another reason.
-        let has_known_end = matches!(cause.form, Form::Outage(_)) || matches!(clue.form, Form::Answer(_));
+        let has_known_end = matches!(cause.form, Form::Outage(_)) || clue.form.is_answer();
         let shows_activity = member == self.cause
             || self.case.harms[member].counted() >= super::harm::FAILURE && !clue.course.is_steady && !has_known_end;
         if let Some(span) = clue.course.span.filter(|_| shows_activity) {
@@ -194,7 +194,7 @@ impl Cover<'_> {
         let case = self.case;
         let (clue, cause, onset) = (&case.clues[effect], &case.clues[self.cause], case.moment(effect));
         let is_direct = from == self.cause;
-        if matches!(clue.form, Form::Change(_)) {
+        if matches!(clue.form, Form::Change(_)) || case.first_of_joint_crash(effect).is_some() {
             return false;
         }
         if onset == Micros::MAX || self.began == Micros::MAX || clue.course.is_steady {

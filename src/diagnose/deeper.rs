@@ -20,10 +20,8 @@ impl<'a> Step<'a> {
     pub fn new(case: &'a Case<'a>, upper: usize, lower: usize) -> Option<Self> {
         let (above, below) = (&case.clues[upper], &case.clues[lower]);
         let sense = below.sense;
-        let is_sign = sense.is_symptom
-            || sense.is_harmless
-            || matches!(below.form, Form::Answer(_))
-            || below.is_exit() && below.is_logged();
+        let is_sign =
+            sense.is_symptom || sense.is_harmless || below.form.is_answer() || below.is_exit() && below.is_logged();
         let is_same = below.thing == above.thing && (above.is_logged() || !below.is_logged())
             || below.signature.is_some() && below.signature == above.signature;
         let is_someones_deed = matches!(above.form, Form::Change(_));

@@ -27,6 +27,7 @@ pub fn is_shrugged_off(clue: &Clue, grounds: &Grounds) -> bool {
         && clue.is_error()
         && (clue.sense.gives_reason || clue.sense.is_unanswered && !clue.blames.is_empty());
     match clue.form {
+        Form::Message if clue.sense.is_side_effect => true,
         Form::Message if clue.sense.is_grave || clue.level == Some(Level::Fatal) => false,
         Form::Message if is_vouched_for(clue, grounds) && !clue.sense.is_exit => true,
         Form::Message => {
@@ -34,6 +35,7 @@ pub fn is_shrugged_off(clue: &Clue, grounds: &Grounds) -> bool {
                 && !goes_on
                 && (!clue.sense.is_exit || evidence.listed_pods.contains(&clue.thing) && !clue.is_error())
         }
+        Form::SlowAnswers => is_well_now && !clue.course.is_ongoing,
         Form::Answer(_) => is_well_now && clue.course.count < RETRIED_REQUESTS,
         _ => clue.sense.is_past_state,
     }
@@ -111,7 +113,7 @@ pub fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
 /// A restart excuses a grumble, but no lost request and no crash. A new cluster's pods restart until what they need is there.
 fn excuses(phase: Phase, clue: &Clue, grounds: &Grounds) -> bool {
     let is_users_loss = clue.sense.has_traceback && !clue.keys.user_requests.is_empty()
-        || matches!(clue.form, Form::Answer(_)) && clue.course.count >= LASTING_RECORDS;
+        || clue.form.is_answer() && clue.course.count >= LASTING_RECORDS;
     // A member that leaves its cluster says that it has lost it.
     let is_member =
         grounds.system.program(clue.thing).is_some_and(|program| program.clustered) && clue.course.count == 1;

@@ -223,7 +223,7 @@ pub fn passes_the_blame(it: &Weighing) -> f64 {
 
 /// A status says that a request failed, and never why.
 pub fn is_an_answer(it: &Weighing) -> f64 {
-    flag(matches!(it.clue.form, Form::Answer(_)))
+    flag(it.clue.form.is_answer())
 }
 
 /// The exit is the result of what was said before it.

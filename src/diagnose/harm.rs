@@ -31,6 +31,8 @@ const LASTING: Micros = 15 * SECOND;
 /// The same for one that neither gives a reason nor misses anything, and for a complaint below error.
 const PLAIN_LASTING: Micros = 2 * MINUTE;
 pub(super) const QUIET_LASTING_RECORDS: u64 = 10;
+/// A burst of load or a cold cache slows requests for less than this.
+const SLOW_SPELL: Micros = MINUTE;
 /// A cluster that changes its members is unwell for less than this.
 const ELECTION: Micros = 30 * SECOND;
 /// So many records of one error are a storm, however short.
@@ -73,6 +75,10 @@ pub fn of(clue: &Clue, grounds: &Grounds) -> Harm {
         }
         Form::Answer(401 | 429) if is_surge(clue) => FAILURE + PER_TENFOLD_OF_RECORDS * tenfolds(clue.course.count),
         Form::Answer(500..) => of_failed_requests(clue, grounds),
+        Form::SlowAnswers if clue.course.is_ongoing || length(clue) >= SLOW_SPELL => {
+            FAILURE + PER_TENFOLD_OF_RECORDS * tenfolds(clue.course.count)
+        }
+        Form::SlowAnswers => BLIP,
         Form::Message if clue.sense.is_exit => of_outage(clue, grounds),
         Form::Message => of_message(clue, grounds),
         Form::Outage(_) | Form::Change(_) | Form::Answer(_) | Form::Silence => 0.0,

@@ -64,7 +64,7 @@ impl Weighing<'_> {
     pub fn potency(&self) -> f64 {
         let sense = self.clue.sense;
         let of_its_kind = match () {
-            () if matches!(self.clue.form, Form::Answer(_)) || sense.is_harmless => 0.3,
+            () if self.clue.form.is_answer() || sense.is_harmless => 0.3,
             () if sense.is_clients_fault && self.case.harms[self.number].points < super::harm::FAILURE => 0.3,
             () if self.clue.form == Form::Message
                 && !sense.complains

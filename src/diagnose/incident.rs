@@ -113,7 +113,7 @@ impl Occurrence {
         let cause = &case.clues[self.cause()];
         let is_soon_over = |number: usize| {
             let clue = &case.clues[number];
-            let is_users_loss = matches!(clue.form, Form::Answer(_)) || !clue.keys.user_requests.is_empty();
+            let is_users_loss = clue.form.is_answer() || !clue.keys.user_requests.is_empty();
             let in_time = clue.course.span.zip(cause.onset()).is_some_and(|(own, began)| own.last - began <= LINGERING);
             in_time && !clue.course.is_ongoing && !is_users_loss
         };
@@ -151,7 +151,11 @@ fn identity(case: &Case, cause: usize) -> impl Ord + use<> {
     // There are many ways to say that something did not answer.
     let only_misses_another = clue.sense.is_unanswered && clue.sense.is_symptom && !clue.blames.is_empty();
     let what = condition().or(what).filter(|_| !only_misses_another);
+    let first_crash = case.first_of_joint_crash(cause);
+    let what = first_crash.map(|first| first as u64).or(what);
     let whose = match clue.form {
+        _ if first_crash.is_some() => None,
+        Form::Trouble(Trouble::Frozen) if entry.family.is_some() => entry.family,
         Form::Message if clue.sense.is_grave => case.system.carries_host(clue.thing).then_some(clue.thing),
         Form::Message if !clue.sense.is_exit => clue
             .blames
@@ -344,7 +348,7 @@ fn span(case: &Case, occurrence: &Occurrence, least: f64) -> Option<Span> {
         cause.course.span.map(|own| own.last).filter(|_| cover::kept_failing(cause) && !cause.course.is_ongoing);
     let while_it_lasted = |clue: &Clue| {
         let span = clue.course.span?;
-        let end = stopped.filter(|&end| matches!(clue.form, Form::Answer(_)) && span.last > end + SLACK);
+        let end = stopped.filter(|&end| clue.form.is_answer() && span.last > end + SLACK);
         end.map_or(Some(span), |end| (span.first <= end).then_some(Span { last: end, ..span }))
     };
     let felt = harms

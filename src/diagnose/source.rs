@@ -22,6 +22,7 @@ impl Case<'_> {
                 Self::is_why_its_command_failed,
                 Self::is_more_exact,
                 Self::is_why_it_stays_down,
+                Self::is_why_it_stopped_answering,
             ];
             signs.iter().any(|holds| holds(self, rival.cause, best)) || is_why_it_exited(&self.clues[rival.cause], told)
         };
@@ -86,6 +87,17 @@ impl Case<'_> {
             && self.ties(rival, best).has(Tie::Rule);
         let is_same_fault = self.lag(rival, best).is_some_and(|lag| lag.abs() <= DYING);
         is_same_fault && (names_the_part || leads_to_it) && told.is_logged()
+    }
+
+    /// A proxy misses a server whose host has just crashed.
+    fn is_why_it_stopped_answering(&self, crash: usize, missed: usize) -> bool {
+        let (said, told) = (&self.clues[crash], &self.clues[missed]);
+        let is_hearsay = told.form == Form::Outage(How::Unreachable) && told.sense.is_symptom;
+        let is_just_before = self.lag(crash, missed).is_some_and(|lag| (0..=DYING).contains(&lag));
+        said.form == Form::Outage(How::Crashed)
+            && is_hearsay
+            && is_just_before
+            && self.reach(told.thing, said.thing).is_some()
     }
 
     /// It was stopped in order to be started again, and each start has failed since.

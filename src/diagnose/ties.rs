@@ -134,7 +134,7 @@ impl Case<'_> {
             || effect.sense.is_unanswered && system.program(cause.thing).is_some_and(|program| program.carries_calls);
         let may_be_behind_proxy = || {
             shares_host
-                && matches!(effect.form, Form::Answer(_))
+                && effect.form.is_answer()
                 && !system.carries_host(cause.thing)
                 && system.program(effect.thing).is_some_and(|program| program.proxy)
         };
@@ -196,6 +196,23 @@ impl Case<'_> {
             .any(|&(blamed, _)| effect.blames.iter().any(|&(other, _)| is_same(other, blamed)) || is_own_call(blamed))
     }
 
+    /// Hosts that were down at once, and fell silent together, have lost their power or their hypervisor.
+    pub fn first_of_joint_crash(&self, cause: usize) -> Option<usize> {
+        /// A crash is dated by the host's last record, and an idle host writes only every few minutes.
+        const TOGETHER: Micros = 10 * MINUTE;
+        const NEAREST: usize = 60;
+        let downtime = |number: usize| {
+            let clue = &self.clues[number];
+            clue.course.span.filter(|_| clue.form == Form::Outage(How::Crashed) && self.system.is_host(clue.thing))
+        };
+        let own = downtime(cause)?;
+        let is_joint = |&other: &usize| {
+            self.clues[other].thing != self.clues[cause].thing
+                && downtime(other).is_some_and(|span| span.overlaps(own) && (span.first - own.first).abs() <= TOGETHER)
+        };
+        self.around(cause, NEAREST).into_iter().filter(is_joint).min().map(|other| other.min(cause))
+    }
+
     /// How long after the suspect the harm began, where both have a beginning.
     pub fn lag(&self, suspect: usize, harm: usize) -> Option<Micros> {
         let begins = |number: usize| Some(self.moment(number)).filter(|&moment| moment < Micros::MAX);
@@ -247,7 +264,7 @@ fn is_same_request(cause: &Clue, effect: &Clue) -> bool {
     let is_one_run = cause.onset().zip(effect.onset()).is_some_and(|(cause, effect)| (effect - cause).abs() <= ONE_RUN);
     let is_users = |request| cause.keys.user_requests.contains(request) || effect.keys.user_requests.contains(request);
     // An answer is a cause only to the service that asked.
-    let is_own_answer = matches!(cause.form, Form::Answer(_)) && cause.thing == effect.thing;
+    let is_own_answer = cause.form.is_answer() && cause.thing == effect.thing;
     !is_own_answer
         && effect
             .keys

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::histogram::Histogram;
 use super::marks::MarkList;
 use super::routines::Routines;
-use super::{Digest, FINE_CELLS, Lane, LaneName, Scope, Tally, Track, lane_of};
+use super::{Digest, FINE_CELLS, Lane, LaneName, Scope, SlowRoute, Tally, Track, lane_of};
 use crate::base::error::Result;
 use crate::base::level::Level;
 use crate::base::limits::{REPEATED_MARKS, SIGNATURES, SIGNATURES_PER_LANE};
@@ -22,6 +22,9 @@ use crate::store::summary::Summary;
 /// The first so many histograms of a kind are fine and the rest coarse, which bounds their memory and loses no count.
 const FINE_HISTOGRAMS: usize = 2_000;
 const COARSE_CELLS: usize = 32;
+/// More slow routes than this have a part that varies, and the later ones count as one route for each lane.
+const SLOW_ROUTES: usize = 1_000;
+const SLOW_ROUTE_CELLS: usize = 256;
 /// So many summaries are loaded at once.
 const BLOCKS_PER_BATCH: usize = 128;
 const EVENTS_PER_BATCH: usize = 8192;
@@ -148,6 +151,13 @@ impl<'a> DigestBuilder<'a> {
                 self.routines.add(lane, at, routine);
             }
         }
+        for (class, found) in summary.slow_routes.iter().filter(|_| counts_routines) {
+            let (first, _) = place(found.lane, found.first, found.first_line);
+            let times = found.offsets().map(|offset| first + offset).filter(|&time| filter.admits_time(Some(time)));
+            if let Some(lane) = lanes[found.lane as usize] {
+                self.add_slow_requests(SlowRoute { lane, class: *class, signature: found.id }, times);
+            }
+        }
         let stored_lanes = (0..).zip(&summary.lanes).zip(lanes).filter(|_| self.scope == Scope::Everything);
         let is_counted = is_exact && self.counts_from_runs();
         for ((number, stored), lane) in stored_lanes {
@@ -244,6 +254,13 @@ impl<'a> DigestBuilder<'a> {
         if self.scope == Scope::Everything {
             by_lane.add_sorted(times);
         }
+    }
+
+    fn add_slow_requests(&mut self, route: SlowRoute, times: impl Iterator<Item = Micros>) {
+        let routes = &mut self.digest.slow_routes;
+        let has_room = routes.len() < SLOW_ROUTES || routes.contains_key(&route);
+        let route = if has_room { route } else { SlowRoute { signature: 0, ..route } };
+        routes.entry(route).or_insert_with(|| Histogram::new(SLOW_ROUTE_CELLS)).add_sorted(times);
     }
 
     fn finish(mut self) -> Digest {

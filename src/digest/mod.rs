@@ -65,6 +65,14 @@ pub struct Track {
     pub first: RecordRef,
 }
 
+/// The successes of one route in one lane that reach a class of slowness.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct SlowRoute {
+    pub lane: u32,
+    pub class: u8,
+    signature: u64,
+}
+
 impl Tally {
     pub fn first(&self) -> Option<RecordRef> {
         self.tracks.values().map(|track| track.first).min()
@@ -83,6 +91,7 @@ pub struct Digest {
     pub lane_numbers: HashMap<LaneName, u32>,
     pub tallies: Vec<Tally>,
     pub routines: Vec<Routine>,
+    pub slow_routes: BTreeMap<SlowRoute, Histogram>,
     /// In time order.
     #[serde(skip)]
     pub marks: Vec<Mark>,

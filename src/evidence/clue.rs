@@ -16,6 +16,8 @@ pub enum Form {
     Message,
     /// The same of an HTTP status that clients got.
     Answer(u16),
+    /// Requests succeeded, but took many times as long as before.
+    SlowAnswers,
     /// A thing was down or degraded.
     Outage(How),
     Change(How),
@@ -25,6 +27,13 @@ pub enum Form {
     Unfinished(Operation),
     /// A busy service wrote nothing.
     Silence,
+}
+
+impl Form {
+    /// It shows what clients got, and never why.
+    pub fn is_answer(self) -> bool {
+        matches!(self, Self::Answer(_) | Self::SlowAnswers)
+    }
 }
 
 /// How it ran.
@@ -82,6 +91,8 @@ pub struct Sense {
     pub is_grave: bool,
     /// It is usual while something is being set up.
     pub settles: bool,
+    /// It came with something that the system coped with, and stopped.
+    pub is_side_effect: bool,
     /// Its rule reads from it which pool, node or account is at fault.
     pub names_the_part: bool,
     /// It sets what someone asked for to a state of error.
@@ -172,7 +183,7 @@ impl Clue {
     }
 
     pub fn is_logged(&self) -> bool {
-        matches!(self.form, Form::Message | Form::Answer(_))
+        self.form == Form::Message || self.form.is_answer()
     }
 
     /// Neither its level nor its words say that anything is wrong.

@@ -10,7 +10,9 @@ pub mod records;
 mod refusals;
 mod requests;
 mod routine;
+mod side_effects;
 mod sighting;
+mod slowness;
 mod stalled;
 mod stated;
 mod untimed;
@@ -103,7 +105,9 @@ impl Evidence {
         system: &mut System,
     ) -> Result<()> {
         let Sources { catalog, filter, digest, systems, rules, .. } = sources;
-        let (reader, watch, onsets) = (sources.reader(), WatchedSpans::new(catalog, digest), self.onsets());
+        let (reader, watch) = (sources.reader(), WatchedSpans::new(catalog, digest));
+        self.place(slowness::sightings(sources, &watch)?, systems, system);
+        let onsets = self.onsets();
         let (routine, untimed) = rayon::join(
             || routine::sightings(sources, &watch, &onsets),
             || untimed::sightings(reader, filter, &systems.states),
@@ -121,6 +125,7 @@ impl Evidence {
         happenings::date_back_to_first_exit(&mut self.clues);
         happenings::mark_what_was_mended(&mut self.clues);
         happenings::pass_on_blame_for_exits(&mut self.clues);
+        side_effects::mark(&mut self.clues, rules, system);
         self.causes_of_rules = rules.all_causes();
         for (number, state) in systems.states.iter().enumerate() {
             let is_described =

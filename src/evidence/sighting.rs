@@ -89,6 +89,7 @@ impl Reader<'_> {
             ),
             ..if status.is_some() { Sense::default() } else { sense_of(record, &said, &words, rule) }
         };
+        course.noticed_late = rule.map_or(0, |rule| Micros::from(rule.delay) * SECOND);
         shift_to_its_answer(record, &mut course);
         shift_to_its_start(&words, &mut course);
         let mut clue = Clue {

@@ -4,6 +4,9 @@ use super::Head;
 use super::cursor::Cursor;
 use crate::base::level::Level;
 
+/// The classes of slowness. A user feels the first, and a route that is always in one can still fall into the next.
+pub const SLOW_SECONDS: [f64; 3] = [0.3, 2.0, 12.0];
+
 #[derive(Clone, Copy, Default)]
 pub struct Http<'a> {
     pub method: &'a [u8],
@@ -33,6 +36,10 @@ impl<'a> Http<'a> {
             head.level = head.level.max(Some(by_status));
         }
         head.http = Some(self);
+    }
+
+    pub fn seconds_to_succeed(&self) -> Option<f64> {
+        self.seconds.filter(|_| self.status.is_some_and(|status| status < 400) && !self.is_long_lived())
     }
 
     /// Watches, tunnels and followed logs last as long as the client likes, so their duration means nothing.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::{Period, SignsOfLife, Sources, What, in_state};
-use crate::base::stamp::{MINUTE, Micros};
+use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::base::text::regex;
 use crate::digest::Mark;
 use crate::model::change::{Change, How};
 use crate::model::fact::Topic;
+use crate::model::thing::ThingKind;
 use crate::system::{System, ThingId};
 
 /// A host whose logs end longer than this before a boot may have been shut down in logs that the bundle lacks.
@@ -86,4 +87,22 @@ fn as_ordered(outage: &Period, resets: &[&Mark], sources: &Sources, system: &Sys
     let last_alive = SignsOfLife::in_lanes(&lanes.collect::<Vec<_>>(), sources).last_before(order.time + MINUTE)?;
     let (start, shown_by, by) = (order.time, order.at(), order.by.clone());
     (start - last_alive <= LAST_MOMENTS).then(|| Period { how: How::Rebooted, start, shown_by, by, ..outage.clone() })
+}
+
+/// An idle host may have written nothing for minutes. A proxy that checks it knows better when it went.
+pub fn date_crashes_by_witnesses(system: &System, hosts: &mut [Period], others: &[Period]) {
+    /// A proxy takes a server out after a few failed checks.
+    const FAILED_CHECKS: Micros = 6 * SECOND;
+    let is_missed =
+        |period: &&Period| period.how == How::Unreachable && system[period.thing].thing.kind == ThingKind::Backend;
+    let missed: Vec<&Period> = others.iter().filter(is_missed).collect();
+    for crash in hosts.iter_mut().filter(|period| period.how == How::Crashed) {
+        let downtime = crash.start..crash.end.unwrap_or(Micros::MAX);
+        let is_on_it = |backend: ThingId| {
+            system[backend].edges.iter().any(|edge| edge.to == crash.thing || system[edge.to].host == Some(crash.thing))
+        };
+        let witnesses = missed.iter().filter(|period| downtime.contains(&period.start) && is_on_it(period.thing));
+        let first = witnesses.map(|period| period.start - FAILED_CHECKS).min();
+        crash.start = first.unwrap_or(crash.start).max(crash.start);
+    }
 }

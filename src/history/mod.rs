@@ -107,6 +107,7 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
     let mut lives = life::periods(sources, &periods, system);
     stated::add_outages(sources, system, &mut lives);
     lives.extend(vanished::periods(sources, system, &lives));
+    hosts::date_crashes_by_witnesses(system, &mut periods, &lives);
     excuse_what_others_missed(system, &periods, &mut lives);
     excuse_what_was_removed(&periods, &mut lives);
     excuse_what_had_yet_to_start(sources, system, &mut lives);

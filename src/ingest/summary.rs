@@ -9,6 +9,7 @@ use crate::base::text;
 use crate::extract::change::{self, Change, Told};
 use crate::extract::{shape, signature};
 use crate::format::Record;
+use crate::format::http::SLOW_SECONDS;
 use crate::knowledge::programs::Programs;
 use crate::store::summary::{Lane, Mark, Occurrences, Routine, Run, Summary};
 
@@ -34,6 +35,8 @@ pub struct SummaryBuilder<'p> {
     unnamed_lane: Option<u32>,
     /// The time and line of each record.
     problems: HashMap<ProblemKind, Vec<(Micros, u32)>>,
+    /// The same by class of slowness.
+    slow_routes: HashMap<(u8, ProblemKind), Vec<(Micros, u32)>>,
     slowest: [Option<Mark>; 2],
     signatures: signature::Signatures,
     scratch: Vec<u8>,
@@ -46,7 +49,7 @@ struct SeenShape {
     may_hold_phrase: bool,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct ProblemKind {
     signature: u64,
     lane: u32,
@@ -56,9 +59,21 @@ struct ProblemKind {
 
 impl<'p> SummaryBuilder<'p> {
     pub fn new(programs: &'p Programs) -> Self {
-        let (summary, shapes, pids, lane_numbers, unnamed_lane, problems, slowest, signatures, scratch) =
+        let (summary, shapes, pids, lane_numbers, unnamed_lane, problems, slow_routes, slowest, signatures, scratch) =
             Default::default();
-        Self { programs, summary, shapes, pids, lane_numbers, unnamed_lane, problems, slowest, signatures, scratch }
+        Self {
+            programs,
+            summary,
+            shapes,
+            pids,
+            lane_numbers,
+            unnamed_lane,
+            problems,
+            slow_routes,
+            slowest,
+            signatures,
+            scratch,
+        }
     }
 
     #[inline]
@@ -147,6 +162,9 @@ impl<'p> SummaryBuilder<'p> {
         }
         let (slowest, candidate) = match &record.head.http {
             Some(request) => {
+                if request.seconds >= Some(SLOW_SECONDS[0]) {
+                    self.note_slow_route(record, stamp, lane);
+                }
                 let seconds =
                     request.seconds.filter(|&seconds| seconds >= SLOW_REQUEST_SECONDS && !request.is_long_lived());
                 (&mut self.slowest[0], seconds.map(|seconds| mark(Change::SlowRequest, seconds)))
@@ -161,22 +179,41 @@ impl<'p> SummaryBuilder<'p> {
         }
     }
 
+    fn note_slow_route(&mut self, record: &Record, stamp: Stamp, lane: u32) {
+        let Some(seconds) = record.head.http.and_then(|request| request.seconds_to_succeed()) else { return };
+        let kind =
+            ProblemKind { signature: self.signatures.of(record), lane, time_base: stamp.time_base, level: Level::Info };
+        for (class, _) in (0..).zip(SLOW_SECONDS).filter(|(_, least)| seconds >= *least) {
+            self.slow_routes.entry((class, kind)).or_default().push((stamp.micros, record.line));
+        }
+    }
+
     pub fn finish(mut self) -> Summary {
         for (lane, pids) in (0..).zip(&self.pids) {
             self.summary
                 .marks
                 .extend(pids.restarts().map(|(line, stamp)| bare_mark(Change::NewPid, lane, line, stamp)));
         }
-        for (ProblemKind { signature, lane, time_base, level }, mut records) in self.problems {
-            records.sort_unstable();
-            self.summary.signatures.push(Occurrences::new(signature, level, lane, time_base, records.iter().copied()));
-        }
-        self.summary.signatures.sort_unstable_by_key(|found| (found.id, found.lane, found.first.time_base as u8));
+        let order = |found: &Occurrences| (found.id, found.lane, found.first.time_base as u8);
+        self.summary.signatures.extend(self.problems.into_iter().map(|(kind, records)| occurrences(kind, records)));
+        self.summary.signatures.sort_unstable_by_key(order);
+        let slow_routes =
+            self.slow_routes.into_iter().map(|((class, kind), records)| (class, occurrences(kind, records)));
+        self.summary.slow_routes.extend(slow_routes);
+        self.summary.slow_routes.sort_unstable_by_key(|(class, found)| (*class, order(found)));
         self.summary.marks.extend(self.slowest.into_iter().flatten());
         let room = (RUNS_PER_BLOCK / self.summary.lanes.len().max(1)).max(6);
         self.summary.lanes.iter_mut().for_each(|lane| join_runs(&mut lane.runs, room));
         self.summary
     }
+}
+
+fn occurrences(
+    ProblemKind { signature, lane, time_base, level }: ProblemKind,
+    mut records: Vec<(Micros, u32)>,
+) -> Occurrences {
+    records.sort_unstable();
+    Occurrences::new(signature, level, lane, time_base, records.iter().copied())
 }
 
 fn mark(Told { change, phrase, subject, by }: Told, lane: u32, line: u32, stamp: Stamp) -> Mark {

@@ -63,7 +63,7 @@ pub fn of(inquiry: &Inquiry, cause: usize, chain: &[Link]) -> Vec<Step> {
             event: inquiry.evidence.exhibits[number].event.clone(),
             because: link.map(|link| because(inquiry, link)),
             is_guess: link.is_some_and(|link| !link.is_shown()),
-            remark: (!clue.is_logged()).then(|| says.clone()),
+            remark: (!clue.is_logged() || clue.form == Form::SlowAnswers).then(|| says.clone()),
             count,
             form: clue.form,
             thing: Some(clue.thing),

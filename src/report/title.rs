@@ -36,7 +36,8 @@ pub fn of(inquiry: &Inquiry, cause: usize, others: &[usize], alike: usize) -> St
     let own = name(system, clue.thing);
     let sentence = match clue.form {
         Form::Trouble(trouble) => {
-            let said = text::shorten(&exhibit.words, QUOTED_CHARACTERS + 30);
+            let is_short = exhibit.words.len() <= QUOTED_CHARACTERS + 30;
+            let said = if is_short { exhibit.words.clone() } else { reason(&exhibit.words) };
             let what = of_trouble(trouble, exhibit.headline.as_deref().unwrap_or_default());
             if said.is_empty() { format!("{own} {what}") } else { format!("{own} {what}: {said}") }
         }
@@ -47,6 +48,10 @@ pub fn of(inquiry: &Inquiry, cause: usize, others: &[usize], alike: usize) -> St
         Form::Silence => format!("{own} fell silent"),
         Form::Answer(status) => {
             format!("{} answers with HTTP {status}", name(system, diagnose::at_fault(clue, system)[0]))
+        }
+        Form::SlowAnswers => {
+            let server = name(system, diagnose::at_fault(clue, system)[0]);
+            format!("{server} is slow: requests take {}", exhibit.headline.as_deref().unwrap_or_default())
         }
         Form::Message => of_message(inquiry, clue, exhibit, others),
     };
@@ -87,6 +92,13 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         }
         Some(exit) if exit.form != Form::Trouble(Trouble::NotReady) && !clue.sense.is_grave => {
             format!("{own} {}: {why}", ending(exit, system))
+        }
+        _ if let Some(headline) = exhibit
+            .headline
+            .as_ref()
+            .filter(|_| clue.sense.is_grave && clue.sense.names_the_part && clue.sense.is_unanswered) =>
+        {
+            format!("{headline} ({own})")
         }
         _ if has_other_party && meaning::is_unresolved(&exhibit.words) && !is_resolver(system, culprit) => {
             format!("{own} cannot resolve the name of {other}")
@@ -142,7 +154,8 @@ fn reason(words: &str) -> String {
         |start: &usize| plain.len() - start > QUOTED_CHARACTERS && meaning::gives_reason(&plain[*start..]);
     let mut start = 0;
     for next in starts.skip(1) {
-        if is_too_long(&start) && plain.len() - next >= SHORTEST_REASON && meaning::gives_reason(&plain[next..]) {
+        let is_sentence = plain.len() - next >= SHORTEST_REASON && plain[next..].contains(' ');
+        if is_too_long(&start) && is_sentence && meaning::gives_reason(&plain[next..]) {
             start = next;
         }
     }

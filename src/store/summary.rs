@@ -18,6 +18,8 @@ pub struct Summary {
     pub marks: Vec<Mark>,
     /// Last, since only diagnosis reads them.
     pub routines: Vec<Routine>,
+    /// The successes of each route that reach a class of slowness, with that class.
+    pub slow_routes: Vec<(u8, Occurrences)>,
 }
 
 /// Whole records of a block, which parse alone to what they are in the block.

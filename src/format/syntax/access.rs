@@ -1,5 +1,7 @@
 //! Access logs in Apache's common and combined layouts, which nginx shares.
 
+use nom::multi::many1_count;
+
 use super::prelude::*;
 use crate::base::text::front;
 
@@ -7,6 +9,8 @@ pub static LOG: Syntax = Syntax::program("apache-access", Bare::Nothing, parse).
 
 /// Room for a virtual host, a list of proxies and a user.
 const BEFORE_TIME_BYTES: usize = 200;
+/// No request is served in under 100 microseconds.
+const SHORTEST_MICROS_DIGITS: usize = 3;
 
 /// What stands before the time, the time, and what follows it. The client can be a list of proxies, and ingress-nginx
 /// repeats it in brackets, so the bracketed time is the only anchor.
@@ -37,18 +41,36 @@ fn parse<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     Some(())
 }
 
-/// kolla puts microseconds after the size, devstack at the end; eventlet puts seconds after the size, and ingress-nginx
-/// after the agent and the request's length.
+/// kolla puts microseconds after the size, devstack at the end; eventlet puts seconds after the size, and most others
+/// put the time after the agent.
 fn duration(after_size: &[u8]) -> Option<f64> {
     if let Some(rest) = after_size.strip_suffix(b"(us)") {
         return Some(read(rest.rsplit(|&byte| byte == b' ').next()?, decimal)?.1 / 1e6);
     }
     if after_size.starts_with(b"\"") {
-        let before = (quoted, tag(" "), quoted, tag(" "), digit1, tag(" "));
-        return Some(read(after_size, delimited(before, decimal, tag(" [")))?.1);
+        return duration_after_agent(after_size);
     }
     let (_, number) = read(after_size, word)?;
     read(number, decimal).map(|(_, value)| if number.contains(&b'.') { value } else { value / 1e6 })
+}
+
+/// nginx writes seconds to three places, with a label or first among the decimals. A lone whole number is Apache's `%D`,
+/// unless it is too small for any request, and so is `%T`'s seconds or something else.
+fn duration_after_agent(after_size: &[u8]) -> Option<f64> {
+    (!after_size.ends_with(b"\"") || after_size.contains(&b'=')).then_some(())?;
+    let (own, _) = read(after_size, many1_count((quoted, blanks)))?;
+    let seconds = |text| read(text, decimal).map(|(_, value)| value);
+    let mut words = own.split(|&byte| byte == b' ');
+    let labelled = words
+        .clone()
+        .find_map(|word| [&b"rt="[..], b"request_time="].iter().find_map(|label| word.strip_prefix(*label)));
+    let has_three_places =
+        |word: &&[u8]| matches!(word, [whole @ .., b'.', _, _, _] if whole.iter().all(u8::is_ascii_digit));
+    match labelled.or_else(|| words.find(has_three_places)) {
+        Some(text) => seconds(text),
+        None => (own.len() >= SHORTEST_MICROS_DIGITS && own.iter().all(u8::is_ascii_digit))
+            .then(|| Some(seconds(own)? / 1e6))?,
+    }
 }
 
 fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {

@@ -55,6 +55,7 @@ pub fn load(built_in: &[(&str, &str)], folders: &[PathBuf]) -> Result<(Vec<Rule>
             .causes
             .iter()
             .chain(&rule.leads_to)
+            .chain(&rule.side_effects)
             .chain(&rule.overrides)
             .find(|id| !RETIRED.contains(&id.as_str()) && !rules.iter().any(|(_, other)| other.id == **id))
         {

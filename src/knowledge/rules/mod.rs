@@ -63,6 +63,12 @@ pub struct Rule {
     pub next: String,
     #[serde(default)]
     pub causes: Vec<String>,
+    /// Its writer waits up to so many seconds before it says so.
+    #[serde(default)]
+    pub delay: u32,
+    /// The rules whose records mean no more than this one does, where they come with it on one host.
+    #[serde(default)]
+    pub side_effects: Vec<String>,
     /// The rules among whose `causes` it is to count.
     #[serde(default)]
     leads_to: Vec<String>,

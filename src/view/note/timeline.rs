@@ -33,7 +33,7 @@ impl Writer<'_> {
         let sure = incident.chain[1..].iter().take_while(|step| !step.is_guess);
         for (step, onset) in sure.filter_map(|step| Some((step, step.onset?))) {
             // A proxy, a web server and the service each log the same answer.
-            let is_answer = matches!(step.form, Form::Answer(_));
+            let is_answer = step.form.is_answer();
             let is_same_answer = is_answer && std::mem::replace(&mut has_answer, true);
             let what = short(&effect(step));
             let tells_the_outage_again =

@@ -1,0 +1,30 @@
+//! Which alarms only belong to something that the system coped with, as a path's I/O errors do to its failover?
+
+use super::clue::{Clue, Sense};
+use crate::base::stamp::{Micros, SECOND};
+use crate::knowledge::rules::Rules;
+use crate::system::System;
+
+/// Two programs on one host tell of one happening within this.
+const AT_ONCE: Micros = 5 * SECOND;
+
+pub fn mark(clues: &mut [Clue], rules: &Rules, system: &System) {
+    let rule_of = |clue: &Clue| Some(&rules.all()[clue.rule?]);
+    let coped: Vec<_> = clues
+        .iter()
+        .filter_map(|clue| Some((&rule_of(clue)?.side_effects, system[clue.thing].host, clue.course.span?)))
+        .filter(|(side_effects, ..)| !side_effects.is_empty())
+        .collect();
+    for clue in clues.iter_mut().filter(|clue| !clue.course.is_ongoing) {
+        let Some((rule, own)) = rule_of(clue).zip(clue.course.span) else { continue };
+        let is_side_effect = coped.iter().any(|(side_effects, host, span)| {
+            side_effects.contains(&rule.id)
+                && *host == system[clue.thing].host
+                && span.widened(AT_ONCE, AT_ONCE).contains(own.first)
+        });
+        if is_side_effect {
+            clue.sense =
+                Sense { is_side_effect: true, is_symptom: true, is_grave: false, gives_reason: false, ..clue.sense };
+        }
+    }
+}
