@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Period, Sources};
-use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
+use crate::base::stamp::{HOUR, MINUTE, Micros, SECOND, Span};
 use crate::bundle::layout;
 use crate::model::change::{Change, How};
 use crate::model::object::ObjectKind;
@@ -48,6 +48,8 @@ pub enum Scope {
     Peers(usize),
     /// A thing, and for a host all that runs on it.
     Thing(ThingId),
+    /// A host that is being set up for the first time, where nothing has worked yet.
+    NewHost(ThingId),
 }
 
 #[derive(Default)]
@@ -111,6 +113,9 @@ impl Phases {
                 .into_iter()
                 .for_each(|span| phases.add(Scope::Site(sites[number]), Phase::Install, span));
         }
+        for (host, span) in first_deployments(periods, system, sources.digest.span.map_or(0, |logs| logs.last)) {
+            phases.add(Scope::NewHost(host), Phase::Install, span);
+        }
         phases.0.values_mut().for_each(join);
         phases
     }
@@ -164,6 +169,25 @@ fn join(spans: &mut Vec<Span>) {
         }
         overlaps
     });
+}
+
+/// From the first charm's `install` hook on a host until its hooks die down, if the host then ran on for a good while.
+fn first_deployments(periods: &[Period], system: &System, logs_end: Micros) -> impl Iterator<Item = (ThingId, Span)> {
+    /// Charms wait about so long for each other, or for someone to unseal a vault.
+    const BETWEEN_HOOKS: Micros = 45 * MINUTE;
+    /// What goes on longer is upkeep, and a host that lasts so long after it was deployed well.
+    const LONGEST: Micros = 3 * HOUR;
+    let mut deployments: HashMap<ThingId, Option<Span>> = HashMap::default();
+    let hooks = periods.iter().filter(|period| period.how == How::Configured);
+    for (hook, host) in hooks.filter_map(|hook| Some((hook, system[hook.thing].host?))) {
+        let first = || (hook.detail.as_deref() == Some("install")).then(|| Span::at(hook.start));
+        let goes_on = |span: &&mut Span| hook.start - span.last <= BETWEEN_HOOKS && hook.start - span.first <= LONGEST;
+        if let Some(span) = deployments.entry(host).or_insert_with(first).as_mut().filter(goes_on) {
+            span.last = hook.start;
+        }
+    }
+    let ended_well = move |span: &Span| logs_end - span.last >= LONGEST;
+    deployments.into_iter().filter_map(move |(host, span)| Some((host, span.filter(ended_well)?.widened(0, SETTLING))))
 }
 
 fn cluster_install(state: &State) -> Option<Span> {

@@ -23,6 +23,9 @@ const SAME_MINUTE: f64 = 0.2;
 /// The points of harm that a full match is worth.
 const MATCH_POINTS: f64 = 12.0;
 
+/// What hangs because of a fault is logged within this of it.
+const NOTICED_WITHIN: Micros = 5 * MINUTE;
+
 pub struct Answer {
     /// What the complaint is about comes first.
     pub incidents: Vec<diagnose::Incident>,
@@ -41,19 +44,20 @@ fn terms(text: &str) -> impl Iterator<Item = String> {
         let word = word.strip_suffix('s').filter(|singular| singular.len() > 2).unwrap_or(word);
         word[..word.len().min(STEM_LETTERS)].to_ascii_lowercase()
     };
+    let waits = regex!(r"(?i-u)\btim(?:e[sd]?|ing)[ -]?outs?\b|\b504\b").is_match(text).then(|| "timeout".to_owned());
     let names = regex!(r"(?-u)[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)+").find_iter(text).flat_map(|name| {
         // A pod's name begins with its workload's.
         let name = name.as_str();
         name.match_indices('-').skip(1).map(|(end, _)| &name[..end]).chain([name]).map(str::to_ascii_lowercase)
     });
-    names.chain(
+    names.chain(waits).chain(
         regex!(r"(?-u)[A-Z]?[a-z]{3,}|[A-Z]{3,}|\b[45]\d\d\b").find_iter(text).map(move |word| stem(word.as_str())),
     )
 }
 
 fn is_filler(stem: &str) -> bool {
     regex!(
-        r"^(?:the|and|are|wa|was|has|have|had|not|but|for|our|with|from|that|thi|they|them|their|then|when|while|what|why|how|all|any|some|every|since|after|befor|still|again|about|altho|thoug|canno|can|doe|did|get|keep|been|into|over|out|now|new|only|one|two|few|half|minut|hour|today|work|fine|fail|faile|error|stay|longe|nothi|nobod|anyon|retur)$"
+        r"^(?:the|and|are|wa|was|has|have|had|not|but|for|our|with|from|that|thi|they|them|their|then|when|while|what|why|how|all|any|some|every|since|after|befor|still|again|about|altho|thoug|canno|can|doe|did|get|keep|been|into|over|out|now|new|only|one|two|few|half|minut|hour|today|work|fine|fail|faile|error|stay|longe|nothi|nobod|anyon|retur|time|timed|timeo|host)$"
     )
     .is_match(stem)
 }
@@ -134,7 +138,13 @@ pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
     let best_failure = incidents.iter().filter(is_failure).map(of_incident).reduce(f64::max);
     let could_be_meant = |number: &usize| {
         let clue = &clues[*number];
-        !clue.sense.is_harmless && (clue.form != Form::Message || clue.sense.complains || clue.is_error())
+        // Any host has a stray error, so its name alone picks none.
+        let of_host =
+            inquiry.system.host_name(clue.thing).filter(|_| clue.is_logged()).map(|host| complaint.found_in(host));
+        let is_more_than_its_host =
+            of_host.is_none_or(|of_host| found[*number].iter().any(|term| !of_host.contains(term)));
+        let is_trouble = clue.form != Form::Message || clue.sense.complains || clue.is_error();
+        !clue.sense.is_harmless && is_trouble && is_more_than_its_host
     };
     let of_clue = |number: usize| complaint.share(found[number].iter().copied());
     let best = (0..clues.len()).filter(could_be_meant).map(of_clue).fold(0.0, f64::max);
@@ -176,7 +186,11 @@ fn may_explain(inquiry: &Inquiry, fault: &diagnose::Incident, sign: &diagnose::I
     let is_its_rival = sign.alternatives.iter().any(|rival| fault.clues.contains(&rival.cause));
     let is_sure = fault.confidence == Confidence::Shown || fault.confidence == Confidence::Likely && is_under_way;
     let is_surer = is_sure && sign.confidence != Confidence::Shown;
+    let began_meanwhile =
+        fault.span.zip(sign.span).is_some_and(|(own, other)| other.first - own.first <= NOTICED_WITHIN);
+    let is_bare_sign = sign.confidence == Confidence::Unknown && !seen.is_stated();
     is_its_rival && is_surer
+        || is_under_way && began_meanwhile && is_bare_sign && fault.confidence == Confidence::Shown
         || is_under_way
             && is_near
             && (has_known_causes || sign.confidence == Confidence::Unknown)
