@@ -4,7 +4,6 @@ use super::case::Case;
 use super::cover::Link;
 use super::harm;
 use super::ties::{SLACK, Tie};
-use crate::evidence::clue::Form;
 
 /// Steps are sought among so many of the effects.
 const CONSIDERED: usize = 80;

@@ -1,8 +1,6 @@
 //! A list of Kubernetes Events in YAML or JSON, read as one record for each Event.
 
-use std::sync::{Arc, LazyLock, Mutex};
-
-use foldhash::HashMap;
+use serde::Serialize;
 
 use super::head::Head;
 use super::json::Object;
@@ -11,7 +9,6 @@ use super::syntax::{Bare, Syntax};
 use super::tree::{self, Tree};
 use super::{Record, crash};
 use crate::base::level::Level;
-use crate::base::locked;
 use crate::base::stamp::Stamp;
 use crate::base::text::{self, bytes_regex, front};
 
@@ -25,8 +22,9 @@ pub fn item_indent(sample: &[u8]) -> Option<u8> {
     let start = front(sample, RECOGNISED_BYTES);
     bytes_regex!("[Ii]nvolvedObject|regarding").is_match(start).then_some(())?;
     let first_item =
-        bytes_regex!(r#"(?m-u)^(?:items:|[ \t]*"[Ii]tems": ?\[)\r?\n([ \t]*)(?:- |\{)"#).captures(start)?;
-    is_event(start).then(|| u8::try_from(first_item[1].len()).ok())?
+        bytes_regex!(r#"(?m-u)^(?:items:|[ \t]*"[Ii]tems": ?\[)\r?\n([ \t]*)(?:- |\{)|\A()- \w+:"#).captures(start)?;
+    let (_, [indent]) = first_item.extract();
+    is_event(start).then(|| u8::try_from(indent.len()).ok())?
 }
 
 fn indentation(line: &[u8]) -> usize {
@@ -93,77 +91,49 @@ pub fn for_each<'a>(block: &'a [u8], indent: u8, parser: Parser<'a>, visit: &mut
     memchr::memchr_iter(b'\n', block).count() as u32
 }
 
-/// What an Event's record needs of its YAML.
-struct Described {
-    stamp: Option<Stamp>,
-    level: Level,
-    message: String,
-    host: String,
-    namespace: String,
-    pod: String,
-    reporter: String,
-    /// As a JSON object.
-    fields: String,
+#[derive(Serialize)]
+struct EventFields<'t> {
+    reason: &'t str,
+    kind: &'t str,
+    name: &'t str,
+    uid: Option<&'t str>,
+    count: u32,
+    first: Option<&'t str>,
 }
 
-/// A record is parsed again for each question that is asked of it. That is cheap for a log line, but YAML is a hundred
-/// times slower, so the Events that were parsed are remembered.
 fn describe<'a>(item: &[u8], parser: Parser<'a>) -> Option<Head<'a>> {
-    const REMEMBERED_EVENTS: usize = 16_384;
-    static PARSED: LazyLock<Mutex<HashMap<u128, Option<Arc<Described>>>>> = LazyLock::new(Mutex::default);
-    let key = xxhash_rust::xxh3::xxh3_128(item);
-    let remembered = locked(&PARSED).get(&key).cloned();
-    let event = remembered.unwrap_or_else(|| {
-        let (event, mut parsed) = (parse(item).map(Arc::new), locked(&PARSED));
-        if parsed.len() == REMEMBERED_EVENTS {
-            parsed.clear();
-        }
-        parsed.insert(key, event.clone());
-        event
-    })?;
-    let keep = |text: &str| parser.arena.alloc_str(text).as_bytes();
-    Some(Head {
-        syntax: Some(&EVENT),
-        stamp: event.stamp,
-        level: Some(event.level),
-        message: keep(&event.message),
-        host: keep(&event.host),
-        namespace: keep(&event.namespace),
-        pod: keep(&event.pod),
-        program: keep(&event.reporter),
-        json: Object::parse(keep(&event.fields), parser.arena),
-        headed: true,
-        ..Head::default()
-    })
-}
-
-fn parse(item: &[u8]) -> Option<Described> {
     is_event(item).then_some(())?;
     let text = text::decode(item.strip_suffix(b",").unwrap_or(item));
     let documents = tree::documents(text.trim_start_matches('\t'));
     let top = documents.trees.first().filter(|_| documents.fault.is_none())?;
     let event = top.children.first().filter(|only| only.key.is_empty()).unwrap_or(top);
     let about = [event.at("involvedObject"), event.at("regarding")].into_iter().find(|about| about.exists())?;
-    let (kind, name, reason) = (about.string("kind"), about.string("name"), event.string("reason"));
+    let [kind, name, namespace, reason] =
+        [about.at("kind"), about.at("name"), about.at("namespace"), event.at("reason")]
+            .map(|own| own.text().unwrap_or_default());
     let said = event.first_text(&["message", "note"]).unwrap_or_default().trim();
     let reporter = ["source.component", "deprecatedSource.component", "reportingComponent", "reportingController"];
-    let fields = serde_json::json!({
-        "reason": reason,
-        "kind": kind,
-        "name": name,
-        "uid": about.at("uid").text(),
-        "count": (["series.count", "count", "deprecatedCount"].iter().find_map(|key| event.number(key)).unwrap_or(1)),
-        "first": event.first_text(&["firstTimestamp", "deprecatedFirstTimestamp", "eventTime"]),
-    });
-    Some(Described {
+    let fields = EventFields {
+        reason,
+        kind,
+        name,
+        uid: about.at("uid").text(),
+        count: ["series.count", "count", "deprecatedCount"].iter().find_map(|key| event.number(key)).unwrap_or(1),
+        first: event.first_text(&["firstTimestamp", "deprecatedFirstTimestamp", "eventTime"]),
+    };
+    let keep = |text: &str| parser.arena.alloc_str(text).as_bytes();
+    Some(Head {
+        syntax: Some(&EVENT),
         stamp: last_occurrence(event),
-        level: if event.at("type").text() == Some("Warning") { Level::Warn } else { Level::Info },
-        message: format!("{reason} {}/{name}: {said}", kind.to_lowercase()),
-        host: event.first_text(&["source.host", "deprecatedSource.host"]).unwrap_or_default().to_owned(),
-        namespace: about.string("namespace"),
-        pod: if kind == "Pod" { name } else { String::new() },
-        reporter: event.first_text(&reporter).unwrap_or("kubernetes").to_owned(),
-        fields: fields.to_string(),
+        level: Some(if event.at("type").text() == Some("Warning") { Level::Warn } else { Level::Info }),
+        message: keep(&[reason, " ", &kind.to_lowercase(), "/", name, ": ", said].concat()),
+        host: keep(event.first_text(&["source.host", "deprecatedSource.host"]).unwrap_or_default()),
+        namespace: keep(namespace),
+        pod: keep(if kind == "Pod" { name } else { "" }),
+        program: keep(event.first_text(&reporter).unwrap_or("kubernetes")),
+        json: Object::parse(keep(&serde_json::to_string(&fields).ok()?), parser.arena),
+        headed: true,
+        ..Head::default()
     })
 }
 

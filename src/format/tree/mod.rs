@@ -2,6 +2,7 @@
 
 mod json;
 mod node;
+mod printed;
 mod yaml;
 
 pub use node::{Fault, Tree};
@@ -14,6 +15,9 @@ pub struct Documents<'a> {
 }
 
 pub fn documents(text: &str) -> Documents<'_> {
+    if let Some(trees) = printed::read(text) {
+        return Documents { trees, fault: None };
+    }
     let mut trees = Vec::new();
     let is_json = crate::base::text::regex!(r#"\A\s*(?:\[\s*)?\{\s*""#).is_match(text);
     let outcome = if is_json { json::read(text, &mut trees) } else { yaml::read(text, &mut trees) };

@@ -8,6 +8,9 @@ use crate::format::timestamp;
 /// The bulk of a manifest, which says nothing about health.
 pub(super) const UNREAD_KEYS: [&str; 3] = ["managedFields", "openAPIV3Schema", "images"];
 
+/// Real resources nest a dozen deep, and schemas some forty.
+pub(super) const DEEPEST_NESTING: usize = 128;
+
 #[derive(Default)]
 pub struct Tree<'a> {
     /// Counted from 1.
@@ -26,12 +29,17 @@ static ABSENT: Tree<'static> =
 impl<'a> Tree<'a> {
     /// What stands below these keys, joined by dots. Where one is missing, an empty tree.
     pub fn at(&self, path: &str) -> &Tree<'a> {
-        path.split('.').fold(self, Self::child)
+        path.as_bytes().split(|&byte| byte == b'.').fold(self, Self::child_by_bytes)
     }
 
     /// The same for one key, which may hold dots. Go takes keys in any case, and some versions of kubectl write capitals.
     pub fn child(&self, key: &str) -> &Tree<'a> {
-        self.children.iter().find(|child| child.key.eq_ignore_ascii_case(key)).unwrap_or(&ABSENT)
+        self.child_by_bytes(key.as_bytes())
+    }
+
+    fn child_by_bytes(&self, key: &[u8]) -> &Tree<'a> {
+        let is_it = |own: &[u8]| own.len() == key.len() && (own == key || own.eq_ignore_ascii_case(key));
+        self.children.iter().find(|child| is_it(child.key.as_bytes())).unwrap_or(&ABSENT)
     }
 
     pub fn exists(&self) -> bool {

@@ -4,10 +4,7 @@ use std::borrow::Cow;
 
 use saphyr_parser::{Event, Parser};
 
-use super::node::{Fault, Tree, UNREAD_KEYS};
-
-/// Real resources nest a dozen deep, and schemas some forty.
-const DEEPEST_NESTING: usize = 128;
+use super::node::{DEEPEST_NESTING, Fault, Tree, UNREAD_KEYS};
 
 struct Open<'a> {
     tree: Tree<'a>,
