@@ -91,7 +91,9 @@ impl Case<'_> {
             matches!(self.clues[rival].form, Form::Outage(_)) && self.clues[rival].form == self.clues[told].form;
         let kind = |number: usize| self.system[culprit(number)].family.zip(self.system[culprit(number)].host);
         let is_sibling = || kind(rival).is_some() && kind(rival) == kind(told);
-        culprit(rival) == culprit(told) && (self.clues[rival].sense.is_symptom || is_only_the_ending)
+        let is_done_again = matches!(self.clues[rival].form, Form::Change(How::Reloaded))
+            && self.clues[rival].form == self.clues[told].form;
+        culprit(rival) == culprit(told) && (self.clues[rival].sense.is_symptom || is_only_the_ending || is_done_again)
             || is_like_outage && (is_sibling() || self.first_of_joint_crash(rival).is_some())
     }
 

@@ -83,6 +83,11 @@ pub fn carries_the_lost_calls(it: &Weighing) -> f64 {
     flag(carries_calls && !it.clue.sense.is_symptom) * it.most(|bond, harm| flag(harm.sense.is_unanswered) * bond.fit)
 }
 
+/// What makes requests slow speaks of waiting, and often in a routine line.
+pub fn tells_of_the_delay(it: &Weighing) -> f64 {
+    flag(it.clue.sense.tells_of_delay) * it.most(|bond, harm| flag(harm.form == Form::SlowAnswers) * bond.fit)
+}
+
 /// The harm happened in the very request that it did.
 pub fn shares_a_request(it: &Weighing) -> f64 {
     it.best(Tie::Request)

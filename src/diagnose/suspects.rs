@@ -70,6 +70,7 @@ impl Case<'_> {
             [Tie::Itself, Tie::Resource, Tie::Name, Tie::Together]
                 .into_iter()
                 .any(|tie| self.ties(suspect, harm).has(tie))
+                || clue.sense.tells_of_delay && self.clues[harm].form == Form::SlowAnswers
         };
         // Optional units fail at every boot, and nothing misses them.
         let is_strangers_exit = is_strangers && clue.is_exit();

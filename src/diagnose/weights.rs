@@ -36,6 +36,7 @@ weights! {
     has_a_deeper_suspect -1.5 => -1.6;
     is_on_the_blamed_host 1.0 => 0.8;
     carries_the_lost_calls 1.2 => 1.3;
+    tells_of_the_delay 4.0 => 4.0;
     shares_a_request 1.0 => 1.0;
     is_quoted 1.0 => 0.8;
     shares_a_resource 0.7 => -0.3;

@@ -81,6 +81,8 @@ pub struct Sense {
     pub is_symptom: bool,
     /// A call got no answer at all.
     pub is_unanswered: bool,
+    /// Something was made to wait, or took long.
+    pub tells_of_delay: bool,
     /// It is about a pod that is no part of the cluster itself.
     pub is_of_application: bool,
     /// The kernel did not let it do something.

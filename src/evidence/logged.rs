@@ -15,14 +15,28 @@ use crate::base::limits::{EPISODES, EPISODES_OF_ONE_MESSAGE, RECORDS_OF_ONE_EPIS
 use crate::base::stamp::{SECOND, Span};
 use crate::bundle::layout;
 use crate::digest::{Lane, Tally, lane_of};
-use crate::extract::signature;
+use crate::extract::{change, shape, signature};
+use crate::format::Record;
 use crate::query::{BlockRef, Catalog, Event, Filter};
 
 /// Up to so many blocks with warnings are all read, and not only those in which an episode begins.
 const FEW_BLOCKS: usize = 128;
 
+/// What the index tells a message by.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Message {
+    Signature(u64),
+    Shape(u32),
+}
+
+impl Message {
+    pub fn of_routine(record: &Record) -> Self {
+        Self::Shape(shape::of(change::opening(record)).hash)
+    }
+}
+
 pub struct Wanted<'d> {
-    pub signature: u64,
+    pub message: Message,
     pub level: Level,
     pub lane: &'d Lane,
     pub span: Span,
@@ -33,8 +47,8 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans) -> Result<Vec<Sighting>
     let (reader, Sources { filter, digest, .. }) = (sources.reader(), sources);
     let tallies = digest.tallies.par_iter().filter(|tally| !tally.is_overflow);
     let mut wanted: Vec<Wanted> = tallies.flat_map_iter(|tally| of_tally(sources, watch, tally)).collect();
-    wanted.sort_by_key(|Wanted { signature, level, span, course, .. }| {
-        (*level < Level::Error, course.is_stray || course.is_steady, std::cmp::Reverse(span.last), *signature)
+    wanted.sort_by_key(|Wanted { message, level, span, course, .. }| {
+        (*level < Level::Error, course.is_stray || course.is_steady, std::cmp::Reverse(span.last), *message)
     });
     EPISODES.cut(&mut wanted, &reader.catalog.notices);
     read(reader, &filter.at_least(Level::Warn), wanted)
@@ -69,7 +83,7 @@ fn of_tally<'d>(
         EPISODES_OF_ONE_MESSAGE
             .cut(&mut found, if tally.level >= Level::Error { &catalog.notices } else { &unnoticed });
         wanted.extend(found.into_iter().map(|episode| Wanted {
-            signature: tally.id,
+            message: Message::Signature(tally.id),
             level: tally.level,
             lane,
             span: episode.span,
@@ -97,22 +111,26 @@ fn blocks_with_onsets(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> 
 }
 
 fn read_records(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> Result<Vec<Vec<Event>>> {
-    let mut by_source: HashMap<(u32, u64), Vec<usize>> = HashMap::default();
+    let mut by_source: HashMap<(u32, Message), Vec<usize>> = HashMap::default();
     for (number, wanted) in wanted.iter().enumerate() {
         wanted
             .lane
             .sources
             .iter()
-            .for_each(|&source| by_source.entry((source, wanted.signature)).or_default().push(number));
+            .for_each(|&source| by_source.entry((source, wanted.message)).or_default().push(number));
     }
     // The index keeps a routine message's times to the second.
-    let slack = if filter.level < Some(Level::Warn) { SECOND } else { SECOND / 100 };
+    let seeks_routines = filter.level < Some(Level::Warn);
+    let slack = if seeks_routines { SECOND } else { SECOND / 100 };
     let read_block = |&at: &BlockRef| {
         let (mut found, mut signatures): (HashMap<usize, Vec<Event>>, signature::Signatures) = Default::default();
         let visited = catalog.visit(at, filter, |record, placed| {
-            let Some((time, numbers)) = placed.at.time.zip(by_source.get(&(at.source, signatures.of(record)))) else {
-                return;
+            let message = match record.level {
+                level if level >= Some(Level::Warn) && !seeks_routines => Message::Signature(signatures.of(record)),
+                Some(Level::Info) if record.head.http.is_none() => Message::of_routine(record),
+                _ => return,
             };
+            let Some((time, numbers)) = placed.at.time.zip(by_source.get(&(at.source, message))) else { return };
             let has_room =
                 |number: &&usize| found.get(*number).is_none_or(|records| records.len() < RECORDS_OF_ONE_EPISODE);
             let is_in_time = |number: &&usize| wanted[**number].span.widened(slack, slack).contains(time);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Sources;
 use super::episodes::{self, Episode};
-use super::logged::{self, Wanted};
+use super::logged::{self, Message, Wanted};
 use super::sighting::{Reader, Sighting};
 use super::watch::WatchedSpans;
 use crate::base::error::Result;
@@ -13,7 +13,7 @@ use crate::base::limits::{NEW_MESSAGES, ROUTINE_MESSAGES};
 use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::bundle::layout;
 use crate::digest::Routine;
-use crate::extract::{meaning, signature};
+use crate::extract::meaning;
 use crate::format::Kind;
 use crate::query::Event;
 
@@ -69,10 +69,11 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
     let mut sightings: Vec<Sighting> = kept.par_iter().filter_map(sight).collect();
     let mut later = Vec::new();
     for (_, candidate) in kept.iter().filter(|(interest, _)| *interest < Interest::BeforeError) {
-        let signature = records[&candidate.routine.first].with_record(|record| signature::of(record, &mut Vec::new()));
+        let first = &records[&candidate.routine.first];
+        let Some(message) = first.with_record(|record| Some(Message::of_routine(record))) else { continue };
         let lane = &digest.lanes[candidate.routine.lane as usize];
         let wanted = |&episode: &Episode| Wanted {
-            signature,
+            message,
             level: Level::Info,
             lane,
             span: episode.span,

@@ -153,7 +153,7 @@ impl Reader<'_> {
         let mut own_refusals = raised.filter(|found| &found[1] == package && meaning::names_refusal(&found[2]));
         let is_api = matches!(part, "api" | "server" | "wsgi") && !said.contains("Unexpected");
         // A controller that is turned down is the client, and its work is not done.
-        meaning::blames_client(said) && !own.ends_with("controller-manager")
+        meaning::blames_client(said) && !meaning::tells_of_delay(said) && !own.ends_with("controller-manager")
             || is_api && (own_refusals.next().is_some() || said.starts_with("HTTP exception thrown"))
     }
 }
@@ -206,6 +206,7 @@ fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -> Se
         is_unanswered: meaning::is_unanswered(verdict),
         is_of_application: pods::mentioned(said).any(|(namespace, _)| namespace.is_some_and(pods::is_for_applications))
             || record.is_kubernetes_event() && pods::is_for_applications(&text::decode(record.head.namespace)),
+        tells_of_delay: meaning::tells_of_delay(said),
         was_denied: meaning::was_denied(said),
         denies: meaning::denies(said),
         is_bug: has_traceback && meaning::is_bug(words),

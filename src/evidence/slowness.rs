@@ -28,7 +28,7 @@ const COMPARED: Micros = 5 * MINUTE;
 /// A route's usual time is known from so many requests.
 const FEWEST_EARLIER: usize = 3;
 /// Load alone makes a request a few times slower. A wait for a lock or a time-out does far more.
-const SLOWER: f64 = 8.0;
+const SLOWER: f64 = 6.0;
 /// One server in so many behind a balancer may be the slow one.
 const ONE_IN: usize = 4;
 /// As fine as a signature's times are.

@@ -126,6 +126,12 @@ pub fn complains(words: &str) -> bool {
         || is_unanswered(words)
 }
 
+/// Something was made to wait, or took long.
+pub fn tells_of_delay(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)\b(?:slow|still waiting|delaying|throttl(?:ed|ing)|took too long|duration: \d{3,}[\d.]* ms|lock wait|reserve_pool)\b")
+        .is_match(words.as_bytes())
+}
+
 /// A service gives up on a resource, and marks it so.
 pub fn marks_as_failed(words: &str) -> bool {
     bytes_regex!(

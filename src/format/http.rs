@@ -5,7 +5,7 @@ use super::cursor::Cursor;
 use crate::base::level::Level;
 
 /// The classes of slowness. A user feels the first, and a route that is always in one can still fall into the next.
-pub const SLOW_SECONDS: [f64; 3] = [0.3, 2.0, 12.0];
+pub const SLOW_SECONDS: [f64; 3] = [0.12, 1.0, 8.0];
 
 #[derive(Clone, Copy, Default)]
 pub struct Http<'a> {

@@ -102,7 +102,6 @@ struct EventFields<'t> {
 }
 
 fn describe<'a>(item: &[u8], parser: Parser<'a>) -> Option<Head<'a>> {
-    is_event(item).then_some(())?;
     let text = text::decode(item.strip_suffix(b",").unwrap_or(item));
     let documents = tree::documents(text.trim_start_matches('\t'));
     let top = documents.trees.first().filter(|_| documents.fault.is_none())?;

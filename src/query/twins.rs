@@ -27,10 +27,14 @@ pub struct Twins(HashMap<u32, (u32, Span)>);
 enum Bond<'a> {
     Rotations(u64),
     Pod(&'a str),
-    Service { host: &'a str, name: String },
+    Service {
+        host: &'a str,
+        name: String,
+    },
     JujuAgent(String),
     AuditLog(Option<&'a str>),
-    EventList,
+    /// Of one namespace, or of any.
+    EventList(Option<&'a str>),
     FileName(&'a str),
 }
 
@@ -45,9 +49,13 @@ struct Candidate<'a> {
 impl Twins {
     pub fn find(catalog: &Catalog) -> Self {
         let mut bonded: HashMap<Bond, Vec<Candidate>> = HashMap::default();
+        let has_wide_list = catalog
+            .sources
+            .iter()
+            .any(|source| source.member.reading.lists_events() && namespace_folder(source).is_none());
         for (number, source) in (0..).zip(&catalog.sources) {
             let Some(span) = source.span() else { continue };
-            for (bond, records) in bonds(source) {
+            for (bond, records) in bonds(source, has_wide_list) {
                 bonded.entry(bond).or_default().push(Candidate { number, source, span, records });
             }
         }
@@ -103,14 +111,20 @@ fn file_name(source: &Source) -> &str {
     paths::file_name(paths::without_rotation(&source.path))
 }
 
-/// Each with the number of records that it is true of.
-fn bonds(source: &Source) -> Vec<(Bond<'_>, u64)> {
+/// A must-gather keeps each namespace's objects in a folder of their own.
+fn namespace_folder(source: &Source) -> Option<&str> {
+    let mut folders = source.path.rsplit('/').skip(2);
+    folders.next().filter(|_| folders.next() == Some("namespaces"))
+}
+
+/// Each with the number of records that it is true of. A list of all Events may repeat that of any namespace.
+fn bonds(source: &Source, has_wide_list: bool) -> Vec<(Bond<'_>, u64)> {
     let (member, host) = (&source.member, known_host(source));
     let of_file = [
         member.part.is_none().then_some(Bond::Rotations(source.family)),
         source.pod.as_ref().and_then(|pod| pod.name.as_deref()).map(Bond::Pod),
         (member.format == "k8s-audit").then_some(Bond::AuditLog(host)),
-        member.reading.lists_events().then_some(Bond::EventList),
+        member.reading.lists_events().then(|| Bond::EventList(namespace_folder(source).filter(|_| !has_wide_list))),
         (source.pod.is_none() && !member.reading.lists_events()).then(|| Bond::FileName(file_name(source))),
     ];
     let programs =

@@ -249,22 +249,3 @@ fn a_pod_that_could_not_start_for_minutes_was_a_failure_and_its_name_blames_no_p
     assert_eq!(incidents.len(), 1);
     assert_eq!(incidents[0]["subject"][0]["name"], "kubelet");
 }
-
-#[test]
-fn refusals_are_a_failure_where_they_take_the_place_of_successes() {
-    let failures = |successes_go_on: bool| {
-        let line = |second: u32, status: u16| {
-            let time = format!("08/Jun/2024:10:{:02}:{:02} +0000", second / 60, second % 60);
-            format!("192.0.2.7 - - [{time}] \"GET /v2/images HTTP/1.1\" {status} 20 \"-\" \"curl\"\n")
-        };
-        let of_second = |second: u32| {
-            let is_late = second >= 600;
-            let statuses = [(!is_late || successes_go_on).then_some(200), is_late.then_some(403)];
-            statuses.into_iter().flatten().map(move |status| line(second, status))
-        };
-        let log: String = (0..700).step_by(4).flat_map(of_second).collect();
-        Desk::new().file("b/var/log/apache2/access.log", log).column(&["incidents", "b"], "title")
-    };
-    assert_eq!(failures(true), [""; 0]);
-    says(&failures(false)[0], "answers with HTTP 403");
-}

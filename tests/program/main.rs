@@ -17,6 +17,7 @@ mod fields;
 mod formats;
 mod grep;
 mod guide;
+mod harms;
 mod history;
 mod invariance;
 mod limits;

@@ -232,3 +232,10 @@ fn events_whose_keys_are_in_capitals_are_events() {
     let found = desk.file("b/shop/events.json", list).column(&["events", "--level", "warn", "b"], "message");
     assert_eq!(found, ["Failed pod/web-1: Error: secret not found"]);
 }
+
+#[test]
+fn a_list_of_events_without_its_head_is_read_as_records_too() {
+    let event = "- involvedObject: {kind: Pod, name: web-1}\n  lastTimestamp: \"2024-06-08T14:03:27Z\"\n  reason: BackOff\n  message: again\n";
+    let messages = Desk::new().file("events.yaml", event.repeat(2)).column(&["events", "events.yaml"], "message");
+    assert_eq!(messages, ["BackOff pod/web-1: again"; 2]);
+}

@@ -61,13 +61,13 @@ fn with_level<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     Some(())
 }
 
-/// The nanoseconds of `kubectl logs --timestamps`, before klog, JSON or another date.
+/// The nanoseconds of `kubectl logs --timestamps`, before klog, JSON, logrus or another date.
 fn runtime_stamp<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let dated = line.dated.filter(|dated| dated.fraction_digits == 9)?;
     let message = dated.after().strip_prefix(b" ")?;
     let has_own_header = match message {
         [b'{', ..] | [b'I' | b'W' | b'E' | b'F', b'0' | b'1', _, _, _, b' ', _, _, b':', ..] => true,
-        _ => timestamp::year_first(message).is_some(),
+        _ => message.starts_with(b"time=\"") || timestamp::year_first(message).is_some(),
     };
     has_own_header.then(|| (head.stamp, head.message) = (Some(dated.stamp), message))
 }

@@ -109,14 +109,32 @@ impl<'a> Reader<'a> {
         let needs_context =
             value.starts_with(['&', '*']) || value.starts_with(['|', '>']) && value.contains(char::is_numeric);
         (!needs_context).then_some(())?;
+        let mut rows = vec![value];
         while self.column > Some(column) {
+            rows.push(self.content());
             self.advance();
+        }
+        let has_no_blank = self.line - line == rows.len() as u64;
+        if let Some(scalar) = has_no_blank.then(|| folded(&rows)).flatten() {
+            return Some(Tree { line, scalar: Some(scalar.into()), is_whole: true, ..Tree::default() });
         }
         let mut documents = Vec::new();
         yaml::read(&self.text[start..self.start - self.column.unwrap_or(0)], &mut documents).ok()?;
         let [mut only] = <[Tree; 1]>::try_from(documents.pop()?.children).ok()?;
         move_down(&mut only, line - 1);
         Some(only)
+    }
+}
+
+/// A long message is broken at its spaces, and is put in single quotes if it has a colon.
+fn folded(rows: &[&str]) -> Option<String> {
+    let joined = Some(rows.join(" ")).filter(|joined| !joined.contains('\t'))?;
+    match joined.strip_prefix('\'') {
+        Some(rest) => {
+            let parts = rest.strip_suffix('\'')?.split("''");
+            parts.clone().all(|part| !part.contains('\'')).then(|| parts.collect::<Vec<_>>().join("'"))
+        }
+        None => simple_scalar(&joined).map(str::to_owned),
     }
 }
 

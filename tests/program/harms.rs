@@ -1,0 +1,128 @@
+//! What counts as a failure, and as how many.
+
+use crate::support::*;
+
+fn clock(second: u32) -> String {
+    format!("{:02}:{:02}:{:02}", 10 + second / 3600, second / 60 % 60, second % 60)
+}
+
+fn request(second: u32, path: &str, status: u16, after: &str) -> String {
+    format!(
+        "192.0.2.7 - - [08/Jun/2024:{} +0000] \"GET {path} HTTP/1.1\" {status} 20 \"-\" \"curl\"{after}\n",
+        clock(second)
+    )
+}
+
+#[test]
+fn refusals_are_a_failure_where_they_take_the_place_of_successes() {
+    let failures = |successes_go_on: bool| {
+        let of_second = |second: u32| {
+            let is_late = second >= 600;
+            let statuses = [(!is_late || successes_go_on).then_some(200), is_late.then_some(403)];
+            statuses.into_iter().flatten().map(move |status| request(second, "/v2/images", status, ""))
+        };
+        let log: String = (0..700).step_by(4).flat_map(of_second).collect();
+        Desk::new().file("b/var/log/apache2/access.log", log).column(&["incidents", "b"], "title")
+    };
+    assert_eq!(failures(true), [""; 0]);
+    says(&failures(false)[0], "answers with HTTP 403");
+}
+
+/// Twenty minutes in which a report always takes 9 s, and an order 20 ms but for some seconds in which it takes 3 s.
+fn shop(slow: std::ops::Range<u32>) -> Desk {
+    let of_second = |second: u32| match second % 20 {
+        0 => request(second, "/report", 200, " rt=9.000"),
+        _ => request(second, "/order", 200, if slow.contains(&second) { " rt=3.000" } else { " rt=0.020" }),
+    };
+    let desk = Desk::new();
+    desk.file("b/var/log/nginx/access.log", (0..1200).step_by(2).map(of_second).collect::<String>());
+    desk
+}
+
+#[test]
+fn a_route_that_turns_slow_is_a_failure_and_one_that_always_is_or_hiccups_is_none() {
+    for healthy in [0..0, 600..630] {
+        assert_eq!(shop(healthy).column(&["incidents", "b"], "title"), [""; 0]);
+    }
+    let incidents = shop(602..800).rows(&["incidents", "b"]);
+    assert_eq!((incidents.len(), text(&incidents[0]["confidence"])), (1, "unknown".into()));
+    says(&text(&incidents[0]["title"]), "requests take 3.0 s, where they took 20 ms");
+    says(&text(&incidents[0]["start"]), "10:10:0");
+}
+
+#[test]
+fn slowness_is_explained_by_a_routine_line_that_tells_of_waiting() {
+    let line = |second: u32, said: &str| format!("2024-06-08 {}.000 UTC [77] LOG:  {said}\n", clock(second));
+    let waits =
+        (602..800).step_by(4).map(|second| line(second, "duration: 2950.120 ms  statement: SELECT 1 FROM orders"));
+    let log: String = [line(5, "checkpoint starting: time")].into_iter().chain(waits).collect();
+    let incidents = shop(602..800).file("b/var/log/postgresql/postgresql-15-main.log", log).rows(&["incidents", "b"]);
+    says(&text(&incidents[0]["cause"]["text"]), "duration: 2950.120 ms");
+}
+
+#[test]
+fn a_requests_time_is_read_wherever_servers_put_it_after_the_agent() {
+    let seconds = |after: &str| {
+        let rows = Desk::new().file("access.log", request(0, "/", 200, after)).rows(&["events", "access.log"]);
+        rows[0]["http"]["seconds"].as_f64()
+    };
+    for after in [" 0.250", " \"-\" 0.250 0.249", " urt=0.249 request_time=0.250", " 250000", " 512 0.250 [web-80] []"]
+    {
+        assert_eq!(seconds(after), Some(0.25), "{after}");
+    }
+    for after in ["", " 3", " 512 4096", " \"192.0.2.100\"", " 192.0.2.100"] {
+        assert_eq!(seconds(after), None, "{after}");
+    }
+}
+
+#[test]
+fn hosts_that_are_down_at_once_are_one_incident() {
+    let incidents = |crashes: [u32; 3]| {
+        let desk = Desk::new();
+        for (host, crash) in ["elm", "oak", "yew"].into_iter().zip(crashes) {
+            let line = |second: u32, said: &str| format!("2024-06-08T{}+00:00 {host} {said}\n", clock(second));
+            let tick = |second| line(second, "systemd[1]: Started Session 4 of User ops.");
+            let boot = line(crash + 400, "kernel: [    0.000000] Linux version 5.15.0-119-generic (buildd@b) #129 SMP");
+            let log = (0..=crash).step_by(60).map(tick).chain([boot]).chain((crash + 460..9000).step_by(60).map(tick));
+            desk.file(&format!("b/{host}/var/log/syslog"), log.collect::<String>());
+        }
+        desk.column(&["incidents", "b"], "title")
+    };
+    let together = incidents([3000, 3060, 3120]);
+    assert_eq!(together.len(), 1, "{together:?}");
+    says(&together[0], "(and 2 others like it)");
+    assert_eq!(incidents([1200, 4200, 7200]).len(), 3);
+}
+
+#[test]
+fn a_crash_loop_is_expected_while_a_host_is_first_deployed_and_not_later() {
+    let failures = |first_hook: &str| {
+        let hook = |second: u32, name: &str| {
+            format!(
+                "2024-06-08 {} INFO juju.worker.uniter.operation runhook.go:152 ran \"{name}\" hook\n",
+                clock(second)
+            )
+        };
+        let line = |second: u32, said: &str| format!("2024-06-08T{}+00:00 elm systemd[1]: {said}\n", clock(second));
+        let exit =
+            |second| line(second, "neutron-l3-agent.service: Main process exited, code=exited, status=1/FAILURE");
+        let after = [line(660, "Started neutron-l3-agent.service."), line(30_000, "Started Session 4 of User ops.")];
+        let desk = Desk::new();
+        desk.file("b/elm/var/log/juju/unit-neutron-0.log", hook(0, first_hook) + &hook(650, "config-changed"));
+        desk.file("b/elm/var/log/syslog", (600..640).step_by(10).map(exit).chain(after).collect::<String>());
+        desk.rows(&["incidents", "b"]).len()
+    };
+    assert_eq!((failures("install"), failures("upgrade-charm")), (0, 1));
+}
+
+#[test]
+fn a_complaint_that_names_a_host_does_not_make_its_stray_error_a_failure() {
+    let line = |second: u32, said: &str| format!("2024-06-08T{}+00:00 elm-04 {said}\n", clock(second));
+    let log = line(0, "cron[5]: (root) CMD (true)") + &line(900, "snapd[9]: error: cannot refresh the catalog");
+    let desk = Desk::new();
+    desk.file(
+        "b/elm-04/var/log/syslog",
+        log + &line(1800, "cron[5]: (root) CMD (true)") + &line(1801, "sshd[7]: Accepted key"),
+    );
+    assert_eq!(desk.column(&["incidents", "b", "--about", "elm-04 is sluggish"], "title"), [""; 0]);
+}
