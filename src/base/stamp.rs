@@ -92,7 +92,8 @@ pub fn nearest_year(yearless: Micros, dated: Micros) -> i32 {
     // Near New Year this can be the neighbouring year, which is among the three that are tried.
     const AVERAGE_YEAR: Micros = 31_556_952 * SECOND;
     let year = 1970 + dated.div_euclid(AVERAGE_YEAR) as i32 - yearless.div_euclid(LEAP_YEAR) as i32;
-    (year - 1..=year + 1).min_by_key(|&year| (in_year(yearless, year) - dated).abs()).unwrap_or(year)
+    let distance = |year: &i32| (in_year(yearless, *year) - dated).abs();
+    if distance(&year) < AVERAGE_YEAR / 4 { year } else { (year - 1..=year + 1).min_by_key(distance).unwrap_or(year) }
 }
 
 /// Places a year-less stamp after `previous` in a file. A step back of over six months is a New Year; a step

@@ -14,7 +14,7 @@ use crate::knowledge::rules::Rules;
 use crate::model::thing::ThingKind;
 use crate::query::{Event, Filter};
 use crate::report::history;
-use crate::trace::resource::Resource;
+use crate::trace::resource::{Account, Resource};
 use crate::trace::{self, Outcome, Via, ViaKind};
 use crate::view::View;
 use crate::view::json::EventJson;
@@ -59,15 +59,18 @@ pub fn run(
             print_tree(&view.waterfall(trace), terminal.width, &mut overview);
         }
         Outcome::Resource(resource) => {
-            terminal.note(&introduction(resource, lines.members().name(&resource.name)));
+            let (rules, width) = (rules?.filter(|_| Id::at_start(resource.name.as_bytes()).is_none()), terminal.width);
+            let (account, history) = rayon::join(
+                || resource.account(session.catalog),
+                || rules.map(|rules| print_history(&view, &resource.name, &rules, width, &mut overview)).transpose(),
+            );
+            let account = history.and(account)?;
+            terminal.note(&introduction(resource, &account, lines.members().name(&resource.name)));
             for alias in resource.aliases.iter().filter(|alias| alias.name != resource.name) {
                 terminal.note(&format!("{} is {}, and its records are included", alias.name, alias.reason));
             }
-            if let Some(rules) = rules?.filter(|_| Id::at_start(resource.name.as_bytes()).is_none()) {
-                print_history(&view, resource, &rules, terminal.width, &mut overview)?;
-            }
-            print_life(&view, resource, terminal.width, &mut overview);
-            print_requests(&view, resource, terminal.width, &mut overview);
+            print_life(&view, &account, width, &mut overview);
+            print_requests(&view, &account, width, &mut overview);
         }
     }
     if !general.json {
@@ -156,7 +159,7 @@ fn print_tree(rows: &[Row], width: usize, text: &mut Text) {
     text.end();
 }
 
-fn introduction(resource: &Resource, member_name: Option<&str>) -> String {
+fn introduction(resource: &Resource, account: &Account, member_name: Option<&str>) -> String {
     let kind = match (member_name, resource.kind.map(ThingKind::with_article).as_deref()) {
         (Some(name), _) => format!("the etcd member {name}"),
         (None, Some(kind)) => kind.to_owned(),
@@ -164,15 +167,15 @@ fn introduction(resource: &Resource, member_name: Option<&str>) -> String {
             miss::looks_like(&resource.name).map_or("some other text", |resemblance| resemblance.kind).to_owned()
         }
     };
-    let (records, requests) = (counted(resource.records, "record"), counted(resource.requests.len() as u64, "request"));
+    let (records, requests) = (counted(account.records, "record"), counted(account.requests.len() as u64, "request"));
     format!("{} is {kind}, not a request; it is named in {records} of {requests}", resource.name)
 }
 
 /// What `history` says of it.
-fn print_history(view: &View, resource: &Resource, rules: &Rules, width: usize, text: &mut Text) -> Result<()> {
+fn print_history(view: &View, name: &str, rules: &Rules, width: usize, text: &mut Text) -> Result<()> {
     let everything = Filter::default();
-    let inquiry = history::inquire_about(view.catalog, &everything, rules, &resource.name)?;
-    let periods = history::of_thing(&inquiry, &resource.name);
+    let inquiry = history::inquire_about(view.catalog, &everything, rules, name)?;
+    let periods = history::of_thing(&inquiry, name);
     let mut lines = history::lines(&periods, &inquiry.system, inquiry.now());
     SHOWN_PERIODS.cut(&mut lines, &view.catalog.notices);
     super::history::print_lines(view, lines, width, text);
@@ -182,9 +185,9 @@ fn print_history(view: &View, resource: &Resource, rules: &Rules, width: usize, 
     Ok(())
 }
 
-fn print_life(view: &View, resource: &Resource, width: usize, text: &mut Text) {
+fn print_life(view: &View, account: &Account, width: usize, text: &mut Text) {
     const COLUMNS_BEFORE_MESSAGE: usize = 62;
-    let (all, mut previous) = (&resource.life.milestones, None);
+    let (all, mut previous) = (&account.life.milestones, None);
     MILESTONES.check(all.len(), &view.catalog.notices);
     for milestone in &all[all.len().saturating_sub(MILESTONES.most())..] {
         let time = milestone.event.time.unwrap_or(milestone.last);
@@ -201,7 +204,7 @@ fn print_life(view: &View, resource: &Resource, width: usize, text: &mut Text) {
             .plain(view.gist(&milestone.event, room))
             .end();
     }
-    for ((operation, subject), since) in &resource.life.unfinished {
+    for ((operation, subject), since) in &account.life.unfinished {
         let (work, kind) = (operation.noun(), operation.thing_kind().noun());
         text.put(
             ALARM,
@@ -217,8 +220,8 @@ fn print_life(view: &View, resource: &Resource, width: usize, text: &mut Text) {
     }
 }
 
-fn print_requests(view: &View, resource: &Resource, width: usize, text: &mut Text) {
-    for touch in LISTED_REQUESTS.front(&resource.requests, &view.catalog.notices) {
+fn print_requests(view: &View, account: &Account, width: usize, text: &mut Text) {
+    for touch in LISTED_REQUESTS.front(&account.requests, &view.catalog.notices) {
         let (style, verdict) = if touch.error.is_some() { (ALARM, "failed") } else { (GOOD, "ok    ") };
         let time = touch.span.map_or(String::new(), |span| view.zone.seconds(span.first));
         let services = text::listed(&touch.services, 3);
@@ -234,11 +237,11 @@ fn print_requests(view: &View, resource: &Resource, width: usize, text: &mut Tex
             .end();
         text.plain(format!("       {}", view.gist(touch.error.as_ref().unwrap_or(&touch.summary), width - 8))).end();
     }
-    if resource.requests.len() > LISTED_REQUESTS.most() {
-        let failed = resource.requests.iter().filter(|touch| touch.error.is_some()).count();
+    if account.requests.len() > LISTED_REQUESTS.most() {
+        let failed = account.requests.iter().filter(|touch| touch.error.is_some()).count();
         text.put(
             DIM,
-            format!("{} in all, of which {failed} failed", counted(resource.requests.len() as u64, "request")),
+            format!("{} in all, of which {failed} failed", counted(account.requests.len() as u64, "request")),
         )
         .end();
     }

@@ -24,32 +24,43 @@ impl<'a> Dated<'a> {
 #[inline(always)]
 pub fn year_first(bytes: &[u8]) -> Option<Dated<'_>> {
     matches!(bytes.get(4)?, b'-' | b'/').then_some(())?;
-    with_milliseconds(bytes).or_else(|| any_year_first(bytes))
+    with_milliseconds(bytes).or_else(|| in_utc_with_microseconds(bytes)).or_else(|| any_year_first(bytes))
 }
 
-/// `2024-06-08 14:03:27.418 2`, which opens most lines of OpenStack's logs, checked eight bytes at a time.
+/// `2024-06-08 14:03:27.418 2`, which opens most lines of OpenStack's logs.
 #[inline(always)]
 fn with_milliseconds(bytes: &[u8]) -> Option<Dated<'_>> {
-    const SHAPE: &[u8; 24] = b"0000-00-00 00:00:00.000 ";
-    let (start, [b'0'..=b'9', ..]) = bytes.split_first_chunk::<24>()? else { return None };
+    let (start, [b'0'..=b'9', ..]) = bytes.split_first_chunk()? else { return None };
+    let stamp = Stamp::local(to_the_millisecond(start, b"0000-00-00 00:00:00.000 ")?);
+    Some(Dated { stamp, fraction_digits: 3, joined: false, rest: Cursor(&bytes[23..]) })
+}
+
+/// `2024-06-08T14:03:27.418220Z` or with nanoseconds, as Kubernetes and its runtimes write it.
+fn in_utc_with_microseconds(bytes: &[u8]) -> Option<Dated<'_>> {
+    let wall = to_the_millisecond(bytes.first_chunk()?, b"0000-00-00T00:00:00.0000")?;
+    let mut rest = Cursor(&bytes[23..]);
+    let stamp = Stamp::utc(wall + Micros::from(rest.fixed(3)?));
+    let fraction_digits = if rest.skip(b"Z") { 6 } else { rest.fixed(3).and(rest.eat(b"Z")).map(|()| 9)? };
+    Some(Dated { stamp, fraction_digits, joined: true, rest })
+}
+
+/// Checks and reads eight bytes at a time. A zero in `shape` stands for any digit.
+#[inline(always)]
+fn to_the_millisecond(start: &[u8; 24], shape: &[u8; 24]) -> Option<Micros> {
+    let word = |bytes: &[u8; 24], number: usize| u64::from_le_bytes(bytes.as_chunks().0[number]);
     // In each word, a digit becomes its value and a separator zero. Neighbouring digits are then paired.
-    let [date, middle, end] = [0, 1, 2]
-        .map(|word| u64::from_le_bytes(start.as_chunks().0[word]) ^ u64::from_le_bytes(SHAPE.as_chunks().0[word]));
+    let [date, middle, end] = [0, 1, 2].map(|number| word(start, number) ^ word(shape, number));
     let over = |word: u64, room: u64| (word | word.wrapping_add(room)) & 0x8080_8080_8080_8080;
-    if over(date, 0x7f76_767f_7676_7676) | over(middle, 0x7676_7f76_767f_7676) | over(end, 0x7f76_7676_7f76_767f) != 0 {
+    let room_at_end = if shape[23] == b'0' { 0x7676_7676_7f76_767f } else { 0x7f76_7676_7f76_767f };
+    if over(date, 0x7f76_767f_7676_7676) | over(middle, 0x7676_7f76_767f_7676) | over(end, room_at_end) != 0 {
         return None;
     }
-    let pair = |word: u64, at: u32| (((word * 10 + (word >> 8)) >> (8 * at)) & 0xff) as u32;
+    let pair = |word: u64, at: u32| ((word.wrapping_mul(10).wrapping_add(word >> 8) >> (8 * at)) & 0xff) as u32;
     let (hour, minute, second) = (pair(middle, 3), pair(middle, 6), pair(end, 1));
     (hour < 24 && minute < 60 && second <= 60).then_some(())?;
     let day = days(pair(date, 0) * 100 + pair(date, 2), pair(date, 5), pair(middle, 0))?;
-    let millis = (hour * 3600 + minute * 60 + second) * 1000 + pair(end, 4) * 10 + (end >> 48) as u32;
-    Some(Dated {
-        stamp: Stamp::local(day * DAY + Micros::from(millis) * 1000),
-        fraction_digits: 3,
-        joined: false,
-        rest: Cursor(&bytes[23..]),
-    })
+    let millis = (hour * 3600 + minute * 60 + second) * 1000 + pair(end, 4) * 10 + (end >> 48 & 0xff) as u32;
+    Some(day * DAY + Micros::from(millis) * 1000)
 }
 
 fn any_year_first(bytes: &[u8]) -> Option<Dated<'_>> {
@@ -310,7 +321,7 @@ mod tests {
         #![proptest_config(crate::checks::properties::seeded(2048))]
         #[test]
         fn the_quick_reader_agrees_with_the_general_one(
-            line in "20[0-9]{2}-[01][0-9]-[0-3][0-9] [0-2][0-9]:[0-6][0-9]:[0-6][0-9]\\.[0-9]{3} 7",
+            line in "20[0-9]{2}-[01][0-9]-[0-3][0-9][ T][0-2][0-9]:[0-6][0-9]:[0-6][0-9]\\.([0-9]{3}){1,3}Z? 7",
             damage in prop::option::of((0..24usize, any::<u8>())),
         ) {
             let mut line = line.into_bytes();

@@ -59,7 +59,7 @@ impl Traced {
                 notes: trace.notes.iter().map(|note| view.safe(note).into_owned()).collect(),
                 ..Self::default()
             },
-            Outcome::Resource(resource) => Self::resource(view, resource),
+            Outcome::Resource(resource) => Self::resource(view, resource)?,
             Outcome::Missing => Self { notes: vec!["It is not in the logs.".to_owned()], ..Self::default() },
         };
         Ok((described.with_records(subject, &events, total), events))
@@ -101,10 +101,11 @@ impl Traced {
         (described, latest.iter().map(|milestone| milestone.event.clone()).collect())
     }
 
-    fn resource(view: &View, resource: &Resource) -> Self {
-        let (mut described, cuts) = (Self::life(view, resource.kind, &resource.life).0, Notices::default());
-        described.rows = view.requests_of(resource, &cuts);
+    fn resource(view: &View, resource: &Resource) -> Result<Self> {
+        let account = resource.account(view.catalog)?;
+        let (mut described, cuts) = (Self::life(view, resource.kind, &account.life).0, Notices::default());
+        described.rows = view.requests_of(&account, &cuts);
         described.notes.extend(cuts.all());
-        described
+        Ok(described)
     }
 }

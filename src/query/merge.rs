@@ -6,8 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
+use std::io;
 
 use rayon::prelude::*;
 
@@ -15,6 +14,7 @@ use super::event::Event;
 use super::fold::CopyRecogniser;
 use super::place::BlockRef;
 use super::select::Query;
+use super::spool::{SpoolReader, SpoolWriter};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{MERGE_BYTES, MIB};
 use crate::base::stamp::Micros;
@@ -44,23 +44,14 @@ impl<'a> Query<'a> {
 
 enum Run {
     Memory(std::vec::IntoIter<Event>),
-    Disk(BufReader<File>),
+    Disk(Box<SpoolReader>),
 }
 
 impl Run {
     fn next(&mut self) -> io::Result<Option<Event>> {
         match self {
             Self::Memory(events) => Ok(events.next()),
-            Self::Disk(file) => {
-                if file.fill_buf()?.is_empty() {
-                    return Ok(None);
-                }
-                let mut length = [0; 4];
-                file.read_exact(&mut length)?;
-                let mut bytes = vec![0; u32::from_le_bytes(length) as usize];
-                file.read_exact(&mut bytes)?;
-                postcard::from_bytes(&bytes).map(Some).map_err(io::Error::other)
-            }
+            Self::Disk(spool) => spool.next_event(),
         }
     }
 }
@@ -174,16 +165,12 @@ impl<'a> Events<'a> {
     }
 
     fn spill(&mut self) -> io::Result<()> {
-        let mut file = BufWriter::new(tempfile::tempfile()?);
+        let mut spool = SpoolWriter::new()?;
         while let Some(event) = self.in_memory.pop()? {
-            let bytes = postcard::to_stdvec(&event).map_err(io::Error::other)?;
-            file.write_all(&(bytes.len() as u32).to_le_bytes())?;
-            file.write_all(&bytes)?;
+            spool.add(&event)?;
         }
         self.held_bytes = 0;
-        let mut file = file.into_inner()?;
-        file.rewind()?;
-        self.on_disk.add(Run::Disk(BufReader::with_capacity(64 * 1024, file)))
+        self.on_disk.add(Run::Disk(Box::new(spool.finish()?.read()?)))
     }
 
     fn next_with_copies(&mut self) -> Result<Option<Event>> {

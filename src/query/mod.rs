@@ -18,6 +18,7 @@ mod pods;
 mod select;
 mod slices;
 mod source;
+pub mod spool;
 pub mod systems;
 mod twins;
 pub mod when;

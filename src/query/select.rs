@@ -1,8 +1,6 @@
 //! What a query asks for, and the events that one block gives it.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -86,8 +84,6 @@ pub struct Query<'a> {
     pub last_match: Option<RecordRef>,
     /// Once this is set, nobody waits for the answer any more, and the query ends with an error.
     pub is_abandoned: Option<&'a AtomicBool>,
-    /// Takes each block that is found to hold a match, so that a second reading can pass over the others.
-    pub matched_blocks: Option<&'a Mutex<BTreeSet<BlockRef>>>,
 }
 
 impl<'a> Query<'a> {
@@ -101,7 +97,6 @@ impl<'a> Query<'a> {
             context: (0, 0),
             last_match: None,
             is_abandoned: None,
-            matched_blocks: None,
         }
     }
 
@@ -160,9 +155,6 @@ impl<'a> Query<'a> {
         let mut events = Vec::new();
         if self.context == (0, 0) {
             self.visit_matches(at, |record, placed| events.push(Event::new(record, placed)))?;
-            if let Some(matched) = self.matched_blocks.filter(|_| !events.is_empty()) {
-                matched.lock().unwrap_or_else(PoisonError::into_inner).insert(at);
-            }
             return Ok(events);
         }
         // The matches that can reach into this block, by their distance in records from its start.

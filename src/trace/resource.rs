@@ -1,21 +1,19 @@
 //! A name that is no request's: what it names, that thing's life, and the requests that touched it.
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
-
 use foldhash::{HashMap, HashSet};
 
 use super::graph::{Via, ViaKind};
 use super::names::{Alias, Names, spellings};
 use super::touches::{Touch, Touches};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::limits::{MIB, OTHER_NAMES};
 use crate::base::text::regex;
 use crate::extract::things;
 use crate::history::milestones::Life;
 use crate::model::thing::ThingKind;
 use crate::query::pattern::{Options, Pattern};
-use crate::query::{BlockRef, Catalog, Event, Filter, Matcher, Query};
+use crate::query::spool::{Spool, SpoolWriter};
+use crate::query::{Catalog, Event, Filter, Matcher, Query};
 
 /// The kind is judged by the words before so many mentions.
 const JUDGED_RECORDS: usize = 2_000;
@@ -26,23 +24,27 @@ pub struct Resource {
     pub name: String,
     pub kind: Option<ThingKind>,
     pub aliases: Vec<Alias>,
-    pub records: u64,
-    pub life: Life,
-    /// Failed ones first, then in time order.
-    pub requests: Vec<Touch>,
     names: Names,
     /// What was asked for is only the start of a word. Else `node1` is not found in `node12`.
     is_prefix: bool,
     mentions: Mentions,
 }
 
+/// What its records add up to.
+pub struct Account {
+    pub records: u64,
+    pub life: Life,
+    /// Failed ones first, then in time order.
+    pub requests: Vec<Touch>,
+}
+
 /// Finding the records that name it may read every byte, and so is done once.
 enum Mentions {
     Held(Vec<Event>),
-    /// There are too many to hold. The first reading of them all notes their blocks.
-    Unread(Mutex<BTreeSet<BlockRef>>),
-    InBlocks(BTreeSet<BlockRef>),
+    Spooled(Spool),
 }
+
+type EventStream<'a> = Box<dyn Iterator<Item = Result<Event>> + 'a>;
 
 impl Resource {
     pub(super) fn named(catalog: &Catalog, name: &str) -> Result<Option<Self>> {
@@ -52,28 +54,31 @@ impl Resource {
     }
 
     pub(super) fn find(catalog: &Catalog, names: Names, name: &str, is_prefix: bool) -> Result<Option<Self>> {
-        let ((kind, aliases, records, life, requests), mentions) = (Default::default(), Mentions::Held(Vec::new()));
-        let mut resource =
-            Self { name: name.to_owned(), kind, aliases, records, life, requests, names, is_prefix, mentions };
+        let ((kind, aliases), mentions) = (Default::default(), Mentions::Held(Vec::new()));
+        let mut resource = Self { name: name.to_owned(), kind, aliases, names, is_prefix, mentions };
         let stated_names = resource.names.aliases.len();
         resource.find_mentions(catalog)?;
-        resource.find_kind(catalog)?;
+        resource.find_kind()?;
         resource.find_aliases(catalog)?;
         if resource.names.aliases.len() > stated_names {
             resource.find_mentions(catalog)?;
         }
+        let is_unnamed = matches!(&resource.mentions, Mentions::Held(events) if events.is_empty());
+        let is_absent = is_unnamed && resource.own_records(catalog, &Filter::default()).next().is_none();
+        Ok((!is_absent).then_some(resource))
+    }
+
+    pub fn account(&self, catalog: &Catalog) -> Result<Account> {
         let (mut life, mut touches, mut records) = (Life::default(), Touches::default(), 0);
-        let own: HashSet<String> = spellings(name, &resource.aliases).iter().map(|name| name.to_lowercase()).collect();
-        resource.for_each(catalog, &Filter::default(), |event, _| {
+        let own: HashSet<String> =
+            spellings(&self.name, &self.aliases).iter().map(|name| name.to_lowercase()).collect();
+        self.for_each(catalog, &Filter::default(), |event, _| {
             records += 1;
             life.add(&event, |subject| own.contains(subject));
             touches.add(&event);
             Ok(())
         })?;
-        if let Mentions::Unread(matched) = resource.mentions {
-            resource.mentions = Mentions::InBlocks(matched.into_inner().unwrap_or_else(PoisonError::into_inner));
-        }
-        Ok((records > 0).then_some(Self { records, life, requests: touches.finish(catalog)?, ..resource }))
+        Ok(Account { records, life, requests: touches.finish(catalog)? })
     }
 
     /// Finds its name, and these others.
@@ -85,51 +90,46 @@ impl Resource {
     fn find_mentions(&mut self, catalog: &Catalog) -> Result<()> {
         let pattern = self.pattern(self.names.aliases.iter().take(1 + OTHER_NAMES.most()))?;
         let query = Query::new(catalog, &Filter::default()).matching(&pattern).with_timeless();
-        let (mut held, mut bytes) = (Vec::new(), 0);
-        for event in query.events()? {
-            let event = event?;
-            bytes += event.text.len();
-            if bytes > HELD_BYTES {
-                self.mentions = Mentions::Unread(Mutex::default());
+        let (mut held, mut bytes, mut events) = (Vec::new(), 0, query.events()?);
+        while bytes <= HELD_BYTES {
+            let Some(event) = events.next().transpose()? else {
+                self.mentions = Mentions::Held(held);
                 return Ok(());
-            }
+            };
+            bytes += event.text.len();
             held.push(event);
         }
-        self.mentions = Mentions::Held(held);
+        let mut spool = SpoolWriter::new().map_err(Error::temporary)?;
+        held.into_iter().map(Ok).chain(events).try_for_each(|event| spool.add(&event?).map_err(Error::temporary))?;
+        self.mentions = Mentions::Spooled(spool.finish().map_err(Error::temporary)?);
         Ok(())
     }
 
-    fn mentions<'q>(
-        &'q self,
-        catalog: &'q Catalog,
-        filter: &Filter,
-        pattern: &'q Pattern,
-    ) -> Result<Box<dyn Iterator<Item = Result<Event>> + 'q>> {
-        let query = Query::new(catalog, filter).matching(pattern).with_timeless();
+    /// By any of its names.
+    fn mentions(&self) -> Result<EventStream<'_>> {
         Ok(match &self.mentions {
-            Mentions::Held(events) if filter.admits_everything() => {
-                let is_named = |event: &&Event| {
-                    self.names.aliases.is_empty() || event.with_record(|record| pattern.matches(record))
-                };
-                Box::new(events.iter().filter(is_named).cloned().map(Ok))
-            }
-            Mentions::Held(_) => Box::new(query.events()?),
-            Mentions::Unread(matched) => Box::new(Query { matched_blocks: Some(matched), ..query }.events()?),
-            Mentions::InBlocks(naming) => {
-                let mut blocks = catalog.blocks(filter);
-                blocks.retain(|at| naming.contains(at));
-                Box::new(query.events_in(blocks))
+            Mentions::Held(events) => Box::new(events.iter().cloned().map(Ok)),
+            Mentions::Spooled(spool) => {
+                let mut reader = spool.read().map_err(Error::temporary)?;
+                Box::new(std::iter::from_fn(move || reader.next_event().map_err(Error::temporary).transpose()))
             }
         })
     }
 
-    fn find_kind(&mut self, catalog: &Catalog) -> Result<()> {
+    fn mentions_as_asked(&self) -> Result<impl Iterator<Item = Result<Event>>> {
+        let pattern = self.pattern([])?;
+        let is_named =
+            move |event: &Event| self.names.aliases.is_empty() || event.with_record(|record| pattern.matches(record));
+        Ok(self.mentions()?.filter(move |event| event.as_ref().map_or(true, &is_named)))
+    }
+
+    fn find_kind(&mut self) -> Result<()> {
         if self.names.kind.is_some() {
             self.kind = self.names.kind;
             return Ok(());
         }
-        let (mut votes, pattern) = (HashMap::<ThingKind, u32>::default(), self.pattern([])?);
-        for event in self.mentions(catalog, &Filter::default(), &pattern)?.take(JUDGED_RECORDS) {
+        let mut votes = HashMap::<ThingKind, u32>::default();
+        for event in self.mentions_as_asked()?.take(JUDGED_RECORDS) {
             kind_in(&event?.text, &self.name).into_iter().for_each(|kind| *votes.entry(kind).or_default() += 1);
         }
         self.kind = votes.into_iter().max_by_key(|&(kind, votes)| (votes, kind)).map(|(kind, _)| kind);
@@ -140,8 +140,8 @@ impl Resource {
     fn find_aliases(&mut self, catalog: &Catalog) -> Result<()> {
         let known = [self.name.clone()];
         if self.names.may_learn_more(&self.name) {
-            let (mut names, pattern) = (self.names.clone(), self.pattern([])?);
-            for event in self.mentions(catalog, &Filter::default(), &pattern)? {
+            let mut names = self.names.clone();
+            for event in self.mentions_as_asked()? {
                 names.learn_from(catalog, &event?, &known);
             }
             self.names = names;
@@ -167,11 +167,16 @@ impl Resource {
         filter: &Filter,
         mut visit: impl FnMut(Event, Via) -> Result<()>,
     ) -> Result<()> {
-        let (pattern, mut own) = (self.pattern(&self.aliases)?, self.own_records(catalog, filter).peekable());
+        let pattern = (!filter.admits_everything()).then(|| self.pattern(&self.aliases)).transpose()?;
+        let mentions: EventStream = match &pattern {
+            Some(pattern) => Box::new(Query::new(catalog, filter).matching(pattern).with_timeless().events()?),
+            None => self.mentions()?,
+        };
+        let mut own = self.own_records(catalog, filter).peekable();
         let is_before = |own: &Result<Event>, event: &Event| {
             own.as_ref().is_ok_and(|own| own.order() <= event.order()) || own.is_err()
         };
-        for event in self.mentions(catalog, filter, &pattern)? {
+        for event in mentions {
             let event = event?;
             while let Some(earlier) = own.next_if(|own| is_before(own, &event)).transpose()? {
                 if earlier.order() != event.order() {

@@ -6,7 +6,7 @@ use super::View;
 use crate::base::notice::Notices;
 use crate::base::stamp::Micros;
 use crate::query::{Event, Span};
-use crate::trace::resource::Resource;
+use crate::trace::resource::Account;
 use crate::trace::touches::Touch;
 use crate::trace::{Leg, Tie, Trace};
 
@@ -77,7 +77,7 @@ impl View<'_> {
     }
 
     /// One row for each of the first requests that touched a resource.
-    pub fn requests_of(&self, resource: &Resource, cuts: &Notices) -> Vec<Row> {
+    pub fn requests_of(&self, account: &Account, cuts: &Notices) -> Vec<Row> {
         let row = |touch: &Touch| {
             let summary = self.gist(&touch.summary, 200);
             let row =
@@ -89,7 +89,7 @@ impl View<'_> {
                 ..row
             })
         };
-        crate::base::limits::LISTED_REQUESTS.front(&resource.requests, cuts).iter().filter_map(row).collect()
+        crate::base::limits::LISTED_REQUESTS.front(&account.requests, cuts).iter().filter_map(row).collect()
     }
 
     fn leg_row(&self, trace: &Trace, leg: &Leg) -> Row {

@@ -29,15 +29,20 @@ fn text<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
 /// `"HTTP" verb="GET" URI="/api/v1/nodes" latency="802.1ms" ... resp=200`
 fn request(message: &[u8]) -> Option<Http<'_>> {
     let mut request = Http::default();
-    for pairs::Pair { key, value, .. } in pairs::leading(message.strip_prefix(b"\"HTTP\" ").unwrap_or(message)) {
+    let mut pairs = pairs::leading(message.strip_prefix(b"\"HTTP\" ").unwrap_or(message));
+    while request.seconds.is_none()
+        && let Some(pairs::Pair { key, value, .. }) = pairs.next()
+    {
         match key {
             b"verb" => request.method = value,
             b"URI" => request.path = value,
             b"latency" => request.seconds = crate::format::duration::seconds(value),
-            b"resp" => request.status = read(value, http_status).map(|(_, status)| status),
             _ => {}
         }
     }
+    // A dozen pairs stand between the latency and the status, which is nearly always the last.
+    let status = memchr::memrchr_iter(b'=', message).find(|&at| message[..at].ends_with(b" resp"));
+    request.status = status.and_then(|at| Some(read(&message[at + 1..], http_status)?.1));
     (!request.path.is_empty()).then_some(request)
 }
 
