@@ -194,7 +194,9 @@ impl Cover<'_> {
         let case = self.case;
         let (clue, cause, onset) = (&case.clues[effect], &case.clues[self.cause], case.moment(effect));
         let is_direct = from == self.cause;
-        if matches!(clue.form, Form::Change(_)) || case.first_of_joint_crash(effect).is_some() {
+        let is_fellow_victim = [clue, cause].iter().all(|clue| clue.form == Form::SlowAnswers)
+            && case.ties(self.cause, effect).has(Tie::Peer);
+        if matches!(clue.form, Form::Change(_)) || is_fellow_victim || case.first_of_joint_crash(effect).is_some() {
             return false;
         }
         if onset == Micros::MAX || self.began == Micros::MAX || clue.course.is_steady {

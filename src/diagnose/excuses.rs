@@ -92,7 +92,7 @@ pub fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
     let system = grounds.system;
     let is_being_deployed =
         |host| clue.course.moments.iter().all(|&time| grounds.phases.holds(Scope::NewHost(host), Phase::Install, time));
-    if system[clue.thing].host.is_some_and(is_being_deployed) {
+    if !clue.sense.is_grave && system[clue.thing].host.is_some_and(is_being_deployed) {
         return Some(Phase::Install);
     }
     let is_complaint = !clue.sense.gives_reason && (!clue.is_exit() || misses_another(clue)) && !clue.sense.is_grave;

@@ -75,10 +75,7 @@ pub fn of(clue: &Clue, grounds: &Grounds) -> Harm {
         }
         Form::Answer(401 | 429) if is_surge(clue) => FAILURE + PER_TENFOLD_OF_RECORDS * tenfolds(clue.course.count),
         Form::Answer(500..) => of_failed_requests(clue, grounds),
-        Form::SlowAnswers if clue.course.is_ongoing || length(clue) >= SLOW_SPELL => {
-            FAILURE + PER_TENFOLD_OF_RECORDS * tenfolds(clue.course.count)
-        }
-        Form::SlowAnswers => BLIP,
+        Form::SlowAnswers => of_slowness(clue),
         Form::Message if clue.sense.is_exit => of_outage(clue, grounds),
         Form::Message => of_message(clue, grounds),
         Form::Outage(_) | Form::Change(_) | Form::Answer(_) | Form::Silence => 0.0,
@@ -143,6 +140,18 @@ fn of_failed_requests(clue: &Clue, grounds: &Grounds) -> f64 {
         () if course.is_stray || is_retried && course.count < RETRIED_REQUESTS => BLIP,
         () => LOST_WORK + PER_TENFOLD_OF_REQUESTS * tenfolds(course.count),
     }
+}
+
+/// A mild slowdown counts only if it is the first and has not passed, since a busy hour comes and goes.
+fn of_slowness(clue: &Clue) -> f64 {
+    let course = &clue.course;
+    let is_first = course.first_ever >= clue.onset().map(|onset| onset - SLOW_SPELL);
+    let matters = if clue.sense.is_mild {
+        course.is_ongoing && is_first
+    } else {
+        course.is_ongoing || length(clue) >= SLOW_SPELL
+    };
+    if matters { FAILURE + PER_TENFOLD_OF_RECORDS * tenfolds(course.count) } else { BLIP }
 }
 
 fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {

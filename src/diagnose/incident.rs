@@ -152,10 +152,10 @@ fn identity(case: &Case, cause: usize) -> impl Ord + use<> {
     let only_misses_another = clue.sense.is_unanswered && clue.sense.is_symptom && !clue.blames.is_empty();
     let what = condition().or(what).filter(|_| !only_misses_another);
     let first_crash = case.first_of_joint_crash(cause);
-    let what = first_crash.map(|first| first as u64).or(what);
+    let what = first_crash.map(|first| first as u64).or(what).filter(|_| clue.form != Form::SlowAnswers);
     let whose = match clue.form {
         _ if first_crash.is_some() => None,
-        Form::Trouble(Trouble::Frozen) if entry.family.is_some() => entry.family,
+        Form::Trouble(Trouble::Frozen) | Form::SlowAnswers if entry.family.is_some() => entry.family,
         Form::Message if clue.sense.is_grave => case.system.carries_host(clue.thing).then_some(clue.thing),
         Form::Message if !clue.sense.is_exit => clue
             .blames
@@ -358,6 +358,7 @@ fn span(case: &Case, occurrence: &Occurrence, least: f64) -> Option<Span> {
     match (cause.course.span, felt) {
         (Some(own), _) if matches!(cause.form, Form::Outage(_)) && own.length() > 0 => Some(own),
         (Some(own), Some(felt)) if cause.course.is_steady => Some(Span { first: felt.first.max(own.first), ..felt }),
+        (Some(own), Some(felt)) if occurrence.seed == occurrence.cause() => Some(own.union(felt)),
         (Some(own), Some(felt)) => Some(Span { first: own.first.min(felt.first), last: felt.last.max(own.first) }),
         (own, felt) => own.or(felt),
     }

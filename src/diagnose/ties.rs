@@ -198,6 +198,11 @@ impl Case<'_> {
 
     /// Hosts that were down at once, and fell silent together, have lost their power or their hypervisor.
     pub fn first_of_joint_crash(&self, cause: usize) -> Option<usize> {
+        let earlier = |&own: &usize| self.first_crash_beside(own).filter(|&first| first < own);
+        std::iter::successors(self.first_crash_beside(cause), earlier).last()
+    }
+
+    fn first_crash_beside(&self, cause: usize) -> Option<usize> {
         /// A crash is dated by the host's last record, and an idle host writes only every few minutes.
         const TOGETHER: Micros = 10 * MINUTE;
         const NEAREST: usize = 60;

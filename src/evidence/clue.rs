@@ -83,6 +83,8 @@ pub struct Sense {
     pub is_unanswered: bool,
     /// Something was made to wait, or took long.
     pub tells_of_delay: bool,
+    /// Requests are no slower than a busy hour makes them.
+    pub is_mild: bool,
     /// It is about a pod that is no part of the cluster itself.
     pub is_of_application: bool,
     /// The kernel did not let it do something.

@@ -2,6 +2,7 @@
 
 use super::clue::{Clue, Exhibit, Form, key};
 use super::sighting::{Sighting, add_new};
+use crate::base::level::Level;
 use crate::model::fact::Place;
 use crate::model::object::{ObjectKind, ObjectName};
 use crate::model::thing::{Thing, ThingKind};
@@ -24,6 +25,10 @@ pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clu
         None if let Some(host) = host.filter(|_| is_about_its_host(&clue, &names, writer, system)) => host,
         None => system.behind_tag(writer),
     };
+    // haproxy raises an alert for each server that it takes out, and carries on.
+    if backend.is_some() {
+        clue.level = clue.level.min(Some(Level::Error));
+    }
     clue.blames.extend(backend.map(|name| (system.backend(&name, host), Sureness::Shown)));
     // A server that turns a client down names its address too.
     let is_call = |called: &&Endpoint| {

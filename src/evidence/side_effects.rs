@@ -15,7 +15,7 @@ pub fn mark(clues: &mut [Clue], rules: &Rules, system: &System) {
         .filter_map(|clue| Some((&rule_of(clue)?.side_effects, system[clue.thing].host, clue.course.span?)))
         .filter(|(side_effects, ..)| !side_effects.is_empty())
         .collect();
-    for clue in clues.iter_mut().filter(|clue| !clue.course.is_ongoing) {
+    for clue in clues.iter_mut().filter(|clue| may_have_been_coped_with(clue, system)) {
         let Some((rule, own)) = rule_of(clue).zip(clue.course.span) else { continue };
         let is_side_effect = coped.iter().any(|(side_effects, host, span)| {
             side_effects.contains(&rule.id)
@@ -27,4 +27,10 @@ pub fn mark(clues: &mut [Clue], rules: &Rules, system: &System) {
                 Sense { is_side_effect: true, is_symptom: true, is_grave: false, gives_reason: false, ..clue.sense };
         }
     }
+}
+
+/// A grave error that goes on, or that reaches the mapped device above the paths, was not.
+fn may_have_been_coped_with(clue: &Clue, system: &System) -> bool {
+    let is_brief = clue.course.span.is_some_and(|span| span.length() <= 2 * AT_ONCE);
+    !clue.course.is_ongoing && (is_brief || !clue.sense.is_grave) && !system[clue.thing].thing.name.starts_with("dm-")
 }

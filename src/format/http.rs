@@ -42,10 +42,11 @@ impl<'a> Http<'a> {
         self.seconds.filter(|_| self.status.is_some_and(|status| status < 400) && !self.is_long_lived())
     }
 
-    /// Watches, tunnels and followed logs last as long as the client likes, so their duration means nothing.
+    /// Watches, long polls, tunnels and followed logs last as long as the client likes, so their duration means nothing.
     pub fn is_long_lived(&self) -> bool {
-        let streams =
-            [&b"watch="[..], b"follow=", b"/watch/"].iter().any(|mark| crate::base::text::contains(self.path, mark));
+        let streams = [&b"watch="[..], b"follow=", b"/watch/", b"wait=", b"poll"]
+            .iter()
+            .any(|mark| crate::base::text::contains(self.path, mark));
         streams || self.status == Some(101) || self.method.eq_ignore_ascii_case(b"watch") || self.method == b"CONNECT"
     }
 }

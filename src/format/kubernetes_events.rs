@@ -21,10 +21,18 @@ const RECOGNISED_BYTES: usize = 16 * 1024;
 pub fn item_indent(sample: &[u8]) -> Option<u8> {
     let start = front(sample, RECOGNISED_BYTES);
     bytes_regex!("[Ii]nvolvedObject|regarding").is_match(start).then_some(())?;
-    let first_item =
-        bytes_regex!(r#"(?m-u)^(?:items:|[ \t]*"[Ii]tems": ?\[)\r?\n([ \t]*)(?:- |\{)|\A()- \w+:"#).captures(start)?;
-    let (_, [indent]) = first_item.extract();
-    is_event(start).then(|| u8::try_from(indent.len()).ok())?
+    let Some(first_item) =
+        bytes_regex!(r#"(?m-u)^(?:items:|[ \t]*"[Ii]tems": ?\[)\r?\n([ \t]*)(?:- |\{)"#).captures(start)
+    else {
+        return is_bare_list(start).then_some(0);
+    };
+    is_event(start).then(|| u8::try_from(first_item[1].len()).ok())?
+}
+
+/// As `yq .items` prints it. A ticket's bullets look much the same, but have no object below them.
+fn is_bare_list(start: &[u8]) -> bool {
+    bytes_regex!(r"(?-u)\A(?:---\r?\n)?- (?:\w.*\n(?: .*\n)*?  )?(?:involvedObject|regarding):(?: \{|\r?\n    \w+:)")
+        .is_match(start)
 }
 
 fn indentation(line: &[u8]) -> usize {

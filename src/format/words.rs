@@ -26,6 +26,7 @@ const ERRORS: &[&str] = &[
     "blocked for more than",
     "has no server available",
     "table full",
+    "remaining active paths: 0",
     "repeated too quickly",
     "core dumped",
     "killed by signal",

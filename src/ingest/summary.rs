@@ -34,9 +34,9 @@ pub struct SummaryBuilder<'p> {
     /// The lane of the records that name neither, which in most files is all of them.
     unnamed_lane: Option<u32>,
     /// The time and line of each record.
-    problems: HashMap<ProblemKind, Vec<(Micros, u32)>>,
+    problems: HashMap<RecordKind, Vec<(Micros, u32)>>,
     /// The same by class of slowness.
-    slow_routes: HashMap<(u8, ProblemKind), Vec<(Micros, u32)>>,
+    slow_routes: HashMap<(u8, RecordKind), Vec<(Micros, u32)>>,
     slowest: [Option<Mark>; 2],
     signatures: signature::Signatures,
     scratch: Vec<u8>,
@@ -50,7 +50,7 @@ struct SeenShape {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct ProblemKind {
+struct RecordKind {
     signature: u64,
     lane: u32,
     time_base: TimeBase,
@@ -157,7 +157,7 @@ impl<'p> SummaryBuilder<'p> {
         let mark =
             |change, seconds: f64| Mark { seconds: seconds as f32, ..bare_mark(change, lane, record.line, stamp) };
         if let Some(level) = record.level.filter(|&level| level >= Level::Warn) {
-            let kind = ProblemKind { signature: self.signatures.of(record), lane, time_base: stamp.time_base, level };
+            let kind = RecordKind { signature: self.signatures.of(record), lane, time_base: stamp.time_base, level };
             self.problems.entry(kind).or_default().push((stamp.micros, record.line));
         }
         let (slowest, candidate) = match &record.head.http {
@@ -182,7 +182,7 @@ impl<'p> SummaryBuilder<'p> {
     fn note_slow_route(&mut self, record: &Record, stamp: Stamp, lane: u32) {
         let Some(seconds) = record.head.http.and_then(|request| request.seconds_to_succeed()) else { return };
         let kind =
-            ProblemKind { signature: self.signatures.of(record), lane, time_base: stamp.time_base, level: Level::Info };
+            RecordKind { signature: self.signatures.of(record), lane, time_base: stamp.time_base, level: Level::Info };
         for (class, _) in (0..).zip(SLOW_SECONDS).filter(|(_, least)| seconds >= *least) {
             self.slow_routes.entry((class, kind)).or_default().push((stamp.micros, record.line));
         }
@@ -209,7 +209,7 @@ impl<'p> SummaryBuilder<'p> {
 }
 
 fn occurrences(
-    ProblemKind { signature, lane, time_base, level }: ProblemKind,
+    RecordKind { signature, lane, time_base, level }: RecordKind,
     mut records: Vec<(Micros, u32)>,
 ) -> Occurrences {
     records.sort_unstable();

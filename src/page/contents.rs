@@ -114,7 +114,7 @@ impl<'a> Contents<'a> {
 
 /// The part of an incident that is shown when it is chosen: all of it, or what follows its cause.
 pub(super) fn core(incident: &Incident) -> Option<Span> {
-    let span = incident.span?;
+    let span = incident.span.or(incident.cause().time.map(Span::at))?;
     if span.length() <= LONGEST_FOCUS {
         return Some(span);
     }

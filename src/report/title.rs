@@ -56,7 +56,7 @@ pub fn of(inquiry: &Inquiry, cause: usize, others: &[usize], alike: usize) -> St
         Form::Message => of_message(inquiry, clue, exhibit, others),
     };
     let sentence = crate::redact::secrets(sentence.trim_end_matches([':', ' '])).into_owned();
-    if alike > 0 && !clue.is_logged() {
+    if alike > 0 && (!clue.is_logged() || clue.form == Form::SlowAnswers) {
         format!("{sentence} (and {} like it)", counted(alike as u64, "other"))
     } else {
         sentence
@@ -159,7 +159,10 @@ fn reason(words: &str) -> String {
             start = next;
         }
     }
-    text::shorten(plain[start..].trim_end_matches('.'), QUOTED_CHARACTERS).into_owned()
+    let first_sentence = plain[start..].split_once(". ").map(|(first, _)| first);
+    let suffices = |first: &&str| plain.len() - start > QUOTED_CHARACTERS && meaning::gives_reason(first);
+    let said = first_sentence.filter(suffices).unwrap_or(&plain[start..]);
+    text::shorten(said.trim_end_matches('.'), QUOTED_CHARACTERS).into_owned()
 }
 
 /// Addresses, IDs and modules in brackets would crowd out the reason, unless that stands in them.
@@ -234,6 +237,10 @@ mod tests {
             (
                 "7#7: *9 open() \"/srv/a.css\" failed (13: Permission denied), client: 192.0.2.1, server: shop, request: \"GET /a.css\"",
                 "open() /srv/a.css failed (13: Permission denied)",
+            ),
+            (
+                "Failed to pull image \"web:2\": rpc error: code = Unknown desc = failed to copy: 429 Too Many Requests - Server message: toomanyrequests: You have reached your pull rate limit. You may increase the limit by authenticating and upgrading: https://registry.example/increase-the-rate-limit",
+                "You have reached your pull rate limit",
             ),
         ] {
             assert_eq!(super::reason(words), expected);

@@ -66,11 +66,19 @@ fn a_requests_time_is_read_wherever_servers_put_it_after_the_agent() {
         let rows = Desk::new().file("access.log", request(0, "/", 200, after)).rows(&["events", "access.log"]);
         rows[0]["http"]["seconds"].as_f64()
     };
-    for after in [" 0.250", " \"-\" 0.250 0.249", " urt=0.249 request_time=0.250", " 250000", " 512 0.250 [web-80] []"]
-    {
+    for after in [
+        " 0.250",
+        " \"-\" 0.250 0.249",
+        " urt=0.249 request_time=0.250",
+        " 1717855407.418 0.250",
+        " 0.001 0.249 0.250",
+        " rt=250ms",
+        " 0.250 \"192.0.2.9\"",
+        " 512 0.250 [web-80] []",
+    ] {
         assert_eq!(seconds(after), Some(0.25), "{after}");
     }
-    for after in ["", " 3", " 512 4096", " \"192.0.2.100\"", " 192.0.2.100"] {
+    for after in ["", " 443", " 512 4096", " \"192.0.2.100\"", " 192.0.2.100"] {
         assert_eq!(seconds(after), None, "{after}");
     }
 }
@@ -109,7 +117,11 @@ fn a_crash_loop_is_expected_while_a_host_is_first_deployed_and_not_later() {
         let after = [line(660, "Started neutron-l3-agent.service."), line(30_000, "Started Session 4 of User ops.")];
         let desk = Desk::new();
         desk.file("b/elm/var/log/juju/unit-neutron-0.log", hook(0, first_hook) + &hook(650, "config-changed"));
-        desk.file("b/elm/var/log/syslog", (600..640).step_by(10).map(exit).chain(after).collect::<String>());
+        let boot = "2024-06-08T09:50:00+00:00 elm kernel: [    0.000000] Linux version 5.15.0-119-generic #129 SMP\n";
+        desk.file(
+            "b/elm/var/log/syslog",
+            boot.to_owned() + &(600..640).step_by(10).map(exit).chain(after).collect::<String>(),
+        );
         desk.rows(&["incidents", "b"]).len()
     };
     assert_eq!((failures("install"), failures("upgrade-charm")), (0, 1));
@@ -125,4 +137,34 @@ fn a_complaint_that_names_a_host_does_not_make_its_stray_error_a_failure() {
         log + &line(1800, "cron[5]: (root) CMD (true)") + &line(1801, "sshd[7]: Accepted key"),
     );
     assert_eq!(desk.column(&["incidents", "b", "--about", "elm-04 is sluggish"], "title"), [""; 0]);
+}
+
+#[test]
+fn a_failover_excuses_a_paths_errors_only_while_it_lasts() {
+    let failures = |device: &str, seconds: u32| {
+        let line = |second: u32, said: &str| format!("2024-06-08T{}+00:00 elm {said}\n", clock(second));
+        let error =
+            |second| line(second, &format!("kernel: blk_update_request: I/O error, dev {device}, sector 88120344"));
+        let tick = |second| line(second, "cron[5]: (root) CMD (true)");
+        let opening = [tick(0), line(3000, "multipathd[7]: checker failed path 8:48 in map mpatha")];
+        let log: String = opening.into_iter().chain((3000..=3000 + seconds).map(error)).chain([tick(9000)]).collect();
+        Desk::new().file("b/var/log/syslog", log).rows(&["incidents", "b"]).len()
+    };
+    assert_eq!([failures("sdd", 2), failures("sdd", 600), failures("dm-3", 2)], [0, 1, 1]);
+}
+
+#[test]
+fn a_slowdown_that_creeps_in_is_told_at_its_worst_and_a_download_is_none() {
+    let titles = |bytes: &str| {
+        let seconds = |second: u32| 0.025 * 2_f64.powf(f64::from(second.clamp(1200, 3000) - 1200) / 200.0);
+        let line = |second: u32| {
+            let line = request(second, "/order", 200, &format!(" {:.3}", seconds(second)));
+            if second > 1200 { line.replace(" 20 ", bytes) } else { line }
+        };
+        Desk::new()
+            .file("access.log", (0..4800).step_by(3).map(line).collect::<String>())
+            .column(&["incidents", "access.log"], "title")
+    };
+    says(&titles(" 20 ")[0], "requests take 12.8 s, where they took 25 ms");
+    assert_eq!(titles(" 900000000 "), [""; 0]);
 }

@@ -238,4 +238,8 @@ fn a_list_of_events_without_its_head_is_read_as_records_too() {
     let event = "- involvedObject: {kind: Pod, name: web-1}\n  lastTimestamp: \"2024-06-08T14:03:27Z\"\n  reason: BackOff\n  message: again\n";
     let messages = Desk::new().file("events.yaml", event.repeat(2)).column(&["events", "events.yaml"], "message");
     assert_eq!(messages, ["BackOff pod/web-1: again"; 2]);
+    let ticket = "- customer: ACME\n- regarding: an outage\n".to_owned() + &oslo("14:03:27.418", "ERROR", "it failed");
+    assert!(
+        Desk::new().file("ticket.md", ticket).column(&["events", "ticket.md"], "message").contains(&"it failed".into())
+    );
 }

@@ -1,16 +1,18 @@
 //! Access logs in Apache's common and combined layouts, which nginx shares.
 
+use nom::combinator::all_consuming;
 use nom::multi::many1_count;
 
 use super::prelude::*;
 use crate::base::text::front;
+use crate::format::duration;
 
 pub static LOG: Syntax = Syntax::program("apache-access", Bare::Nothing, parse).with_fields(fields);
 
 /// Room for a virtual host, a list of proxies and a user.
 const BEFORE_TIME_BYTES: usize = 200;
-/// No request is served in under 100 microseconds.
-const SHORTEST_MICROS_DIGITS: usize = 3;
+/// More digits before the point are a time of day in Unix seconds.
+const MOST_SECONDS_DIGITS: usize = 5;
 
 /// What stands before the time, the time, and what follows it. The client can be a list of proxies, and ingress-nginx
 /// repeats it in brackets, so the bracketed time is the only anchor.
@@ -54,23 +56,18 @@ fn duration(after_size: &[u8]) -> Option<f64> {
     read(number, decimal).map(|(_, value)| if number.contains(&b'.') { value } else { value / 1e6 })
 }
 
-/// nginx writes seconds to three places, with a label or first among the decimals. A lone whole number is Apache's `%D`,
-/// unless it is too small for any request, and so is `%T`'s seconds or something else.
+/// nginx writes seconds to three places, and those of the whole request are the most. A whole number could be Apache's
+/// microseconds, but as well a length or a port.
 fn duration_after_agent(after_size: &[u8]) -> Option<f64> {
-    (!after_size.ends_with(b"\"") || after_size.contains(&b'=')).then_some(())?;
-    let (own, _) = read(after_size, many1_count((quoted, blanks)))?;
-    let seconds = |text| read(text, decimal).map(|(_, value)| value);
-    let mut words = own.split(|&byte| byte == b' ');
-    let labelled = words
-        .clone()
-        .find_map(|word| [&b"rt="[..], b"request_time="].iter().find_map(|label| word.strip_prefix(*label)));
-    let has_three_places =
-        |word: &&[u8]| matches!(word, [whole @ .., b'.', _, _, _] if whole.iter().all(u8::is_ascii_digit));
-    match labelled.or_else(|| words.find(has_three_places)) {
-        Some(text) => seconds(text),
-        None => (own.len() >= SHORTEST_MICROS_DIGITS && own.iter().all(u8::is_ascii_digit))
-            .then(|| Some(seconds(own)? / 1e6))?,
+    let (added, _) = read(after_size, many1_count((quoted, blanks)))?;
+    let words = || added.split(|&byte| byte == b' ');
+    let labels = [&b"rt="[..], b"request_time="];
+    let seconds = |text| read(text, all_consuming(decimal)).map(|(_, value)| value);
+    if let Some(labelled) = words().find_map(|word| labels.iter().find_map(|label| word.strip_prefix(*label))) {
+        return seconds(labelled).filter(|_| labelled.contains(&b'.')).or_else(|| duration::seconds(labelled));
     }
+    let is_duration = |word: &&[u8]| matches!(word, [whole @ .., b'.', _, _, _] if whole.len() <= MOST_SECONDS_DIGITS);
+    words().take_while(|word| !word.contains(&b'"')).filter(is_duration).filter_map(seconds).reduce(f64::max)
 }
 
 fn fields<'a>(record: &Record<'_, 'a>, fields: &mut Fields<'a, '_>) {

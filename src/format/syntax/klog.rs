@@ -41,8 +41,10 @@ fn request(message: &[u8]) -> Option<Http<'_>> {
         }
     }
     // A dozen pairs stand between the latency and the status, which is nearly always the last.
-    let status = memchr::memrchr_iter(b'=', message).find(|&at| message[..at].ends_with(b" resp"));
-    request.status = status.and_then(|at| Some(read(&message[at + 1..], http_status)?.1));
+    let last =
+        message.split_last_chunk::<3>().filter(|(before, _)| before.ends_with(b" resp=")).map(|(_, last)| &last[..]);
+    let status = last.or_else(|| pairs.find(|pair| pair.key == b"resp").map(|pair| pair.value));
+    request.status = status.and_then(|status| Some(read(status, http_status)?.1));
     (!request.path.is_empty()).then_some(request)
 }
 

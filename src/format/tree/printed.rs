@@ -49,7 +49,8 @@ impl<'a> Reader<'a> {
             (self.start, self.line) = (from + spaces, self.line + 1);
             self.end = memchr::memchr(b'\n', &bytes[self.start..]).map_or(bytes.len(), |length| self.start + length);
             if self.start < self.end {
-                return self.column = (spaces > 0 || self.content() != DOCUMENT_START).then_some(spaces);
+                self.column = (spaces > 0 || self.content() != DOCUMENT_START).then_some(spaces);
+                return;
             }
             from = self.end + 1;
         }

@@ -10,8 +10,8 @@ const WIDTH: i32 = 360;
 const GAP_ACROSS: i32 = 22;
 const BOX_HEIGHT: i32 = 28;
 const GAP_DOWN: i32 = 5;
-/// Of the font of the names, on average.
-const CHARACTER_WIDTH: f64 = 5.7;
+/// Of a generated name in a wide font, on average.
+const CHARACTER_WIDTH: f64 = 6.5;
 /// With more the names would not fit, so longer chains of calls share the last column.
 const MOST_COLUMNS: i8 = 3;
 
