@@ -225,7 +225,9 @@ impl Case<'_> {
             .collect();
         self.rank(&mut all);
         let deeper: Vec<Hypothesis> = all.iter().take(DEEPENED).flat_map(|upper| self.beneath(upper)).collect();
-        all.extend(deeper);
+        // A refusal comes at once, and makes nobody wait.
+        let is_wait = matches!(self.clues[wave[0]].form, Form::Answer(504) | Form::SlowAnswers);
+        all.extend(deeper.into_iter().filter(|lower| !is_wait || !self.clues[lower.cause].sense.is_clients_fault));
         self.rank(&mut all);
         self.prefer_the_source(&mut all);
         let mut seen = foldhash::HashSet::default();

@@ -23,6 +23,7 @@ impl Case<'_> {
                 Self::is_more_exact,
                 Self::is_why_it_stays_down,
                 Self::is_why_it_stopped_answering,
+                Self::is_why_it_was_cut_off,
             ];
             signs.iter().any(|holds| holds(self, rival.cause, best)) || is_why_it_exited(&self.clues[rival.cause], told)
         };
@@ -98,6 +99,15 @@ impl Case<'_> {
             && is_hearsay
             && is_just_before
             && self.reach(told.thing, said.thing).is_some()
+    }
+
+    /// A host was lost for good just after a known fault of the whole machine.
+    fn is_why_it_was_cut_off(&self, fault: usize, loss: usize) -> bool {
+        let (said, told) = (&self.clues[fault], &self.clues[loss]);
+        let is_lost =
+            told.form == Form::Outage(How::Unreachable) && told.course.is_ongoing && self.system.is_host(told.thing);
+        let is_just_before = self.lag(fault, loss).is_some_and(|lag| (0..=MINUTE).contains(&lag));
+        is_lost && said.thing == told.thing && said.rule.is_some() && said.sense.gives_reason && is_just_before
     }
 
     /// It was stopped in order to be started again, and each start has failed since.
