@@ -171,7 +171,7 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
         }
         () if sense.is_excerpt && (clue.rule.is_some() || clue.is_error() && sense.has_traceback) => FAILURE,
         () if course.is_steady || course.span.is_none() => return of_standing_message(clue, grounds),
-        () if course.is_stray => return if clue.is_error() { BLIP } else { 0.0 },
+        () if course.is_stray || is_usual_miss(clue) => return if clue.is_error() { BLIP } else { 0.0 },
         () if clue.is_error() && is_lasting(clue) && (sense.is_unanswered || sense.gives_reason) => LOST_WORK,
         () if clue.is_error()
             && (fails_request
@@ -190,6 +190,15 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
         () => return if clue.is_error() || clue.rule.is_some() { BLIP } else { 0.0 },
     };
     points + PER_TENFOLD_OF_RECORDS * tenfolds(course.count)
+}
+
+/// A chore that cannot reach the outside world says so now and then, and a few of those may fall close together.
+fn is_usual_miss(clue: &Clue) -> bool {
+    let course = &clue.course;
+    let came_before = course.first_ever.zip(clue.onset()).is_some_and(|(first, own)| own - first > PLAIN_LASTING);
+    let is_sparse = course.count < QUIET_LASTING_RECORDS && length(clue) > course.count as Micros * MINUTE;
+    let is_nobodys_work = clue.keys.user_requests.is_empty() && clue.keys.resources.is_empty();
+    clue.sense.is_unanswered && is_nobodys_work && came_before && is_sparse
 }
 
 /// It is from a program that nothing is known of, and that is only one of many.

@@ -154,7 +154,8 @@ pub fn names_refusal(exception: &str) -> bool {
 
 /// A web server, database or API server says what a client did wrong.
 pub fn blames_client(words: &str) -> bool {
-    bytes_regex!(
+    // A server that has run out of something answers 409 all the same.
+    !words.contains("No more ") && bytes_regex!(
         r#"(?xi-u) forbidden\ by\ rule | \(client\ error\) | client\ (?:intended|sent|denied|prematurely) | open\(\)\ .*failed\ \(2:.*client: | File\ does\ not\ exist:
         | Aborted\ connection\ .*error\ reading\ communication | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
         | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | \[preauth\] | invalid\ user\b | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#

@@ -127,7 +127,10 @@ fn change(mark: &Mark, system: &mut System) -> Option<Period> {
     let (how, thing) = match mark.change {
         Change::Reload => (How::Reloaded, writer),
         Change::Uninstall => (How::Uninstalled, system.thing(&Thing::new(ThingKind::Package, subject?), host)),
-        Change::Command => (How::Command, named_in_command(subject?, host?, system).or(host)?),
+        Change::Command => (
+            How::Command,
+            named_in_command(subject?, host?, system).or_else(|| other_host_in(subject?, host, system)).or(host)?,
+        ),
         Change::Deletion => (How::Deleted, system.thing(&at_path(subject?)?, None)),
         Change::Eviction => (How::Evicted, system.thing(&at_path(subject?)?, None)),
         _ => return None,
@@ -148,6 +151,12 @@ fn named_in_command(command: &str, host: ThingId, system: &System) -> Option<Thi
         command.split([' ', '/']).filter(|word| word.starts_with(char::is_alphabetic) && !word.starts_with("system"));
     let named = |word: &str| system.find_process(word, host).or_else(|| system.instances(word, host).first().copied());
     words.rev().find_map(named)
+}
+
+/// As in `kubectl label node wk-1 edge-` and `mysql -h db-1`.
+fn other_host_in(command: &str, own: Option<ThingId>, system: &System) -> Option<ThingId> {
+    let named = command.split([' ', '=', '@']).flat_map(|word| system.answering_to(word));
+    named.copied().find(|&thing| system.is_host(thing) && Some(thing) != own)
 }
 
 /// From `KINDS/NAME` or `KINDS/NAMESPACE/NAME`.

@@ -190,7 +190,7 @@ fn may_explain(inquiry: &Inquiry, fault: &diagnose::Incident, sign: &diagnose::I
         fault.span.zip(sign.span).is_some_and(|(own, other)| other.first - own.first <= NOTICED_WITHIN);
     let is_bare_sign = sign.confidence == Confidence::Unknown && !seen.is_stated();
     is_its_rival && is_surer
-        || is_under_way && began_meanwhile && is_bare_sign && fault.confidence == Confidence::Shown
+        || is_under_way && began_meanwhile && is_bare_sign && fault.confidence != Confidence::Unknown
         || is_under_way
             && is_near
             && (has_known_causes || sign.confidence == Confidence::Unknown)
