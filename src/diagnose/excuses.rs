@@ -90,11 +90,6 @@ pub fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
     let is_lasting_outage = clue.course.is_ongoing && (clue.is_exit() || !clue.is_logged() || keeps_failing);
     (!clue.is_stated() && !is_lasting_outage && !clue.course.moments.is_empty()).then_some(())?;
     let system = grounds.system;
-    let is_being_deployed =
-        |host| clue.course.moments.iter().all(|&time| grounds.phases.holds(Scope::NewHost(host), Phase::Install, time));
-    if !clue.sense.is_grave && system[clue.thing].host.is_some_and(is_being_deployed) {
-        return Some(Phase::Install);
-    }
     let is_complaint = !clue.sense.gives_reason && (!clue.is_exit() || misses_another(clue)) && !clue.sense.is_grave;
     // Its own restart does not excuse an exit.
     let near = [clue.thing]

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Period, Sources};
-use crate::base::stamp::{HOUR, MINUTE, Micros, SECOND, Span};
+use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
 use crate::bundle::layout;
 use crate::model::change::{Change, How};
 use crate::model::object::ObjectKind;
@@ -48,8 +48,6 @@ pub enum Scope {
     Peers(usize),
     /// A thing, and for a host all that runs on it.
     Thing(ThingId),
-    /// A host that is being set up for the first time, where nothing has worked yet.
-    NewHost(ThingId),
 }
 
 #[derive(Default)]
@@ -113,9 +111,6 @@ impl Phases {
                 .into_iter()
                 .for_each(|span| phases.add(Scope::Site(sites[number]), Phase::Install, span));
         }
-        for (host, span) in first_deployments(periods, system, sources.digest.span.map_or(0, |logs| logs.last)) {
-            phases.add(Scope::NewHost(host), Phase::Install, span);
-        }
         phases.0.values_mut().for_each(join);
         phases
     }
@@ -169,34 +164,6 @@ fn join(spans: &mut Vec<Span>) {
         }
         overlaps
     });
-}
-
-/// From the `install` hook on a host that has just booted until its hooks die down, if the host then ran on for a while.
-fn first_deployments(periods: &[Period], system: &System, logs_end: Micros) -> impl Iterator<Item = (ThingId, Span)> {
-    /// A new machine fetches its agent and upgrades its packages first.
-    const AFTER_BOOT: Micros = 30 * MINUTE;
-    /// Charms wait about so long for each other, or for someone to unseal a vault.
-    const BETWEEN_HOOKS: Micros = 45 * MINUTE;
-    /// What goes on longer is upkeep.
-    const LONGEST: Micros = 3 * HOUR;
-    /// A bundle that is collected sooner after a deployment is probably about it.
-    const RAN_ON: Micros = 3 * HOUR;
-    let mut deployments: HashMap<ThingId, Option<Span>> = HashMap::default();
-    let hooks = periods.iter().filter(|period| period.how == How::Configured);
-    for (hook, host) in hooks.filter_map(|hook| Some((hook, system[hook.thing].host?))) {
-        let is_its_boot = |boot: &Period| {
-            boot.how == How::Booted && boot.thing == host && (0..=AFTER_BOOT).contains(&(hook.start - boot.start))
-        };
-        let first = || {
-            (hook.detail.as_deref() == Some("install") && periods.iter().any(is_its_boot)).then(|| Span::at(hook.start))
-        };
-        let goes_on = |span: &&mut Span| hook.start - span.last <= BETWEEN_HOOKS && hook.start - span.first <= LONGEST;
-        if let Some(span) = deployments.entry(host).or_insert_with(first).as_mut().filter(goes_on) {
-            span.last = hook.start;
-        }
-    }
-    let ended_well = move |span: &Span| logs_end - span.last >= RAN_ON;
-    deployments.into_iter().filter_map(move |(host, span)| Some((host, span.filter(ended_well)?.widened(0, SETTLING))))
 }
 
 fn cluster_install(state: &State) -> Option<Span> {

@@ -103,31 +103,6 @@ fn hosts_that_are_down_at_once_are_one_incident() {
 }
 
 #[test]
-fn a_crash_loop_is_expected_while_a_host_is_first_deployed_and_not_later() {
-    let failures = |first_hook: &str| {
-        let hook = |second: u32, name: &str| {
-            format!(
-                "2024-06-08 {} INFO juju.worker.uniter.operation runhook.go:152 ran \"{name}\" hook\n",
-                clock(second)
-            )
-        };
-        let line = |second: u32, said: &str| format!("2024-06-08T{}+00:00 elm systemd[1]: {said}\n", clock(second));
-        let exit =
-            |second| line(second, "neutron-l3-agent.service: Main process exited, code=exited, status=1/FAILURE");
-        let after = [line(660, "Started neutron-l3-agent.service."), line(30_000, "Started Session 4 of User ops.")];
-        let desk = Desk::new();
-        desk.file("b/elm/var/log/juju/unit-neutron-0.log", hook(0, first_hook) + &hook(650, "config-changed"));
-        let boot = "2024-06-08T09:50:00+00:00 elm kernel: [    0.000000] Linux version 5.15.0-119-generic #129 SMP\n";
-        desk.file(
-            "b/elm/var/log/syslog",
-            boot.to_owned() + &(600..640).step_by(10).map(exit).chain(after).collect::<String>(),
-        );
-        desk.rows(&["incidents", "b"]).len()
-    };
-    assert_eq!((failures("install"), failures("upgrade-charm")), (0, 1));
-}
-
-#[test]
 fn a_complaint_that_names_a_host_does_not_make_its_stray_error_a_failure() {
     let line = |second: u32, said: &str| format!("2024-06-08T{}+00:00 elm-04 {said}\n", clock(second));
     let log = line(0, "cron[5]: (root) CMD (true)") + &line(900, "snapd[9]: error: cannot refresh the catalog");
