@@ -106,14 +106,17 @@ impl Evidence {
     ) -> Result<()> {
         let Sources { catalog, filter, digest, systems, rules, .. } = sources;
         let (reader, watch) = (sources.reader(), WatchedSpans::new(catalog, digest));
-        self.place(slowness::sightings(sources, &watch)?, systems, system);
-        let onsets = self.onsets();
-        let (routine, untimed) = rayon::join(
-            || routine::sightings(sources, &watch, &onsets),
+        let (slow, untimed) = rayon::join(
+            || slowness::sightings(sources, &watch),
             || untimed::sightings(reader, filter, &systems.states),
         );
-        let mut sightings: Vec<Sighting> =
-            [routine?, untimed?, stalled::unfinished(reader, digest, &watch)?].into_iter().flatten().collect();
+        self.place(slow?, systems, system);
+        let onsets = self.onsets();
+        let (routine, unfinished) = rayon::join(
+            || routine::sightings(sources, &watch, &onsets),
+            || stalled::unfinished(reader, digest, &watch),
+        );
+        let mut sightings: Vec<Sighting> = [routine?, untimed?, unfinished?].into_iter().flatten().collect();
         for silence in self.missed(silences, system) {
             sightings.extend(stalled::silent(reader, silence)?);
         }

@@ -14,7 +14,7 @@ use crate::base::limits::SLOW_SPELLS;
 use crate::base::stamp::{HOUR, MINUTE, Micros, SECOND, Span};
 use crate::clock::show::seconds_as_duration;
 use crate::digest::histogram::Histogram;
-use crate::digest::{Lane, lane_of};
+use crate::digest::{Lane, SlowRoute, lane_of};
 use crate::extract::signature;
 use crate::format::Record;
 use crate::format::http::SLOW_SECONDS;
@@ -94,8 +94,10 @@ impl Slowdown {
 fn spells<'d>(Sources { catalog, digest, neighbourhood, .. }: Sources<'d>, watch: &WatchedSpans) -> Vec<Spell<'d>> {
     let watched = |lane: u32| watch.of(catalog, &digest.lanes[lane as usize], 0);
     let mut unusual: BTreeMap<(u32, u8), Histogram> = BTreeMap::new();
-    for (route, times) in &digest.slow_routes {
-        let own = watched(route.lane).map_or(Vec::new(), |watched| episodes::of(times, watched));
+    let with_episodes = |(route, times): (&'d SlowRoute, &'d Histogram)| {
+        Some((route, times, episodes::of(times, watched(route.lane)?)))
+    };
+    for (route, times, own) in digest.slow_routes.par_iter().filter_map(with_episodes).collect::<Vec<_>>() {
         let is_unusual = |span: Span| own.iter().any(|episode| !episode.is_background && episode.span.overlaps(span));
         let all = unusual.entry((route.lane, route.class)).or_insert_with(|| Histogram::new(CELLS));
         times.cells().filter(|cell| is_unusual(cell.span)).for_each(|cell| all.add_cell(cell));
