@@ -281,6 +281,7 @@ pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>)
         .filter(|other| identity(case, other.cause()) == identity(case, clues[0]))
         .flat_map(|occurrence| at_fault(&case.clues[occurrence.cause()], case.system))
         .collect();
+    subject.extend(fellow_victims(case, &clues).map(|clue| at_fault(clue, case.system)[0]));
     let mut seen = HashSet::default();
     subject.retain(|&thing| seen.insert(thing));
     let deeds = clues.iter().filter(|&&own| matches!(case.clues[own].form, Form::Change(_))).count() as u64;
@@ -326,6 +327,13 @@ pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>)
         subject,
         is_recovered,
     }
+}
+
+/// Of hosts that crashed together, or servers that turned slow together, none is the cause of another.
+fn fellow_victims<'c>(case: &'c Case, clues: &'c [usize]) -> impl Iterator<Item = &'c Clue> {
+    let is_shared = case.clues[clues[0]].form == Form::SlowAnswers || case.first_of_joint_crash(clues[0]).is_some();
+    let is_fellow = move |other: &&usize| is_shared && identity(case, **other) == identity(case, clues[0]);
+    clues.iter().filter(is_fellow).map(|&other| &case.clues[other])
 }
 
 /// When the last outage ended, unless the cause went on.

@@ -51,6 +51,15 @@ fn a_route_that_turns_slow_is_a_failure_and_one_that_always_is_or_hiccups_is_non
 }
 
 #[test]
+fn servers_that_turn_slow_together_are_one_incident_that_counts_them_all() {
+    let desk = shop(602..800);
+    desk.shell("for host in elm oak yew; do mkdir -p site/$host; cp -r b/var site/$host; sed -i s/curl/$host/ site/$host/var/log/nginx/access.log; done");
+    let titles = desk.column(&["incidents", "site"], "title");
+    assert_eq!(titles.len(), 1, "{titles:?}");
+    says(&titles[0], "(and 2 others like it)");
+}
+
+#[test]
 fn slowness_is_explained_by_a_routine_line_that_tells_of_waiting() {
     let line = |second: u32, said: &str| format!("2024-06-08 {}.000 UTC [77] LOG:  {said}\n", clock(second));
     let waits =
