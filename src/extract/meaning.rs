@@ -128,8 +128,10 @@ pub fn complains(words: &str) -> bool {
 
 /// Something was made to wait, or took long.
 pub fn tells_of_delay(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)\b(?:slow|still waiting|delaying|throttl(?:ed|ing)|took too long|duration: \d{3,}[\d.]* ms|lock wait|reserve_pool)\b")
-        .is_match(words.as_bytes())
+    bytes_regex!(
+        r"(?i-u)\b(?:slow|still waiting|delaying|throttl(?:ed|ing)|took too long|duration: \d{3,}[\d.]* ms|lock wait)\b"
+    )
+    .is_match(words.as_bytes())
 }
 
 /// A service gives up on a resource, and marks it so.
