@@ -196,7 +196,7 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
             FAILURE
         }
         () if grounds.is_one_program() && is_all_it_says(clue, grounds) => FAILURE,
-        () if sets_in_by_bursts(clue, grounds) => return FAILURE,
+        () if sets_in_by_bursts(clue, grounds) || keeps_failing_users_work(clue) => return FAILURE,
         () if is_lasting_complaint(clue) || sense.gives_reason && clue.level == Some(Level::Warn) && is_surge(clue) => {
             return FAILURE;
         }
@@ -276,6 +276,12 @@ fn sets_in_by_bursts(clue: &Clue, grounds: &Grounds) -> bool {
         || clue.level >= Some(Level::Warn) && course.count >= QUIET_LASTING_RECORDS;
     let is_telling = sense.gives_reason && !is_strangers(clue, grounds) || sense.complains && is_loud && goes_on;
     is_telling && course.bursts.len() >= BURSTS && course.quiet_before > 2 * longest_pause
+}
+
+/// A worker that was handed users' requests fails one after another for one reason, at whatever level it says so.
+fn keeps_failing_users_work(clue: &Clue) -> bool {
+    let hits_many = clue.keys.user_requests.len() as u64 >= LASTING_RECORDS;
+    clue.sense.gives_reason && hits_many && clue.course.is_ongoing && length(clue) >= PLAIN_LASTING
 }
 
 /// Controllers say at info that they cannot do their work, over and over.

@@ -3,6 +3,7 @@
 //! The heaviest harm that is not yet explained gathers its wave. Every suspect that the wave reaches is scored by
 //! `features`, and the best covers all that follows from it. That repeats until no harm is left.
 
+mod alternatives;
 mod case;
 mod chain;
 mod confidence;
@@ -21,9 +22,10 @@ mod suspects;
 mod ties;
 pub mod weights;
 
+pub use alternatives::Alternative;
 use case::Case;
 pub use case::Grounds;
-pub use confidence::{Alternative, Confidence};
+pub use confidence::Confidence;
 pub use cover::Link;
 pub use hypothesis::Hypothesis;
 pub use incident::{Incident, at_fault};

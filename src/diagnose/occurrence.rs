@@ -33,8 +33,8 @@ impl Occurrence {
         /// Only the fitting tool needs more than the best, to see every rival that could win.
         const KEPT_HYPOTHESES: usize = if cfg!(feature = "internals") { 150 } else { 1 };
         let is_deed_itself = seed == ranked[0].cause && matches!(case.clues[seed].form, Form::Change(_));
-        let (confidence, alternatives) =
-            if is_deed_itself { (Confidence::Shown, Vec::new()) } else { case.judge(&ranked) };
+        let confidence = if is_deed_itself { Confidence::Shown } else { case.judge(&ranked) };
+        let alternatives = if is_deed_itself { Vec::new() } else { case.alternatives(&ranked, confidence) };
         ranked.truncate(KEPT_HYPOTHESES);
         ranked.shrink_to_fit();
         Self { seed, ranked, links, confidence, alternatives }

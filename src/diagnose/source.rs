@@ -1,6 +1,7 @@
 //! Does the best hypothesis only pass on what another says? Then that other is the cause, whatever their scores.
 
 use super::case::Case;
+use super::cover::had_blown_over;
 use super::harm::is_crash_loop;
 use super::hypothesis::{DYING, Hypothesis, is_right_before};
 use super::incident::at_fault;
@@ -34,6 +35,7 @@ impl Case<'_> {
                 Self::is_why_its_command_failed,
                 Self::is_more_exact,
                 Self::is_its_known_cause_beneath,
+                Self::is_a_known_cause_of_the_sign,
                 Self::is_why_it_was_stopped,
                 Self::is_why_it_stays_down,
                 Self::is_why_it_stopped_answering,
@@ -147,6 +149,17 @@ impl Case<'_> {
         let came_first = self.lag(fault, best).is_some_and(|lag| lag >= -SLACK);
         let is_beneath = ties.has(Tie::Machine) && !self.system.carries_host(told.thing);
         said.rule != told.rule && ties.has(Tie::Rule) && is_beneath && still_holds && came_first
+    }
+
+    /// It says only that something failed, and a rule traces that to what the program behind it had said minutes before.
+    fn is_a_known_cause_of_the_sign(&self, fault: usize, sign: usize) -> bool {
+        let (said, told, ties) = (&self.clues[fault], &self.clues[sign], self.ties(fault, sign));
+        let is_new = !said.course.is_steady && !said.course.is_stray && self.harms[fault].phase.is_none();
+        let came_first = self.lag(fault, sign).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
+        let is_behind_it =
+            ties.has(Tie::Rule) && [Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
+        let is_its_reason = said.sense.gives_reason && told.sense.is_symptom && !had_blown_over(said, told);
+        is_its_reason && is_behind_it && is_new && came_first
     }
 
     /// A proxy misses a server whose host has just crashed, or whose web server has just met a known limit.

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::clue::key;
+use super::clue::{Clue, Form, key};
 use super::sighting::{Sighting, add_new, resource_key};
 use crate::base::error::Result;
 use crate::base::limits::FAILED_REQUESTS;
@@ -29,8 +29,8 @@ struct Context {
 
 fn own_request(sighting: &Sighting) -> Option<Id> {
     let clue = &sighting.clue;
-    let has_failed = (clue.is_error() || clue.sense.has_traceback || clue.sense.gives_reason)
-        && clue.form == super::clue::Form::Message;
+    let has_failed =
+        (clue.is_error() || clue.sense.has_traceback || clue.sense.gives_reason) && clue.form == Form::Message;
     (has_failed && !clue.keys.user_requests.is_empty()).then_some(())?;
     sighting.exhibit.event.with_record(|record| Links::of(record).own)
 }
@@ -63,10 +63,15 @@ pub fn add_context(catalog: &Catalog, sightings: &mut [Sighting]) -> Result<()> 
         }
         clue.sense.is_side_effect |=
             has_succeeded && !clue.is_error() && exhibit.event.with_record(says_it_retries).is_some();
-        clue.sense.is_clients_fault |=
-            context.status.is_some_and(|status| (400..500).contains(&status)) && !clue.is_error();
+        clue.sense.is_clients_fault |= context.status.is_some_and(|status| was_turned_down(clue, status));
     }
     Ok(())
+}
+
+/// Services answer 4xx for their own faults too. So an error is the client's only if it came once, and of what was sent.
+fn was_turned_down(clue: &Clue, status: u16) -> bool {
+    let is_of_the_content = matches!(status, 400 | 413 | 415 | 422) && clue.is_lone() && !clue.sense.is_symptom;
+    (400..500).contains(&status) && (!clue.is_error() || is_of_the_content && !clue.sense.has_traceback)
 }
 
 fn read(catalog: &Catalog, ids: HashSet<Id>) -> Result<HashMap<Id, Context>> {

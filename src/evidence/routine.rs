@@ -66,11 +66,16 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
     let sight = |(_, candidate): &(Interest, &Candidate)| {
         reader.read(&records[&candidate.routine.first], course(candidate, candidate.episodes[0]))
     };
-    let mut sightings: Vec<Sighting> = kept.par_iter().filter_map(sight).collect();
-    let mut later = Vec::new();
-    for (_, candidate) in kept.iter().filter(|(interest, _)| *interest < Interest::BeforeError) {
-        let first = &records[&candidate.routine.first];
-        let Some(message) = first.with_record(|record| Some(Message::of_routine(record))) else { continue };
+    let firsts: Vec<Option<Sighting>> = kept.par_iter().map(sight).collect();
+    let (mut sightings, mut later) = (Vec::new(), Vec::new());
+    for ((interest, candidate), sighting) in kept.iter().zip(firsts) {
+        let is_read_on = sighting.as_ref().is_some_and(may_refuse_many_requests);
+        sightings.extend(sighting.filter(|_| !is_read_on));
+        let first = Some(&records[&candidate.routine.first]).filter(|_| *interest < Interest::BeforeError);
+        let Some(message) = first.and_then(|first| first.with_record(|record| Some(Message::of_routine(record))))
+        else {
+            continue;
+        };
         let lane = &digest.lanes[candidate.routine.lane as usize];
         let wanted = |&episode: &Episode| Wanted {
             message,
@@ -79,6 +84,7 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
             span: episode.span,
             course: course(candidate, episode),
         };
+        later.extend(is_read_on.then(|| wanted(&candidate.episodes[0])));
         later.extend(
             candidate.episodes[1..]
                 .iter()
@@ -90,6 +96,13 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
     }
     sightings.extend(logged::read(reader, &filter.at_least(Level::Info), later)?);
     Ok(sightings)
+}
+
+/// Its first record shows one request, and only the others show whether that was retried or more were turned down.
+fn may_refuse_many_requests(first: &Sighting) -> bool {
+    let clue = &first.clue;
+    let is_refusal = clue.sense.gives_reason && !clue.sense.is_clients_fault && !clue.sense.is_harmless;
+    is_refusal && clue.level == Some(Level::Info) && clue.course.count > 1 && !clue.keys.user_requests.is_empty()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

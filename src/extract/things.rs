@@ -43,3 +43,10 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
     let words = regex!(r"(?-u)(?:[0-9a-f]{2}:){5}[0-9a-f]{2}|[A-Za-z0-9][\w.-]*[A-Za-z0-9]").find_iter(text);
     words.map(|word| word.as_str()).filter(is_name)
 }
+
+/// The first absolute path, without a last part that is only an ID.
+pub fn first_path(text: &str) -> Option<&str> {
+    let path = regex!(r#"(?-u)(?:^|[ '"(=])((?:/[\w.@+~-]*[\w@+~-]){2,})"#).captures(text)?.get(1)?.as_str();
+    let (folder, name) = path.rsplit_once('/')?;
+    Some(if Id::all_in(name.as_bytes()).is_empty() { path } else { folder })
+}

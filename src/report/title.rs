@@ -6,8 +6,8 @@ use crate::base::text::counted;
 use crate::diagnose;
 use crate::evidence::clue::{Clue, Exhibit, Form};
 use crate::evidence::cluster::Trouble;
-use crate::extract::meaning;
 use crate::extract::reason::{QUOTED_CHARACTERS, reason};
+use crate::extract::{meaning, things};
 use crate::model::thing::ThingKind;
 use crate::system::{Sureness, System, ThingId};
 
@@ -105,7 +105,10 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         _ if has_other_party => format!("{other} fails the calls of {own}: {why}"),
         _ if let Some(headline) = &exhibit.headline => match system[clue.thing].thing.kind {
             ThingKind::Node if headline.contains(&system[clue.thing].thing.name) => headline.clone(),
-            _ => format!("{headline} ({own}{})", first_named(exhibit, &own)),
+            _ if let Some(named) = particular(inquiry, clue, exhibit, others, &own) => {
+                format!("{headline} ({own}, {named})")
+            }
+            _ => format!("{headline} ({own})"),
         },
         _ if let Some(denial) = denial(&exhibit.words) => format!("{denial} ({own})"),
         _ if clue.is_error() => format!("{own} fails{}: {why}", victim(exhibit, &why)),
@@ -144,13 +147,20 @@ fn victim(exhibit: &Exhibit, why: &str) -> String {
     named.filter(|thing| !why.contains(thing.short_name())).map_or(String::new(), |thing| format!(" on {thing}"))
 }
 
-/// A rule's title has no room for the thing that the record names.
-fn first_named(exhibit: &Exhibit, own: &str) -> String {
-    let named = exhibit.mentions.iter().find(|thing| thing.kind != ThingKind::Resource);
-    let is_untold = |thing: &&crate::model::thing::Thing| {
-        exhibit.headline.iter().map(String::as_str).chain([own]).all(|told| !told.contains(thing.short_name()))
+/// A rule's title has no room for the file or thing that the record names, or else for the first that its effects name.
+fn particular(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize], own: &str) -> Option<String> {
+    let is_untold =
+        |name: &str| exhibit.headline.iter().map(String::as_str).chain([own]).all(|told| !told.contains(name));
+    let is_of_a_file = clue.sense.was_denied || clue.sense.meets_bad_storage;
+    let path = things::first_path(&exhibit.words).filter(|_| is_of_a_file).map(|path| (path, path.to_owned()));
+    let is_tied = |&&other: &&usize| {
+        inquiry.evidence.clues[other].thing == clue.thing || clue.rule == inquiry.evidence.clues[other].rule
     };
-    named.filter(is_untold).map_or(String::new(), |thing| format!(", {thing}"))
+    let hit = others.iter().filter(is_tied).filter(|_| !clue.sense.names_the_part && !clue.sense.is_grave);
+    let mut named = exhibit.mentions.iter().chain(hit.flat_map(|&other| &inquiry.evidence.exhibits[other].mentions));
+    let thing =
+        named.find(|thing| thing.kind != ThingKind::Resource).map(|thing| (thing.short_name(), thing.to_string()));
+    path.or(thing).filter(|(name, _)| is_untold(name)).map(|(_, told)| told)
 }
 
 fn of_trouble(trouble: Trouble, values: &str) -> String {

@@ -1,0 +1,185 @@
+//! Which rivals of the chosen cause are worth an engineer's time?
+
+use super::case::Case;
+use super::confidence::{CLEAR_LEAD, Confidence, may_say_why, short_of_shown};
+use super::cover::AFTERMATH;
+use super::harm::FAILURE;
+use super::hypothesis::{Hypothesis, LONGEST_REACH};
+use super::incident::at_fault;
+use super::rhythm::SEVERAL;
+use super::ties::{SLACK, Tie};
+use crate::base::level::Level;
+use crate::base::stamp::{MINUTE, Micros};
+use crate::evidence::clue::Form;
+use crate::model::change::How;
+use crate::system::ThingId;
+
+const ALTERNATIVES: usize = 2;
+/// A rival that is further behind than this is not worth reading.
+const HOPELESS: f64 = 7.0;
+/// The same for one that came first and gives a reason. A harm scores highly as its own cause, which says little against that.
+const HOPELESS_WITH_REASON: f64 = 11.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Alternative {
+    pub cause: usize,
+    pub confidence: Confidence,
+}
+
+impl Case<'_> {
+    /// `ranked` has the best first, which was judged to deserve `confidence`.
+    pub fn alternatives(&self, ranked: &[Hypothesis], confidence: Confidence) -> Vec<Alternative> {
+        let best = &ranked[0];
+        let is_in_the_running = |rival: &&Hypothesis| {
+            let may_lie_deeper =
+                confidence != Confidence::Shown && self.gives_an_earlier_reason(rival.cause, best.cause);
+            best.score - rival.score < if may_lie_deeper { HOPELESS_WITH_REASON } else { HOPELESS }
+                && (self.is_rival(rival, best) || self.marks_each_time(rival.cause, best.cause))
+                && self.is_worth_reading(rival, best)
+        };
+        let mut rivals: Vec<usize> = ranked[1..].iter().filter(is_in_the_running).map(|rival| rival.cause).collect();
+        rivals.sort_by_key(|&rival| self.is_just_another_sign(rival, best.cause));
+        let change = self.likeliest_change(ranked).filter(|_| confidence == Confidence::Unknown);
+        let mut told: Vec<usize> =
+            [best.cause].into_iter().chain(self.stoppage_elsewhere(best.cause)).chain(change).collect();
+        for rival in rivals {
+            if told.len() > ALTERNATIVES {
+                break;
+            }
+            if !told.iter().any(|&told| self.is_same_story(told, rival) || self.adds_nothing(rival, told)) {
+                told.push(rival);
+            }
+        }
+        told[1..].iter().map(|&cause| Alternative { cause, confidence: short_of_shown(&self.clues[cause]) }).collect()
+    }
+
+    fn gives_an_earlier_reason(&self, rival: usize, cause: usize) -> bool {
+        const SHORTLY_BEFORE: Micros = 10 * MINUTE;
+        let came_first = self.lag(rival, cause).is_some_and(|lag| (0..=SHORTLY_BEFORE).contains(&lag));
+        let (clue, thing) = (&self.clues[rival], self.clues[rival].thing);
+        let is_a_server = self.system.program(thing).is_some_and(|program| !program.serves.is_empty());
+        let may_matter = is_a_server || self.ties(rival, cause).is_at_least(Tie::Together);
+        came_first && may_matter && clue.sense.gives_reason && self.harms[rival].phase.is_none()
+    }
+
+    /// Another program's routine line is new, and comes whenever a harm does that nothing explains.
+    fn marks_each_time(&self, rival: usize, sign: usize) -> bool {
+        let (line, harm) = (&self.clues[rival], &self.clues[sign]);
+        let is_elsewhere = self.system[line.thing].host != self.system[harm.thing].host;
+        line.is_routine() && is_elsewhere && !may_say_why(harm) && self.ties(rival, sign).has(Tie::Together)
+    }
+
+    /// It gives no reason, and points at nothing that lies beneath the thing at fault.
+    fn is_just_another_sign(&self, rival: usize, cause: usize) -> bool {
+        let (clue, [own, told]) = (&self.clues[rival], [rival, cause].map(|clue| self.culprit(clue)));
+        let is_deeper = own != told && self.reach(told, own).is_some();
+        let came_first = self.lag(rival, cause).is_some_and(|lag| lag > SLACK) && !clue.sense.is_symptom;
+        !may_say_why(clue) && !is_deeper && !came_first && !self.marks_each_time(rival, cause)
+    }
+
+    fn culprit(&self, number: usize) -> ThingId {
+        at_fault(&self.clues[number], self.system)[0]
+    }
+
+    /// It points at the same thing as another, and says no more of why.
+    fn adds_nothing(&self, rival: usize, told: usize) -> bool {
+        let culprit = |number: usize| self.culprit(number);
+        let is_only_the_ending = self.clues[rival].is_exit() && !self.clues[rival].sense.gives_reason;
+        let is_like_outage =
+            matches!(self.clues[rival].form, Form::Outage(_)) && self.clues[rival].form == self.clues[told].form;
+        let kind = |number: usize| self.system[culprit(number)].family.zip(self.system[culprit(number)].host);
+        let is_sibling = || kind(rival).is_some() && kind(rival) == kind(told);
+        let is_done_again = matches!(self.clues[rival].form, Form::Change(How::Reloaded | How::Upgraded))
+            && self.clues[rival].form == self.clues[told].form;
+        let is_its_result = self.clues[rival].form == Form::Change(How::Booted)
+            && self.clues[told].form == Form::Outage(How::Crashed)
+            || !may_say_why(&self.clues[rival])
+                && self.ties(told, rival).has(Tie::Request)
+                && self.lag(told, rival) >= Some(0);
+        culprit(rival) == culprit(told)
+            && (self.clues[rival].sense.is_symptom || is_only_the_ending || is_done_again || is_its_result)
+            || is_like_outage && (is_sibling() || self.first_of_joint_crash(rival).is_some())
+    }
+
+    /// It is there whether anything fails or not.
+    fn is_everyday(&self, number: usize) -> bool {
+        let clue = &self.clues[number];
+        let is_start_up = self.harms[number].phase.is_some() && clue.level < Some(Level::Warn);
+        let came_long_before =
+            clue.course.first_ever.zip(clue.onset()).is_some_and(|(first, own)| own - first > LONGEST_REACH);
+        clue.is_logged()
+            && (clue.sense.is_clients_fault
+                || clue.sense.is_harmless
+                || clue.course.is_stray
+                || came_long_before
+                || is_start_up)
+    }
+
+    /// It began long before the cause that was chosen and gives no reason, went on before and after it, or was a
+    /// failure of its own that had ended.
+    fn is_stale(&self, rival: usize, cause: usize) -> bool {
+        const LONG_BEFORE: Micros = 2 * MINUTE;
+        let clue = &self.clues[rival];
+        let began_before = |time: Micros| self.lag(rival, cause).is_some_and(|lag| lag > time);
+        let spans =
+            clue.course.span.zip(self.clues[cause].course.span).filter(|_| !self.clues[cause].course.is_ongoing);
+        let goes_on_after =
+            spans.is_some_and(|(own, chosen)| chosen.length() > 0 && own.last > chosen.last + AFTERMATH);
+        let had_ended = clue.course.span.is_some_and(|own| own.last + AFTERMATH < self.moment(cause))
+            && !self.clues[cause].is_stated();
+        let is_background =
+            !clue.sense.gives_reason && began_before(LONG_BEFORE) || began_before(AFTERMATH) && goes_on_after;
+        let is_over = had_ended && self.harms[rival].points >= FAILURE && !clue.sense.is_grave;
+        (clue.is_logged() && is_background || is_over) && !self.holds_up(rival, cause)
+    }
+
+    /// What goes wrong in a server's clients does not take the server down.
+    fn is_client_of_outage(&self, rival: usize, cause: usize) -> bool {
+        let (client, server) = (&self.clues[rival], &self.clues[cause]);
+        let calls_it = self.reach(client.thing, server.thing).is_some_and(|reach| reach.calls > 0);
+        matches!(server.form, Form::Outage(_))
+            && client.is_logged()
+            && calls_it
+            && self.reach(server.thing, client.thing).is_none()
+    }
+
+    /// The work that failed also logged each step that went well, and its clearing up.
+    fn is_a_usual_step(&self, rival: usize, cause: usize) -> bool {
+        let (step, failure) = (&self.clues[rival], &self.clues[cause]);
+        step.is_routine() && !step.sense.tells_of_delay && failure.is_error() && !step.keys.requests.is_empty()
+    }
+
+    /// A time-out that follows a reason, and is tied to it, explains nothing in its place.
+    fn is_its_mere_effect(&self, rival: usize, cause: usize) -> bool {
+        let follows = self.lag(cause, rival) >= Some(0) && self.ties(cause, rival).is_at_least(Tie::Rule);
+        follows && self.clues[rival].sense.is_symptom && self.clues[cause].sense.gives_reason
+    }
+
+    fn is_worth_reading(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
+        let (other, behind) = (&self.clues[rival.cause], best.score - rival.score);
+        let is_hearsay = matches!(other.form, Form::Outage(_)) && other.sense.is_symptom;
+        let is_telling = !is_hearsay && !self.is_everyday(rival.cause) && !self.is_stale(rival.cause, best.cause);
+        let is_noise = other.sense.is_harmless
+            || other.sense.is_clients_fault && self.clues[best.cause].sense.is_unanswered
+            || self.is_start_up_chatter(rival.cause)
+            || self.is_its_mere_effect(rival.cause, best.cause)
+            || self.is_a_usual_step(rival.cause, best.cause)
+            || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
+            || other.course.is_steady && !other.sense.gives_reason && !self.clues[best.cause].course.is_steady;
+        !is_noise && (behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
+    }
+
+    /// Where no line says why, the first thing to ask about is what someone did there shortly before, however it scores.
+    fn likeliest_change(&self, ranked: &[Hypothesis]) -> Option<usize> {
+        let sign = ranked[0].cause;
+        let is_near = |&change: &usize| {
+            let deed = &self.clues[change];
+            matches!(deed.form, Form::Change(How::Command | How::Upgraded | How::Uninstalled))
+                && deed.course.first_ever.is_none_or(|first| Some(first) == deed.onset())
+                && self.lag(change, sign).is_some_and(|lag| (0..=LONGEST_REACH).contains(&lag))
+                && (self.ties(change, sign).is_at_least(Tie::Machine)
+                    || self.system.is_family(deed.thing) && self.ties(change, sign).has(Tie::Peer))
+        };
+        ranked[1..].iter().map(|rival| rival.cause).find(is_near)
+    }
+}
