@@ -39,6 +39,8 @@ impl Case<'_> {
         };
         let mut rivals: Vec<usize> = ranked[1..].iter().filter(is_in_the_running).map(|rival| rival.cause).collect();
         rivals.sort_by_key(|&rival| self.is_just_another_sign(rival, best.cause));
+        let known = self.known_causes_beside(best.cause).into_iter().filter(|_| confidence != Confidence::Shown);
+        rivals.extend(known.filter(|&cause| !self.is_stale(cause, best.cause)));
         let change = self.likeliest_change(ranked).filter(|_| confidence == Confidence::Unknown);
         let mut told: Vec<usize> =
             [best.cause].into_iter().chain(self.stoppage_elsewhere(best.cause)).chain(change).collect();

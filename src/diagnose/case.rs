@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::excuses;
 use super::harm::{self, Harm};
 use crate::base::intervals::Intervals;
-use crate::base::stamp::{Micros, SECOND, Span};
+use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
 use crate::evidence::Evidence;
 use crate::evidence::clue::{Clue, Form, Key};
 use crate::history::phases::Phases;
@@ -326,6 +326,22 @@ impl<'a> Case<'a> {
                 && !self.holds_up(stoppage, effect)
         };
         self.file(Heading::Stoppages(self.grounds.site(clue))).iter().rev().find(leads_to_it).copied()
+    }
+
+    /// What a rule knows to lead to a clue, if that was new at its site shortly before it or while it went on.
+    pub fn known_causes_beside(&self, effect: usize) -> Vec<usize> {
+        const NEAREST: usize = 80;
+        const SHORTLY_BEFORE: Micros = 10 * MINUTE;
+        let clue = &self.clues[effect];
+        let causes = clue.rule.map_or(&[][..], |rule| &self.grounds.evidence.causes_of_rules[rule]);
+        let Some(span) = clue.course.span.filter(|_| !causes.is_empty()) else { return Vec::new() };
+        let leads_to_it = |&other: &usize| {
+            let cause = &self.clues[other];
+            let is_new = !cause.course.is_steady && !cause.course.is_stray && self.harms[other].phase.is_none();
+            let is_in_time = cause.onset().is_some_and(|onset| span.widened(SHORTLY_BEFORE, 0).contains(onset));
+            is_new && is_in_time && cause.sense.gives_reason && cause.rule.is_some_and(|rule| causes.contains(&rule))
+        };
+        self.around(effect, NEAREST).into_iter().filter(leads_to_it).collect()
     }
 
     /// What may follow from a clue.

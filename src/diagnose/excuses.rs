@@ -149,6 +149,7 @@ fn excuses(phase: Phase, clue: &Clue, grounds: &Grounds) -> bool {
             !is_users_loss && !is_crash && !matches!(clue.form, Form::Unfinished(_)) && !clue.sense.is_last_word
         }
         Phase::Install if grounds.system[clue.thing].thing.kind == ThingKind::Pod => true,
+        Phase::Boot if clue.sense.is_grave && clue.course.held.is_some() && clue.course.ends_its_log => false,
         _ => !(is_crash_loop(clue) || clue.is_error() && clue.sense.gives_reason && clue.course.count >= STORM_RECORDS),
     }
 }

@@ -233,6 +233,10 @@ impl Case<'_> {
         let is_wait = matches!(self.clues[wave[0]].form, Form::Answer(504) | Form::SlowAnswers);
         all.extend(deeper.into_iter().filter(|lower| !is_wait || !self.clues[lower.cause].sense.is_clients_fault));
         self.rank(&mut all);
+        let mut known = all.first().map_or(Vec::new(), |best| self.known_causes_beside(best.cause));
+        known.retain(|&cause| all.iter().all(|weighed| weighed.cause != cause));
+        all.extend(known.into_iter().map(|cause| self.weigh(cause, wave)));
+        self.rank(&mut all[1..]);
         self.prefer_the_source(&mut all);
         let mut seen = foldhash::HashSet::default();
         all.retain(|hypothesis| seen.insert((hypothesis.cause, hypothesis.via.is_some())));

@@ -88,10 +88,21 @@ fn put_earlier_faults_first(case: &Case, incidents: &mut [Incident]) {
         let is_under_way =
             (1..=LONGEST_REACH).contains(&(other.first - own.first)) && other.first <= own.last + 2 * MINUTE;
         let hit_it = earlier.harms.iter().any(|&harm| case.clues[harm].thing == case.clues[later.cause()].thing);
-        let says_more = earlier.confidence != Confidence::Unknown && (hit_it || later.confidence != Confidence::Shown);
+        let [first, second] = [earlier, later].map(|incident| &case.clues[incident.cause()]);
+        let says_more = match (earlier.confidence, later.confidence) {
+            (Confidence::Unknown, Confidence::Unknown) => second.sense.is_symptom && !first.sense.is_symptom,
+            (Confidence::Unknown, _) => false,
+            (_, Confidence::Unknown) => true,
+            (_, Confidence::Likely) => {
+                let is_tied = case.ties(earlier.cause(), later.cause()).strongest().is_some();
+                hit_it || is_tied || !first.is_logged() || first.level >= second.level || first.sense.is_grave
+            }
+            (_, Confidence::Shown) => hit_it,
+        };
         is_under_way
             && says_more
-            && !case.clues[earlier.cause()].course.is_steady
+            && !first.sense.is_clients_fault
+            && !first.course.is_steady
             && later.points - earlier.points < FAR_LESS
     };
     let lifted = |&number: &usize| {

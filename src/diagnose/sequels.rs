@@ -135,9 +135,13 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         }
         () => ties.has(Tie::Blame) && tied(&[Tie::Resource, Tie::Request]) && began_within(SLACK),
     };
+    let is_its_refusal = clue.sense.is_clients_fault
+        && ties.has(Tie::Peer)
+        && clue.keys.requests.iter().any(|request| cause.keys.requests.contains(request));
     let waits_for_it = cause.form == Form::Trouble(Trouble::Frozen) && clue.form == Form::SlowAnswers;
     let is_its_charm = runs_it(case, own.cause(), other.cause()) && began_within(SLACK);
     let follows = follows
+        || is_its_refusal
         || waits_for_it
         || is_its_charm
         || is_an_effect_again(case, own, other)

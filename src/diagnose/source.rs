@@ -1,10 +1,12 @@
 //! Does the best hypothesis only pass on what another says? Then that other is the cause, whatever their scores.
 
 use super::case::Case;
+use super::confidence::CLEAR_LEAD;
 use super::cover::had_blown_over;
 use super::harm::is_crash_loop;
 use super::hypothesis::{DYING, Hypothesis, is_right_before};
 use super::incident::at_fault;
+use super::rhythm::SEVERAL;
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
 use crate::base::stamp::MINUTE;
@@ -13,10 +15,32 @@ use crate::history::phases::Phase;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
 
+fn put_first(ranked: &mut [Hypothesis], position: usize) {
+    ranked[position].score = ranked[0].score;
+    ranked[..=position].rotate_right(1);
+}
+
 impl Case<'_> {
     pub fn prefer_the_source(&self, ranked: &mut [Hypothesis]) {
         // A caller may quote its server, and that miss a file.
         self.step_to_the_source(ranked).and_then(|()| self.step_to_the_source(ranked));
+        self.prefer_a_close_reason(ranked);
+    }
+
+    /// A time-out is never the whole answer, so it loses a close race to a reason that keeps time with it.
+    fn prefer_a_close_reason(&self, ranked: &mut [Hypothesis]) -> Option<()> {
+        let best = ranked.first().filter(|best| self.clues[best.cause].sense.is_symptom)?;
+        let keeps_time = |rival: &Hypothesis| {
+            let said = self.clues[rival.cause].sense;
+            let came_first = self.lag(rival.cause, best.cause) >= Some(0);
+            said.gives_reason
+                && !said.is_clients_fault
+                && came_first
+                && self.ties(rival.cause, best.cause).has(Tie::Together)
+        };
+        let position = ranked.iter().take_while(|rival| best.score - rival.score < CLEAR_LEAD).position(keeps_time)?;
+        put_first(ranked, position);
+        Some(())
     }
 
     fn step_to_the_source(&self, ranked: &mut [Hypothesis]) -> Option<()> {
@@ -40,6 +64,9 @@ impl Case<'_> {
                 Self::is_why_it_stays_down,
                 Self::is_why_it_stopped_answering,
                 Self::is_why_it_was_cut_off,
+                Self::is_why_it_was_reset,
+                Self::is_why_it_was_fenced,
+                Self::is_why_it_never_settled,
                 Self::is_why_it_exited,
             ];
             signs.iter().any(|holds| holds(self, rival.cause, best))
@@ -47,8 +74,7 @@ impl Case<'_> {
         let position = ranked.iter().position(is_its_source)?;
         let passes_through_it = told.is_exit() || self.clues[ranked[position].cause].sense.removes;
         ranked[position].via = ranked[position].via.or(passes_through_it.then_some(best));
-        ranked[position].score = ranked[0].score;
-        ranked[..=position].rotate_right(1);
+        put_first(ranked, position);
         Some(())
     }
 
@@ -83,7 +109,11 @@ impl Case<'_> {
         let (said, told) = (&self.clues[reason], &self.clues[refusal]);
         let is_own_reason = said.thing == told.thing && said.sense.gives_reason && !said.sense.is_clients_fault;
         let ties = self.ties(reason, refusal);
-        told.sense.is_clients_fault && is_own_reason && (ties.has(Tie::Request) || ties.has(Tie::Together))
+        let is_known_to_its_kind = ties.has(Tie::Rule) && ties.has(Tie::Peer) && said.rule != told.rule;
+        let keeps_coming = said.sense.gives_reason && said.course.count >= SEVERAL;
+        told.sense.is_clients_fault
+            && (is_own_reason && (ties.has(Tie::Request) || ties.has(Tie::Together))
+                || is_known_to_its_kind && keeps_coming)
     }
 
     /// A server tells a client only that its login failed, and logs a known reason for as long as that lasts.
@@ -136,7 +166,8 @@ impl Case<'_> {
             && said.sense.gives_reason
             && self.ties(rival, best).has(Tie::Rule);
         let is_same_fault = self.lag(rival, best).is_some_and(|lag| lag.abs() <= DYING);
-        is_same_fault && (names_the_part || leads_to_it) && told.is_logged()
+        (is_same_fault && names_the_part || (is_same_fault || self.holds_up(rival, best)) && leads_to_it)
+            && told.is_logged()
     }
 
     /// A rule traces it to a fault of its own machine, which has held since the boot, keeps time with it, or is grave and keeps coming.
@@ -190,6 +221,31 @@ impl Case<'_> {
             told.form == Form::Outage(How::Unreachable) && told.course.is_ongoing && self.system.is_host(told.thing);
         let is_just_before = self.lag(fault, loss).is_some_and(|lag| (0..=MINUTE).contains(&lag));
         is_lost && said.thing == told.thing && said.rule.is_some() && said.sense.gives_reason && is_just_before
+    }
+
+    /// A peer decided to fence the host, which wrote its last record after that.
+    fn is_why_it_was_reset(&self, order: usize, crash: usize) -> bool {
+        self.clues[crash].form == Form::Outage(How::Crashed)
+            && self.clues[order].is_logged()
+            && self.clues[order].rule.is_some()
+            && self.clues[order].thing == self.clues[crash].thing
+            && self.lag(order, crash).is_some_and(|lag| (1..=MINUTE).contains(&lag))
+    }
+
+    /// The host that its peers gave up on said at that moment what a rule knows to lead to it.
+    fn is_why_it_was_fenced(&self, fault: usize, order: usize) -> bool {
+        let (said, told) = (&self.clues[fault], &self.clues[order]);
+        let is_its_own =
+            told.is_logged() && self.system[said.thing].host == Some(told.thing) && said.thing != told.thing;
+        let is_just_then = self.lag(fault, order).is_some_and(|lag| lag.abs() <= MINUTE);
+        is_its_own && is_just_then && said.rule != told.rule && self.ties(fault, order).has(Tie::Rule)
+    }
+
+    /// A program waits for a setting-up to end, which has failed on its host for a known reason.
+    fn is_why_it_never_settled(&self, failure: usize, waiting: usize) -> bool {
+        let (said, told) = (&self.clues[failure], &self.clues[waiting]);
+        let is_known_cause = said.rule != told.rule && self.ties(failure, waiting).has(Tie::Rule);
+        told.sense.settles && told.course.is_ongoing && said.sense.gives_reason && !said.sense.settles && is_known_cause
     }
 
     /// Nobody ordered the stop: the service manager gave a known reason, and stopped the unit in the same breath.

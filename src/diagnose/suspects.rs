@@ -70,6 +70,7 @@ impl Case<'_> {
         // Any program logs something just before any harm.
         let is_routine = (clue.is_routine()
             || clue.sense.removes
+            || self.is_an_everyday_warning(suspect, wave[0])
             || self.is_start_up_chatter(suspect)
             || self.is_idle_remark(suspect, wave[0]))
             && !clue.sense.is_last_word;
@@ -101,6 +102,13 @@ impl Case<'_> {
         let is_slight = clue.is_lone() || clue.form == Form::Message && clue.level < Some(Level::Warn);
         let is_of_shutdown = self.harms[number].phase == Some(Phase::Shutdown) && clue.level < Some(Level::Warn);
         is_slight && (is_of_shutdown || !is_telling && self.lag(number, harm) > Some(AFTERMATH))
+    }
+
+    /// It comes now and then all day, and a busy program always has one just before a harm.
+    fn is_an_everyday_warning(&self, number: usize, harm: usize) -> bool {
+        let clue = &self.clues[number];
+        let is_plain = clue.form == Form::Message && !clue.is_error() && clue.rule.is_none();
+        is_plain && (clue.course.is_stray || clue.course.is_steady) && !self.clues[harm].course.is_steady
     }
 
     /// Programs grumble at each start about settings with which they then run well. What stands at the very top of a

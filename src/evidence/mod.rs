@@ -3,6 +3,7 @@
 pub mod clue;
 pub mod cluster;
 mod episodes;
+mod everyday;
 mod happenings;
 mod logged;
 mod lost_routes;
@@ -125,6 +126,7 @@ impl Evidence {
             sightings.extend(stalled::silent(reader, silence)?);
         }
         self.place(sightings, systems, system);
+        everyday::mark(self);
         self.extend(stated::clues(sources, facts, system)?);
         self.extend(happenings::clues(sources, periods, &onsets, system)?);
         let last_words = untimed::last_words(reader, &systems.states, &self.saved_logs, self.failing_pods(system))?;

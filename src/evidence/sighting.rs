@@ -112,7 +112,10 @@ impl<'a> Reader<'a> {
             .filter(|_| status.is_none())
             .map(|clause| key(&clause))
             .collect();
-        let blames = status.is_none() && !sense.is_exit && (sense.complains || event.level >= Some(Level::Warn));
+        let blames = status.is_none()
+            && !sense.is_exit
+            && !meaning::lacks_a_socket(said)
+            && (sense.complains || event.level >= Some(Level::Warn));
         let endpoints: Vec<Endpoint> = addresses::called(said).filter(|_| blames).take(4).collect();
         // A client library's logger is named after what it calls, and a charm's after its own unit.
         let spoken = if sense.is_symptom && record.format() != "juju" {
@@ -207,8 +210,11 @@ fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -> Se
     // A traceback ends in what happened, whatever it passed through.
     let verdict = if has_traceback { words } else { said };
     let grounds = if meaning::is_unanswered(verdict) { verdict } else { said };
+    let wraps_a_symptom = |rule: &Rule| rule.wraps && rule.wrapped(said).is_some_and(meaning::is_symptom);
     let gives_reason = meaning::gives_reason(grounds)
-        || known.is_some_and(|rule| !rule.symptom && (rule.is_stoppage() || !meaning::is_unanswered(verdict)));
+        || known.is_some_and(|rule| {
+            !rule.symptom && !wraps_a_symptom(rule) && (rule.is_stoppage() || !meaning::is_unanswered(verdict))
+        });
     let loses_work = meaning::marks_as_failed(said);
     Sense {
         complains: meaning::complains(said) || has_traceback || known.is_some(),

@@ -100,6 +100,12 @@ fn misses_socket(words: &str) -> bool {
     bytes_regex!(r"(?i-u)(?:connect\(\) to|dial unix|on socket) .{0,200}no such file").is_match(words.as_bytes())
 }
 
+/// The caller's own machine gave it no socket, so the call never left.
+pub fn lacks_a_socket(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)(?:socket|connect|dial|new connection).{0,120}(?:too many open files|no buffer space)")
+        .is_match(words.as_bytes())
+}
+
 /// A call got no answer at all.
 pub fn is_unanswered(words: &str) -> bool {
     // A database answers with these, and a consumer overruns its own time.
@@ -127,7 +133,7 @@ pub fn is_symptom(words: &str) -> bool {
           conn(?:ection)?\ ?(?:was\ |is\ |already\ )?(?:reset|closed|lost|aborted) | aborted\ connection | closed\ (?:the\ )?connection | ECONN
         | context\ canceled | request\ canceled | took\ too\ long | broken\ pipe | close\ sent | ZERO_RETURN | closed\ (?:network|pipe)
         | \bEOF\b | unavailable | bad\ gateway | internal\ server\ error | HTTP\ 5\d\d | (?:status|code)[[:punct:][:space:]]{1,3}5\d\d\b
-        | HTTP/\d\.\d[[:punct:][:space:]]{1,3}5\d\d\b | (?:SERVICE|HOST)\ ALERT | ^CRITICAL\ -\ | in\ (?:an\ )?error\ state | back-?off | awaiting\ error\ resolution | probe\ failed
+        | HTTP/\d\.\d[[:punct:][:space:]]{1,3}5\d\d\b | (?:SERVICE|HOST)\ ALERT | ^CRITICAL\ -\ | in(?:to)?\ (?:an\ )?error\ state | back-?off | awaiting\ error\ resolution | probe\ failed
         | not\ ready | unhealthy | dependency\ failed | lost\ (?:the\ )?TCP | became\ inactive | exit\ (?:status|code) | non-zero\ exit
         | failed\ to\ fetch\ token | check\ [!-~]+\ failure | slow\ (?:ops|request) | blocked\ for"
     );

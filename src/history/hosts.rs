@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
+
 use super::{Period, SignsOfLife, Sources, What, in_state};
 use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::base::text::regex;
@@ -42,7 +44,7 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
     for (host, mut boots) in boots {
         boots.sort_by_key(|boot| boot.start);
         let own = ["systemd", "kernel"].into_iter().filter_map(|name| system.find_process(name, host));
-        let lanes: Vec<u32> = own.flat_map(|thing| system[thing].lanes.clone()).collect();
+        let lanes = lanes_in_the_files_of(own, host, sources, system);
         let (signs, mut since) = (SignsOfLife::in_lanes(&lanes, sources), Micros::MIN);
         for boot in boots {
             let own = endings.get(&host).into_iter().flatten().filter(|mark| (since..boot.start).contains(&mark.time));
@@ -53,6 +55,22 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
         }
     }
     periods
+}
+
+/// Whatever a host wrote to its system's log has the clock of its boots, which its programs' own files may not.
+fn lanes_in_the_files_of(
+    writers: impl Iterator<Item = ThingId>,
+    host: ThingId,
+    sources: &Sources,
+    system: &System,
+) -> Vec<u32> {
+    let files_of = |lane: u32| &sources.digest.lanes[lane as usize].sources;
+    let files: HashSet<u32> =
+        writers.flat_map(|thing| &system[thing].lanes).flat_map(|&lane| files_of(lane)).copied().collect();
+    let is_in_them = |&lane: &u32| {
+        system[system.writer(lane)].host == Some(host) && files_of(lane).iter().all(|file| files.contains(file))
+    };
+    (0..sources.digest.lanes.len() as u32).filter(is_in_them).collect()
 }
 
 fn outage_before(boot: &Period, endings: &[&Mark], signs: &SignsOfLife) -> Option<Period> {

@@ -1,9 +1,10 @@
-//! A proxy misses a juju unit for as long as someone has it paused.
+//! A proxy misses a juju unit or a cluster's node for as long as someone has it paused or in standby.
 
 use foldhash::HashMap;
 
 use super::Period;
 use crate::base::stamp::{MINUTE, Micros};
+use crate::base::text::regex;
 use crate::extract::change::PAUSE_ACTION;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
@@ -16,10 +17,9 @@ const PAUSING: Micros = 2 * MINUTE;
 const LONGEST_PAUSE: Micros = 30 * MINUTE;
 
 pub fn excuse_paused_units(system: &System, changes: &[Period], outages: &mut [Period]) {
-    // The OpenStack charms call the server of the unit `cinder/0` `cinder-0`.
     let mut pauses: HashMap<String, Vec<Micros>> = HashMap::default();
-    for pause in changes.iter().filter(|change| change.detail.as_deref() == Some(PAUSE_ACTION)) {
-        pauses.entry(system[pause.thing].thing.name.replace('/', "-")).or_default().push(pause.start);
+    for (server, time) in changes.iter().filter_map(|change| Some((paused_server(change, system)?, change.start))) {
+        pauses.entry(server).or_default().push(time);
     }
     let is_soon_over = |outage: &&mut Period| outage.end.is_some_and(|end| end - outage.start <= LONGEST_PAUSE);
     for outage in outages.iter_mut().filter(|outage| outage.how == How::Unreachable).filter(is_soon_over) {
@@ -30,4 +30,15 @@ pub fn excuse_paused_units(system: &System, changes: &[Period], outages: &mut [P
             outage.how = How::Stopped;
         }
     }
+}
+
+/// The name by which a proxy knows what a change takes out of service.
+fn paused_server(change: &Period, system: &System) -> Option<String> {
+    let detail = change.detail.as_deref()?;
+    if detail == PAUSE_ACTION {
+        // The OpenStack charms call the server of the unit `cinder/0` `cinder-0`.
+        return Some(system[change.thing].thing.name.replace('/', "-"));
+    }
+    let standby = regex!(r"\b(?:pcs|crm) (?:node|cluster) standby(?: (\w[\w.-]*))?").captures(detail)?;
+    standby.get(1).map(|node| node.as_str()).or(system.host_name(change.thing)).map(str::to_owned)
 }
