@@ -151,6 +151,13 @@ impl Case<'_> {
         step.is_routine() && !step.sense.tells_of_delay && failure.is_error() && !step.keys.requests.is_empty()
     }
 
+    /// A client's mistake that shares nothing with the failure happened to fall beside it.
+    fn is_a_passing_remark(&self, rival: usize, cause: usize) -> bool {
+        let is_about_it = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name, Tie::Together];
+        let ties = self.ties(rival, cause);
+        self.clues[rival].sense.is_clients_fault && !is_about_it.into_iter().any(|tie| ties.has(tie))
+    }
+
     /// A time-out that follows a reason, and is tied to it, explains nothing in its place.
     fn is_its_mere_effect(&self, rival: usize, cause: usize) -> bool {
         let follows = self.lag(cause, rival) >= Some(0) && self.ties(cause, rival).is_at_least(Tie::Rule);
@@ -164,6 +171,7 @@ impl Case<'_> {
         let is_noise = other.sense.is_harmless
             || other.sense.is_clients_fault && self.clues[best.cause].sense.is_unanswered
             || self.is_start_up_chatter(rival.cause)
+            || self.is_a_passing_remark(rival.cause, best.cause)
             || self.is_its_mere_effect(rival.cause, best.cause)
             || self.is_a_usual_step(rival.cause, best.cause)
             || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)

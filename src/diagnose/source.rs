@@ -60,6 +60,7 @@ impl Case<'_> {
                 Self::is_more_exact,
                 Self::is_its_known_cause_beneath,
                 Self::is_a_known_cause_of_the_sign,
+                Self::is_a_deeper_sign,
                 Self::is_why_it_was_stopped,
                 Self::is_why_it_stays_down,
                 Self::is_why_it_stopped_answering,
@@ -191,6 +192,20 @@ impl Case<'_> {
             ties.has(Tie::Rule) && [Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
         let is_its_reason = said.sense.gives_reason && told.sense.is_symptom && !had_blown_over(said, told);
         is_its_reason && is_behind_it && is_new && came_first
+    }
+
+    /// A caller was cut off each time that what it calls through logged a known failure, which is nearer to the fault.
+    fn is_a_deeper_sign(&self, lower: usize, upper: usize) -> bool {
+        let (said, told, ties) = (&self.clues[lower], &self.clues[upper], self.ties(lower, upper));
+        let is_called = self.reach(told.thing, said.thing).is_some_and(|reach| reach.calls > 0)
+            && self.reach(said.thing, told.thing).is_none();
+        let is_its_own = said.rule.is_some() && said.level >= Some(Level::Warn) && !said.sense.is_clients_fault;
+        told.form == Form::Message
+            && told.sense.is_symptom
+            && is_its_own
+            && is_called
+            && ties.has(Tie::Together)
+            && self.lag(lower, upper) >= Some(0)
     }
 
     /// A proxy misses a server whose host has just crashed, or whose web server has just met a known limit.

@@ -50,6 +50,7 @@ impl Case<'_> {
                     .into_iter()
                     .any(|tie| self.ties(suspect, harm).has(tie))
             }
+            Some(_) if is_strangers_slip && self.ties(suspect, harm).strongest().is_none() => false,
             Some(lag)
                 if (-SLACK..=ONE_WAVE * 2).contains(&lag) && self.grounds.share_a_site(clue, &self.clues[harm]) =>
             {
@@ -107,8 +108,7 @@ impl Case<'_> {
     /// It comes now and then all day, and a busy program always has one just before a harm.
     fn is_an_everyday_warning(&self, number: usize, harm: usize) -> bool {
         let clue = &self.clues[number];
-        let is_plain = clue.form == Form::Message && !clue.is_error() && clue.rule.is_none();
-        is_plain && (clue.course.is_stray || clue.course.is_steady) && !self.clues[harm].course.is_steady
+        clue.is_plain_warning() && (clue.course.is_stray || clue.course.is_steady) && !self.clues[harm].course.is_steady
     }
 
     /// Programs grumble at each start about settings with which they then run well. What stands at the very top of a

@@ -212,6 +212,11 @@ impl Clue {
         self.form == Form::Message && self.level < Some(Level::Warn) && !self.sense.complains
     }
 
+    /// It is a message below error, of which neither a rule nor a traceback says more.
+    pub fn is_plain_warning(&self) -> bool {
+        self.form == Form::Message && !self.is_error() && self.rule.is_none() && !self.sense.has_traceback
+    }
+
     /// It came once, as any machine's stray alarms do.
     pub fn is_lone(&self) -> bool {
         self.is_logged() && self.course.count == 1 && self.course.bursts.len() <= 1

@@ -4,7 +4,6 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Evidence;
-use super::clue::{Clue, Form};
 use crate::base::stamp::{Micros, SECOND, Span};
 
 /// With fewer words, one that differs makes another message. With more, it is a dump.
@@ -48,12 +47,9 @@ impl Kin {
 }
 
 pub fn mark(evidence: &mut Evidence) {
-    let is_mere_warning = |clue: &Clue| {
-        clue.form == Form::Message && !clue.is_error() && clue.rule.is_none() && !clue.sense.has_traceback
-    };
     let mut members = Vec::new();
     let mut all: HashMap<u64, Kin> = HashMap::default();
-    for (number, clue) in evidence.clues.iter().enumerate().filter(|(_, clue)| is_mere_warning(clue)) {
+    for (number, clue) in evidence.clues.iter().enumerate().filter(|(_, clue)| clue.is_plain_warning()) {
         let Some(span) = clue.course.span else { continue };
         let own = Kin { span, count: clue.course.count, quiet_before: clue.course.quiet_before };
         let patterns = patterns(&evidence.exhibits[number].words, evidence.sites[clue.system]);

@@ -3,6 +3,7 @@
 use super::clue::{Clue, Exhibit, Form, key};
 use super::sighting::{Sighting, add_new};
 use crate::base::level::Level;
+use crate::extract::meaning;
 use crate::model::fact::Place;
 use crate::model::object::{ObjectKind, ObjectName};
 use crate::model::thing::{Thing, ThingKind};
@@ -25,6 +26,7 @@ pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clu
         None if let Some(host) = host.filter(|_| is_about_its_host(&clue, &names, writer, system)) => host,
         None => system.behind_tag(writer),
     };
+    clue.sense.is_clients_fault |= is_an_applications_refusal(&clue, &exhibit, system);
     // haproxy raises an alert for each server that it takes out, and carries on.
     if backend.is_some() {
         clue.level = clue.level.min(Some(Level::Error));
@@ -70,6 +72,11 @@ pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clu
     add_new(&mut clue.keys.names, endpoints.iter().map(|called| key(&called.to_string())));
     add_own_resource(&mut clue, system);
     (clue, exhibit)
+}
+
+fn is_an_applications_refusal(clue: &Clue, exhibit: &Exhibit, system: &System) -> bool {
+    let is_application = system.program(clue.thing).is_none_or(|program| program.name == "gunicorn");
+    is_application && clue.is_plain_warning() && meaning::tells_of_a_users_slip(&exhibit.words)
 }
 
 /// systemd runs the whole host, so a known fault in which it names no unit concerns all that runs there.

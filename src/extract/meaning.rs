@@ -192,6 +192,14 @@ pub fn blames_client(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
+/// What an application warns of when a user errs. As an error, or from a part of the platform, the same words may be a fault.
+pub fn tells_of_a_users_slip(words: &str) -> bool {
+    bytes_regex!(
+        r"(?i-u)\b(?:login failed|failed login|(?:bad|wrong|incorrect) password|already (?:exists|taken|registered))\b"
+    )
+    .is_match(words.as_bytes())
+}
+
 /// What a program says when it is told to stop, finds that something is already gone, or will simply try again.
 pub fn is_passing(words: &str) -> bool {
     bytes_regex!(
