@@ -79,6 +79,8 @@ pub struct Case<'a> {
     pub system: &'a System,
     /// For each clue.
     pub harms: Vec<Harm>,
+    /// The clues that count as harm whatever they say.
+    pub asked: HashSet<usize>,
     reached: HashMap<ThingId, HashMap<ThingId, Reach>>,
     /// Each list is in the order of onsets, and those with no time come last.
     files: HashMap<Heading, Vec<usize>>,
@@ -100,7 +102,6 @@ fn may_hold(outage: &Clue) -> Option<Span> {
 }
 
 impl<'a> Case<'a> {
-    /// `asked` are clues that count as harm whatever they say.
     pub fn new(grounds: Grounds<'a>, asked: &[usize]) -> Self {
         let (clues, system) = (&grounds.evidence.clues[..], grounds.system);
         let mut harms: Vec<Harm> = clues.par_iter().map(|clue| harm::of(clue, &grounds)).collect();
@@ -138,6 +139,7 @@ impl<'a> Case<'a> {
                 .iter()
                 .map(|clue| clue.onset().filter(|_| !clue.is_stated()).unwrap_or(Micros::MAX))
                 .collect(),
+            asked: asked.iter().copied().collect(),
             hosts_under,
             grounds,
             clues,

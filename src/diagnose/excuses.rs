@@ -44,6 +44,32 @@ pub fn is_shrugged_off(clue: &Clue, grounds: &Grounds) -> bool {
     }
 }
 
+/// A program complained for a short while or a few times, lost nobody's work, and has long been silent on it.
+pub fn has_passed_unfelt(clue: &Clue, grounds: &Grounds) -> bool {
+    /// Retries, elections and roll-outs are over within this.
+    const SHORT_WHILE: Micros = 3 * MINUTE;
+    /// Back-offs grow to about this, so a longer silence is an end.
+    const LONG_SILENT: Micros = 5 * MINUTE;
+    let (sense, course) = (clue.sense, &clue.course);
+    let Some((span, end)) = course.span.zip(grounds.evidence.ends[clue.system]) else { return false };
+    let longest_pause = course.bursts.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or_default();
+    let last = course.bursts.last().map_or(span.last, |&burst| burst.max(span.last));
+    let is_over = !course.is_ongoing && !course.ends_its_log && end - last > LONG_SILENT.max(2 * longest_pause);
+    let is_slight =
+        course.count < STORM_RECORDS && (span.length() <= SHORT_WHILE || course.count < QUIET_LASTING_RECORDS);
+    let is_a_loss = sense.is_exit
+        || sense.loses_work
+        || sense.has_traceback
+        || clue.level == Some(Level::Fatal)
+        || clue.is_error() && !clue.keys.user_requests.is_empty();
+    let is_an_alarm = sense.is_grave && !(sense.tells_of_delay && clue.is_lone()) || course.held.is_some();
+    let misses_a_server = sense.is_unanswered
+        && !clue.blames.is_empty()
+        && !chores::gathers_metrics(&grounds.system[clue.thing].thing.name);
+    let was_picked = sense.is_excerpt || grounds.is_one_program();
+    clue.form == Form::Message && is_over && is_slight && !is_a_loss && !is_an_alarm && !misses_a_server && !was_picked
+}
+
 /// Nobody loses anything by it, unless that program's log was picked as the one to read.
 fn is_a_chores_miss(clue: &Clue, grounds: &Grounds) -> bool {
     let name = &grounds.system[clue.thing].thing.name;
@@ -107,10 +133,12 @@ pub fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
     let telling = if clue.sense.gives_reason { CRASH_LOOP_EXITS } else { QUIET_LASTING_RECORDS };
     let keeps_failing = clue.is_error() && clue.course.count >= telling;
     let is_lasting_outage = clue.course.is_ongoing && (clue.is_exit() || !clue.is_logged() || keeps_failing);
-    let never_got_going = keeps_failing
-        && clue.sense.gives_reason
-        && clue.course.ends_its_log
-        && grounds.system.program(clue.thing).is_some();
+    let is_stuck = clue.sense.is_grave && clue.course.held.is_some() && clue.course.ends_its_log;
+    let never_got_going = is_stuck
+        || keeps_failing
+            && clue.sense.gives_reason
+            && clue.course.ends_its_log
+            && grounds.system.program(clue.thing).is_some();
     (!clue.is_stated() && !is_lasting_outage && !never_got_going && !clue.course.moments.is_empty()).then_some(())?;
     let system = grounds.system;
     let is_complaint = !clue.sense.gives_reason && (!clue.is_exit() || misses_another(clue)) && !clue.sense.is_grave;
@@ -144,12 +172,19 @@ fn excuses(phase: Phase, clue: &Clue, grounds: &Grounds) -> bool {
     let is_crash = clue.is_exit() && !gave_up_on_another
         || clue.sense.is_grave && !is_member
         || clue.level == Some(Level::Fatal) && clue.sense.gives_reason;
+    let keeps_being_restarted = clue.rule.is_some()
+        && clue.sense.gives_reason
+        && clue.course.is_ongoing
+        && clue.course.count >= CRASH_LOOP_EXITS;
     match phase {
         Phase::Restart | Phase::Teardown => {
-            !is_users_loss && !is_crash && !matches!(clue.form, Form::Unfinished(_)) && !clue.sense.is_last_word
+            !is_users_loss
+                && !is_crash
+                && !keeps_being_restarted
+                && !matches!(clue.form, Form::Unfinished(_))
+                && !clue.sense.is_last_word
         }
         Phase::Install if grounds.system[clue.thing].thing.kind == ThingKind::Pod => true,
-        Phase::Boot if clue.sense.is_grave && clue.course.held.is_some() && clue.course.ends_its_log => false,
         _ => !(is_crash_loop(clue) || clue.is_error() && clue.sense.gives_reason && clue.course.count >= STORM_RECORDS),
     }
 }

@@ -196,7 +196,9 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
             FAILURE
         }
         () if grounds.is_one_program() && is_all_it_says(clue, grounds) => FAILURE,
-        () if sets_in_by_bursts(clue, grounds) || keeps_failing_users_work(clue) => return FAILURE,
+        () if is_known_and_goes_on(clue) || sets_in_by_bursts(clue, grounds) || keeps_failing_users_work(clue) => {
+            return FAILURE;
+        }
         () if is_lasting_complaint(clue) || sense.gives_reason && clue.level == Some(Level::Warn) && is_surge(clue) => {
             return FAILURE;
         }
@@ -276,6 +278,12 @@ fn sets_in_by_bursts(clue: &Clue, grounds: &Grounds) -> bool {
         || clue.level >= Some(Level::Warn) && course.count >= QUIET_LASTING_RECORDS;
     let is_telling = sense.gives_reason && !is_strangers(clue, grounds) || sense.complains && is_loud && goes_on;
     is_telling && course.bursts.len() >= BURSTS && course.quiet_before > 2 * longest_pause
+}
+
+/// A warning that a rule knows for a fault is new, and has not stopped.
+fn is_known_and_goes_on(clue: &Clue) -> bool {
+    let is_known_fault = clue.rule.is_some() && clue.sense.gives_reason && clue.level == Some(Level::Warn);
+    is_known_fault && clue.course.is_ongoing && clue.course.count >= LASTING_RECORDS && length(clue) >= 2 * LASTING
 }
 
 /// A worker that was handed users' requests fails one after another for one reason, at whatever level it says so.

@@ -229,8 +229,7 @@ impl Case<'_> {
             .collect();
         self.rank(&mut all);
         let deeper: Vec<Hypothesis> = all.iter().take(DEEPENED).flat_map(|upper| self.beneath(upper)).collect();
-        // A refusal comes at once, and makes nobody wait.
-        let is_wait = matches!(self.clues[wave[0]].form, Form::Answer(504) | Form::SlowAnswers);
+        let is_wait = self.clues[wave[0]].form.is_wait();
         all.extend(deeper.into_iter().filter(|lower| !is_wait || !self.clues[lower.cause].sense.is_clients_fault));
         self.rank(&mut all);
         let mut known = all.first().map_or(Vec::new(), |best| self.known_causes_beside(best.cause));

@@ -90,7 +90,9 @@ fn put_earlier_faults_first(case: &Case, incidents: &mut [Incident]) {
         let hit_it = earlier.harms.iter().any(|&harm| case.clues[harm].thing == case.clues[later.cause()].thing);
         let [first, second] = [earlier, later].map(|incident| &case.clues[incident.cause()]);
         let says_more = match (earlier.confidence, later.confidence) {
-            (Confidence::Unknown, Confidence::Unknown) => second.sense.is_symptom && !first.sense.is_symptom,
+            (Confidence::Unknown, Confidence::Unknown) => {
+                second.sense.is_symptom && first.is_logged() && !first.sense.is_symptom && !first.is_exit() && !hit_it
+            }
             (Confidence::Unknown, _) => false,
             (_, Confidence::Unknown) => true,
             (_, Confidence::Likely) => {

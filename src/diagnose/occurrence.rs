@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::case::Case;
-use super::{Alternative, Confidence, Hypothesis, Link, Tie, harm};
+use super::{Alternative, Confidence, Hypothesis, Link, Tie, excuses, harm};
 use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::{Form, key};
 use crate::evidence::cluster::Trouble;
@@ -68,11 +68,33 @@ impl Occurrence {
         let is_soon_over = |number: usize| {
             let clue = &case.clues[number];
             let is_users_loss = clue.form.is_answer() || !clue.keys.user_requests.is_empty();
-            let in_time = clue.course.span.zip(cause.onset()).is_some_and(|(own, began)| own.last - began <= LINGERING);
+            let in_time = clue
+                .course
+                .held
+                .or(clue.course.span)
+                .zip(cause.onset())
+                .is_some_and(|(own, began)| own.last - began <= LINGERING);
             in_time && !clue.course.is_ongoing && !is_users_loss
         };
         let matters = |&number: &usize| number == self.cause() || case.harms[number].counted() >= harm::FAILURE;
-        cause.sense.settles && self.clues().filter(matters).all(is_soon_over)
+        (cause.sense.settles || case.clues[self.seed].sense.settles) && self.clues().filter(matters).all(is_soon_over)
+    }
+
+    fn has_passed_unfelt(&self, case: &Case) -> bool {
+        let matters = |&number: &usize| case.harms[number].counted() >= harm::FAILURE;
+        let has_passed = |number: usize| {
+            !case.asked.contains(&number) && excuses::has_passed_unfelt(&case.clues[number], &case.grounds)
+        };
+        let cause = &case.clues[self.cause()];
+        let gives_up = |link: &Link| {
+            let effect = &case.clues[link.effect];
+            link.tie == Some(Tie::Quote)
+                && effect.level > cause.level
+                && effect.onset() >= cause.course.span.map(|span| span.last)
+        };
+        !self.links.iter().any(gives_up)
+            && !matches!(cause.form, Form::Outage(how) if how.is_failure())
+            && self.clues().filter(matters).all(has_passed)
     }
 
     pub fn verdict(&self, case: &Case) -> Verdict {
@@ -80,7 +102,7 @@ impl Occurrence {
         match harm.phase {
             Some(phase) => Verdict::Expected(phase),
             None if self.has_settled(case) => Verdict::Expected(Phase::Install),
-            None if harm.points >= harm::FAILURE => Verdict::Failure,
+            None if harm.points >= harm::FAILURE && !self.has_passed_unfelt(case) => Verdict::Failure,
             None => Verdict::Minor,
         }
     }

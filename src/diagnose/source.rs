@@ -188,9 +188,12 @@ impl Case<'_> {
         let (said, told, ties) = (&self.clues[fault], &self.clues[sign], self.ties(fault, sign));
         let is_new = !said.course.is_steady && !said.course.is_stray && self.harms[fault].phase.is_none();
         let came_first = self.lag(fault, sign).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
-        let is_behind_it =
-            ties.has(Tie::Rule) && [Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
-        let is_its_reason = said.sense.gives_reason && told.sense.is_symptom && !had_blown_over(said, told);
+        let is_behind_it = ties.has(Tie::Rule)
+            && [Tie::Process, Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
+        let is_its_reason = (said.sense.gives_reason || said.sense.is_grave)
+            && said.rule != told.rule
+            && told.sense.is_symptom
+            && !had_blown_over(said, told);
         is_its_reason && is_behind_it && is_new && came_first
     }
 

@@ -10,6 +10,7 @@ use crate::base::level::Level;
 use crate::evidence::clue::Form;
 use crate::evidence::cluster::Trouble;
 use crate::history::phases::Phase;
+use crate::model::change::How;
 use crate::system::ThingId;
 
 impl Case<'_> {
@@ -71,6 +72,7 @@ impl Case<'_> {
         // Any program logs something just before any harm.
         let is_routine = (clue.is_routine()
             || clue.sense.removes
+            || clue.form == Form::Change(How::Deleted)
             || self.is_an_everyday_warning(suspect, wave[0])
             || self.is_start_up_chatter(suspect)
             || self.is_idle_remark(suspect, wave[0]))
@@ -90,7 +92,7 @@ impl Case<'_> {
         let is_mere_refusal = clue.sense.is_clients_fault && self.harms[suspect].points < FAILURE;
         let was_refused = |harm: &usize| singles_it_out(harm) || self.ties(suspect, *harm).is_at_least(Tie::Quote);
         wave.iter().any(reaches)
-            && (!is_mere_refusal || wave.iter().any(was_refused))
+            && (!is_mere_refusal || wave.iter().any(was_refused) && !self.clues[wave[0]].form.is_wait())
             && !is_anothers_client(wave[0])
             && (!is_routine || wave.iter().any(singles_it_out))
             && (!is_strangers_exit || wave.iter().any(is_missed))

@@ -34,6 +34,11 @@ impl Form {
     pub fn is_answer(self) -> bool {
         matches!(self, Self::Answer(_) | Self::SlowAnswers)
     }
+
+    /// Clients were made to wait, which no refusal does.
+    pub fn is_wait(self) -> bool {
+        matches!(self, Self::Answer(504) | Self::SlowAnswers)
+    }
 }
 
 /// How it ran.

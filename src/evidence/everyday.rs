@@ -1,9 +1,10 @@
-//! Which warnings come all day, though each alone looks new? Users' slips are spread over hosts, and differ in a name.
+//! Which complaints come all day, though each alone looks new? They are spread over hosts, or differ in a name.
 
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Evidence;
+use super::clue::{Clue, Form};
 use crate::base::stamp::{Micros, SECOND, Span};
 
 /// With fewer words, one that differs makes another message. With more, it is a dump.
@@ -17,7 +18,7 @@ const START_UP: Micros = 20 * SECOND;
 const SURGE_RECORDS: u64 = 10;
 const SURGE_FACTOR: Micros = 2;
 
-/// The warnings that are equal but for one word.
+/// The messages that are equal but for one word.
 #[derive(Clone, Copy)]
 struct Kin {
     span: Span,
@@ -49,7 +50,7 @@ impl Kin {
 pub fn mark(evidence: &mut Evidence) {
     let mut members = Vec::new();
     let mut all: HashMap<u64, Kin> = HashMap::default();
-    for (number, clue) in evidence.clues.iter().enumerate().filter(|(_, clue)| clue.is_plain_warning()) {
+    for (number, clue) in evidence.clues.iter().enumerate().filter(|(_, clue)| is_plain(clue)) {
         let Some(span) = clue.course.span else { continue };
         let own = Kin { span, count: clue.course.count, quiet_before: clue.course.quiet_before };
         let patterns = patterns(&evidence.exhibits[number].words, evidence.sites[clue.system]);
@@ -60,6 +61,14 @@ pub fn mark(evidence: &mut Evidence) {
         let is_one_of = |kin: Kin| kin.count > own.count && kin.came_all_along() && !own.stands_out_of(kin);
         evidence.clues[number].course.is_stray |= patterns.iter().any(|key| is_one_of(all[key]));
     }
+}
+
+fn is_plain(clue: &Clue) -> bool {
+    clue.form == Form::Message
+        && clue.rule.is_none()
+        && !clue.sense.has_traceback
+        && !clue.sense.is_symptom
+        && !clue.sense.is_exit
 }
 
 /// For each word, the hash of all the others. Words with a digit count as equal.

@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::limits::SHUT_ROUTES;
 use crate::base::stamp::{MINUTE, Micros, Span};
 use crate::digest::histogram::Histogram;
-use crate::digest::{Lane, OddRoute};
+use crate::digest::{Digest, Lane, OddRoute};
 use crate::format::Record;
 use crate::query::{Filter, Placed, RecordRef};
 use crate::store::summary::Oddity;
@@ -31,26 +31,37 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans) -> Result<Vec<Sighting>
     let Sources { catalog, digest, neighbourhood, .. } = sources;
     let lasting = |(route, times): (&OddRoute, &'_ Histogram)| {
         let lane = &digest.lanes[route.lane as usize];
-        let last = *episodes::of(times, watch.of(catalog, lane, 0)?).last()?;
+        let pods = with_fellow_pods(lane, digest);
+        let watched = pods.iter().filter_map(|pod| watch.of(catalog, pod, 0)).reduce(Span::union)?;
+        let last = *episodes::of(times, watched).last()?;
         let has_set_in = last.is_ongoing && !last.is_background && last.span.overlaps(neighbourhood);
-        (has_set_in && is_a_run(&last)).then(|| (lane, last.course(times, &lane.activity, Some(last.span.first))))
+        (has_set_in && is_a_run(&last)).then(|| (pods, last.course(times, &lane.activity, Some(last.span.first))))
     };
     let misses = digest.odd_routes.iter().filter(|(route, _)| route.oddity == Oddity::Missed);
-    let mut runs: Vec<(&Lane, Course)> = misses.filter_map(lasting).collect();
+    let mut runs: Vec<(Vec<&Lane>, Course)> = misses.filter_map(lasting).collect();
     runs.sort_by_key(|(_, course)| std::cmp::Reverse(course.count));
     SHUT_ROUTES.cut(&mut runs, &catalog.notices);
-    runs.into_par_iter().filter_map(|(lane, course)| confirm(sources, lane, course).transpose()).collect()
+    runs.into_par_iter().filter_map(|(lanes, course)| confirm(sources, &lanes, course).transpose()).collect()
+}
+
+/// A proxy's pod may have been replaced by one that has never served the route.
+fn with_fellow_pods<'d>(lane: &'d Lane, digest: &'d Digest) -> Vec<&'d Lane> {
+    let container = |lane: &'d Lane| Some((lane.name.pod.as_deref()?.split_once('/')?.0, &lane.name.service));
+    match container(lane) {
+        Some(own) => digest.lanes.iter().filter(|other| container(other) == Some(own)).collect(),
+        None => vec![lane],
+    }
 }
 
 fn is_a_run(episode: &Episode) -> bool {
     episode.count >= FEWEST_MISSES as u64 && episode.span.length() >= SHORTEST_RUN
 }
 
-fn confirm(sources: Sources, lane: &Lane, course: Course) -> Result<Option<Sighting>> {
+fn confirm(sources: Sources, lanes: &[&Lane], course: Course) -> Result<Option<Sighting>> {
     let (catalog, Some(span)) = (sources.catalog, course.span) else { return Ok(None) };
     let filter = Filter::default().within(Span::at(span.first).widened(COMPARED, COMPARED));
     let mut blocks = catalog.blocks(&filter);
-    blocks.retain(|at| lane.sources.contains(&at.source));
+    blocks.retain(|at| lanes.iter().any(|lane| lane.sources.contains(&at.source)));
     let answer = |record: &Record, placed: Placed| {
         let request = record.head.http.filter(|request| request.is_missed() || request.status < Some(400))?;
         Some((route(record)?, placed.at, request.is_missed()))

@@ -13,7 +13,7 @@ use crate::format::Record;
 use crate::query::{Catalog, Filter, Placed};
 
 /// Fewer refusals, or a shorter run of them, are one client's slip.
-const FEWEST_REFUSALS: u64 = 6;
+const FEWEST_REFUSALS: u64 = 4;
 const SHORTEST_RUN: Micros = 20 * SECOND;
 /// The time in which so many of them come is compared before and after their onset, within these bounds.
 const COMPARED_REFUSALS: Micros = 24;

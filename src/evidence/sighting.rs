@@ -81,6 +81,7 @@ impl<'a> Reader<'a> {
         // A line that says only that something failed may come with a traceback that says what.
         let has_more_to_say = |rule: &&Rule| rule.symptom && meaning::is_bug(&words) && !rule.matches(&words);
         let (linked, rule) = (rule, rule.filter(|rule| !has_more_to_say(rule)));
+        let answered_why = reason_in_answer(record);
         let exited = exited(record, said, &self.rules.programs);
         let sense = Sense {
             is_exit: exited.is_some() || is_failed_hook(record) || loses_its_lease(record),
@@ -90,7 +91,11 @@ impl<'a> Reader<'a> {
                 || !rule.is_some_and(|rule| rule.grave) && self.is_clients_fault(event, said),
                 |status| status < 500,
             ),
-            ..if status.is_some() { Sense::default() } else { sense_of(record, said, &words, rule) }
+            ..if status.is_some() {
+                Sense { gives_reason: answered_why.is_some(), ..Sense::default() }
+            } else {
+                sense_of(record, said, &words, rule)
+            }
         };
         course.noticed_late = rule.map_or(0, |rule| Micros::from(rule.delay) * SECOND);
         shift_to_its_answer(record, &mut course);
@@ -133,7 +138,8 @@ impl<'a> Reader<'a> {
             words: redact::secrets(&words).into_owned(),
             headline: rule
                 .filter(|rule| !rule.harmless)
-                .map(|rule| redact::secrets(&headline(rule, &record.message())).into_owned()),
+                .map(|rule| redact::secrets(&headline(rule, &record.message())).into_owned())
+                .or(answered_why),
             called: endpoints
                 .iter()
                 .find(|called| called.port.is_some())
@@ -246,6 +252,13 @@ fn headline(rule: &Rule, message: &str) -> String {
     let masked = rule.wraps.then(|| redact::secrets(message));
     let error = masked.as_deref().and_then(|masked| rule.wrapped(masked));
     error.map_or(headline.clone(), |error| format!("{headline}: {}", reason(error)))
+}
+
+/// An audit log keeps the message with which a server failed a request.
+fn reason_in_answer(record: &Record) -> Option<String> {
+    record.head.http.and_then(|request| request.status).filter(|&status| status >= 500)?;
+    let message = redact::secrets(&text::decode(record.head.cause)).into_owned();
+    meaning::gives_reason(&message).then(|| reason(&message))
 }
 
 /// The module of an exception says whose client raised it.

@@ -23,8 +23,15 @@ pub fn called(text: &str) -> impl Iterator<Item = Endpoint> {
         let is_manual = found.name("url_port").is_none()
             && regex!(r"(?i-u)(?:at:|see|visit|try|refer to|information:?) $").is_match(end_of(before));
         let is_device = host.as_str().bytes().all(|byte| byte.is_ascii_digit());
-        let is_no_address =
-            is_manual || is_device || found.name("name").is_some() && is_look_alike(host.as_str(), before, after);
+        // Go writes `lookup NAME on SERVER` or `lookup NAME: ERROR`.
+        let is_prose = whole.as_str().starts_with("lookup ")
+            && after.starts_with(' ')
+            && !after.starts_with(" on ")
+            && !host.as_str().contains('.');
+        let is_no_address = is_manual
+            || is_prose
+            || is_device
+            || found.name("name").is_some() && is_look_alike(host.as_str(), before, after);
         let port = first(&["its_port", "url_port", "port", "name_port"]).and_then(|port| port.as_str().parse().ok());
         let is_unreached = before.ends_with("reply from ");
         (!is_no_address && (!is_callers || is_unreached))

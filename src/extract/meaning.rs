@@ -10,7 +10,7 @@ pub fn gives_reason(words: &str) -> bool {
           no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | (?-i:READONLY) | file\ too\ large
         | out\ of\ (?:memory|disk|space|shared) | \bOOM | cannot\ allocate | too\ many | too\ (?:slow|small|low|old) | exhausted | quota\ ?exceed | (?:over|exceed\w*)\ ?(?:\w+\ ){0,2}quota
         | (?:limit|max\w*)\ (?:\(\d+\)\ )?(?:(?:[^r\W]|r[^e]|re[^t])\w*\ )?(?:reached|exceeded) | (?:exceed(?:s|ed)|reached)\ (?:the\ |its\ )?(?:\w+\ )?(?:max_|maximum|limit)
-        | space\ exceeded | insufficient | (?:not|have)\ enough | are\ not\ enough | are\ reserved | no\ (?:more|remaining)\ | no\ (?:\w+\ )?(?:[^s\W]\w*|s[^e]\w*)\ available\b
+        | space\ exceeded | range\ is\ full | insufficient | (?:not|have)\ enough | are\ not\ enough | are\ reserved | no\ (?:more|remaining)\ | no\ (?:\w+\ )?(?:[^s\W]\w*|s[^e]\w*)\ available\b
         | denied | not\ (?:permitted|allowed|authorized) | forbidden | authentication\ (?:failed|required) | NOAUTH | WRONGPASS | login\ (?:was\ )?refused
         | (?:is|are)\ required | invalid\ character | invalid\ \w+\ config | (?:invalid|wrong|incorrect|bad)\ (?:auth\b|challenge|signature|password|credentials|key|name|config|value|option|argument|literal|parameter|number|port)
         | \bexpired\b | not\ (?:yet\ valid|valid\ yet) | unknown\ (?:authority|ca) | verif(?:y|ication)\ failed | bad\ certificate
@@ -24,7 +24,7 @@ pub fn gives_reason(words: &str) -> bool {
         | \bno\ [\w\ ]{3,24}\ (?:matching|was\ found) | \bno\ (?:\w+\ )?(?:key|certificate|credentials)\ found | \bno\ available\ (?:[^s\W]|s[^e]) | loop\ .{0,60}detected
         | no\ such\ file | (?:service|user|project|table|column|key|domain|host)\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|sealed|locked) | (?:user|account|project|domain|service|trust\w*)\ (?:[!-~]+\ )?is\ disabled
         | (?:password|request|key|token|certificate|signature)\ (?:was\ )?rejected | rejected\ by\ policy | bad\ (?:ownership|permissions) | not\ equal
-        | unable\ to\ find\ a | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
+        | unable\ to\ (?:find\ a|locate\ ) | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
         | identical\ values | already\ (?:exists|issued|allocated|assigned|registered) | rate[\ -]?limit | \bno\ [\w.]+\ entry | not\ get\ lock"
     )
     .is_match(words.as_bytes())
@@ -48,7 +48,7 @@ fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | does\ not\ exist[!-~\ ]{0,120}[.,;]\ creating"
+        | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | no\ more\ errors | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
     )
     .replace_all(words, "")
 }
@@ -146,8 +146,9 @@ pub fn complains(words: &str) -> bool {
         r"(?xi-u) \b(?:errors?:|error\ |fail(?:ed|ure|ing|s)|fatal|panic|cannot|can't|unable|could\ not|couldn't|invalid|missing|no\ such|not\ found
         | not\ (?:present|up\ to\ date|ready|running|known|valid)|unmatched|unexpected|conflict\w*|duplicate|lost|unhealthy|denying|ignoring|giving\ up | refus\w+|reject\w*|must|required|exception|unschedulable|not\ using|with?hold\w*|dropp\w+|abort\w*|killed|stuck)\b | (?-i:[a-z]Failed\b) | _REJECT | _DROP | ^E:\ "
     );
-    let counts_none =
-        bytes_regex!(r"(?i-u)\b0 (?:fail|err)|(?:fail\w*|errors?)[=:] ?(?:0|false|null|<nil>|none)\b|^\s*-|^no ");
+    let counts_none = bytes_regex!(
+        r"(?i-u)\b0 (?:fail|err)|(?:fail\w*|errors?)[=:] ?(?:0|false|null|<nil>|none)\b|^\s*-|^no |no more errors|not found, creating"
+    );
     (complaint.is_match(words.as_bytes()) && !counts_none.is_match(words.as_bytes()))
         || gives_reason(words)
         || is_unanswered(words)

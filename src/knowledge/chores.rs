@@ -12,8 +12,7 @@ pub fn calls_its_maker(program: &str) -> bool {
     regex!(r"^(?:snapd|fwupd|(?:50-)?motd-news|apt-(?:daily|news)|esm-cache|ubuntu[-_](?:advantage|pro)|canonical-livepatch|pollinate|packagekit|dnf-makecache|rhsmcertd|insights-client)\b").is_match(program)
 }
 
-/// They gather figures about a host, and miss a sensor or a tool on most.
+/// They gather figures, and miss a sensor or a tool on most hosts.
 pub fn gathers_metrics(program: &str) -> bool {
-    regex!(r"^(?:telegraf|collectd|(?:prometheus-)?node[-_]exporter|metricbeat|netdata|pm(?:cd|logger|ie))\b")
-        .is_match(program)
+    regex!(r"^(?:telegraf|collectd|[\w-]+[-_]exporter|metricbeat|netdata|pm(?:cd|logger|ie))\b").is_match(program)
 }

@@ -8,7 +8,7 @@ use crate::evidence::clue::{Clue, Exhibit, Form};
 use crate::evidence::cluster::Trouble;
 use crate::extract::reason::{QUOTED_CHARACTERS, reason};
 use crate::extract::{meaning, things};
-use crate::model::thing::ThingKind;
+use crate::model::thing::{Thing, ThingKind};
 use crate::system::{Sureness, System, ThingId};
 
 /// A unit that fails so often in a row is not just being restarted.
@@ -42,7 +42,8 @@ pub fn of(inquiry: &Inquiry, cause: usize, others: &[usize], alike: usize) -> St
         Form::Unfinished(operation) => format!("{} never finished its {}", exhibit.mentions[0], operation.noun()),
         Form::Silence => format!("{own} fell silent"),
         Form::Answer(status) => {
-            format!("{} answers with HTTP {status}", name(system, diagnose::at_fault(clue, system)[0]))
+            let why = exhibit.headline.as_deref().filter(|_| clue.sense.gives_reason).unwrap_or_default();
+            format!("{} answers with HTTP {status}: {why}", name(system, diagnose::at_fault(clue, system)[0]))
         }
         Form::SlowAnswers => {
             let server = name(system, diagnose::at_fault(clue, system)[0]);
@@ -153,11 +154,15 @@ fn particular(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         |name: &str| exhibit.headline.iter().map(String::as_str).chain([own]).all(|told| !told.contains(name));
     let is_of_a_file = clue.sense.was_denied || clue.sense.meets_bad_storage;
     let path = things::first_path(&exhibit.words).filter(|_| is_of_a_file).map(|path| (path, path.to_owned()));
-    let is_tied = |&&other: &&usize| {
-        inquiry.evidence.clues[other].thing == clue.thing || clue.rule == inquiry.evidence.clues[other].rule
+    let is_vague = !clue.sense.names_the_part && !clue.sense.is_grave && clue.keys.user_requests.len() <= 1;
+    let named_by = |&other: &usize| {
+        let effect = &inquiry.evidence.clues[other];
+        let is_its_object = move |thing: &&Thing| {
+            effect.thing == clue.thing || effect.rule == clue.rule && thing.kind == ThingKind::Node
+        };
+        inquiry.evidence.exhibits[other].mentions.iter().filter(is_its_object)
     };
-    let hit = others.iter().filter(is_tied).filter(|_| !clue.sense.names_the_part && !clue.sense.is_grave);
-    let mut named = exhibit.mentions.iter().chain(hit.flat_map(|&other| &inquiry.evidence.exhibits[other].mentions));
+    let mut named = exhibit.mentions.iter().chain(others.iter().filter(|_| is_vague).flat_map(named_by));
     let thing =
         named.find(|thing| thing.kind != ThingKind::Resource).map(|thing| (thing.short_name(), thing.to_string()));
     path.or(thing).filter(|(name, _)| is_untold(name)).map(|(_, told)| told)

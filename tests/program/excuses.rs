@@ -178,8 +178,8 @@ fn three_wrong_passwords_are_a_slip_and_a_login_that_stays_refused_is_a_failure(
     let goes_on = || from(0, "postgres[8]", "LOG:  checkpoint complete");
     assert_eq!(titles(goes_on().chain(refused().take(3))), [""; 0]);
     says(&titles(goes_on().chain(refused()))[0], "shop");
-    let pull = "E0608 11:00:00.000000 7 a.go:1] Failed to pull image \"a/b:1\": unauthorized: authentication required";
-    says(&titles(from(0, "kubelet[7]", "synced").chain(from(3600, "kubelet[7]", pull).take(2)))[0], "image");
+    let pull = "E0608 11:59:10.000000 7 a.go:1] Failed to pull image \"a/b:1\": unauthorized: authentication required";
+    says(&titles(from(0, "kubelet[7]", "synced").chain(from(7150, "kubelet[7]", pull).take(2)))[0], "image");
 }
 
 #[test]
@@ -225,4 +225,89 @@ fn a_deadlock_that_is_retried_in_a_request_that_succeeds_is_no_failure() {
         desk.column(&["incidents", "b"], "title").len()
     };
     assert_eq!([failures(204), failures(500)], [0, 1]);
+}
+
+#[test]
+fn a_proxy_misses_a_node_as_planned_while_that_is_in_standby() {
+    let away = [
+        (3608, "haproxy[6]", "Server api/oak is DOWN, reason: Layer4 connection problem"),
+        (4100, "haproxy[6]", "Server api/oak is UP, reason: Layer7 check passed, code: 200, check duration: 2ms."),
+    ];
+    let after = |command| titles(away.into_iter().chain([(3600, "sudo", command)])).len();
+    assert_eq!(after("ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/sbin/pcs node standby oak"), 0);
+    assert_eq!(after("ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/sbin/pcs node standby ash"), 1);
+}
+
+/// A line of a user's request, whose ID ends in `request`.
+fn in_request(time: &str, level: &str, request: u32, said: &str) -> String {
+    let (user, project) = ("1".repeat(32), "2".repeat(32));
+    let context =
+        format!("[None req-4255cdfb-c85c-4d1c-aa12-a692d478{request:04} {user} {project} - - default default]");
+    format!("2024-06-08 {time}.000 7 {level} app.api {context} {said}\n")
+}
+
+fn failures_in(file: &str, lines: impl Fn(u32, &str) -> String) -> usize {
+    let minute = |minute: u32| {
+        let time = format!("10:{minute:02}:00");
+        in_request(&time, "INFO", 9000 + minute, "done") + &lines(minute, &time)
+    };
+    Desk::new().file(file, (0..60).map(minute).collect::<String>()).rows(&["incidents", "b"]).len()
+}
+
+#[test]
+fn a_lone_error_is_the_clients_where_its_request_was_refused_for_its_content() {
+    let failures = |status: u16| {
+        let answer =
+            format!("192.0.2.7 - - [08/Jun/2024 10:30:00] \"PUT /v2/images/a/file HTTP/1.1\" {status} 412 2.1");
+        let upload = |time: &str| {
+            in_request(time, "ERROR", 1, "Image format qcow2 does not match the declared format")
+                + &in_request(time, "INFO", 1, &answer).replace("app.api", "eventlet.wsgi.server")
+        };
+        failures_in("b/var/log/glance/api.log", |minute, time| if minute == 30 { upload(time) } else { String::new() })
+    };
+    assert_eq!([failures(415), failures(403)], [0, 1]);
+}
+
+#[test]
+fn a_reason_at_info_is_a_failure_where_it_stops_one_request_after_another() {
+    let failures = |request: fn(u32) -> u32| {
+        let refusal = |minute: u32, time: &str| {
+            let line = in_request(time, "INFO", request(minute), "signal failed: Request limit exceeded");
+            if minute >= 40 && minute % 3 == 0 { line } else { String::new() }
+        };
+        failures_in("b/var/log/heat/heat-engine.log", refusal)
+    };
+    assert_eq!([failures(|minute| minute), failures(|_| 1)], [1, 0]);
+}
+
+fn complaints(seconds: std::ops::Range<u32>, said: &'static str) -> impl Iterator<Item = crate::quiet_host::Line> {
+    seconds.step_by(10).map(move |second| (second, "till[9]", said)).chain(from(0, "till[9]", "INFO served"))
+}
+
+#[test]
+fn a_complaint_that_passed_soon_and_cost_nothing_is_minor() {
+    let said = "ERROR cannot renew the lease: not enough voting members";
+    assert_eq!(titles(complaints(3600..3660, said)), [""; 0]);
+    assert_eq!(titles(complaints(3600..4200, said)).len(), 1);
+    assert_eq!(titles(complaints(7000..7060, said)).len(), 1);
+    assert_eq!(titles(complaints(3600..3660, "ERROR dial tcp 192.0.2.9:5432: connection refused")).len(), 1);
+}
+
+#[test]
+fn retries_that_end_in_an_error_have_not_passed() {
+    let retries = || complaints(3600..3700, "WARNING cannot start the job: there is no available device for it");
+    let end = (3710, "till[9]", "ERROR giving up on the job: there is no available device for it");
+    assert_eq!([titles(retries()).len(), titles(retries().chain([end])).len()], [0, 1]);
+}
+
+#[test]
+fn an_osd_that_marks_itself_down_was_stopped_in_order() {
+    let how = |said: &str| {
+        let line =
+            |time: &str, said: &str| format!("2024-06-08T{time}.000000+0000 mon.a (mon.0) 1 : cluster [INF] {said}\n");
+        let log = line("10:00:00", said) + &line("10:00:24", "osd.6 [v2:192.0.2.9:6800/1] boot");
+        Desk::new().file("b/var/log/ceph/ceph.log", log).column(&["history", "b"], "how")
+    };
+    assert_eq!(how("osd.6 marked itself down and dead"), ["stopped"]);
+    assert_eq!(how("osd.6 failed (root=default,host=stor-2) (2 reporters)"), ["unreachable"]);
 }

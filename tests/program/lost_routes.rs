@@ -30,3 +30,18 @@ fn misses_beside_successes_on_pages_that_never_worked_or_that_have_ended_are_non
     assert_eq!(titles(|_| ("/wp-login.php".to_owned(), 404)), [""; 0]);
     assert_eq!(titles(|second| ("/cart".to_owned(), if second < 2100 { 404 } else { 200 })), [""; 0]);
 }
+
+#[test]
+fn a_route_is_lost_too_where_the_proxys_pod_was_replaced_at_that_moment() {
+    let log = |seconds: std::ops::Range<u32>, status: u16| -> String {
+        let line = |second: u32| {
+            let (time, request) = (format!("10:{:02}:{:02}", second / 60, second % 60), "\"GET /cart HTTP/1.1\"");
+            format!("2024-06-08T{time}Z stdout F 192.0.2.7 - - [08/Jun/2024:{time} +0000] {request} {status} 512\n")
+        };
+        seconds.step_by(10).map(line).collect()
+    };
+    let desk = Desk::new();
+    desk.file("b/var/log/pods/edge_gate-7b9d6c58f-4hx9t_1/proxy/0.log", log(0..1800, 200));
+    desk.file("b/var/log/pods/edge_gate-56d95fd5c-w2zrk_2/proxy/0.log", log(1800..2400, 404));
+    assert_eq!(desk.column(&["incidents", "b"], "title"), ["pod edge/gate-56d95fd5c-w2zrk answers with HTTP 404"]);
+}

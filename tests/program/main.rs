@@ -26,6 +26,7 @@ mod lost_routes;
 mod quiet_host;
 mod released;
 mod removals;
+mod rivals;
 mod rules;
 mod secrets;
 mod sequels;

@@ -59,3 +59,35 @@ fn where_no_line_says_why_an_earlier_command_on_that_host_is_offered() {
     let alternatives = desk.rows(&["incidents", "b"])[0]["alternatives"].to_string();
     assert!(alternatives.contains("ip_forward") && !alternatives.contains("motd"), "{alternatives}");
 }
+
+#[test]
+fn a_charms_complaint_joins_the_fault_of_the_program_that_it_runs() {
+    let failures = |application: &str| {
+        let desk =
+            host(from(3000, "vault[9]", "ERROR core: cannot write /var/lib/vault/a: no space left on device"), 0..0);
+        let line = |second: u32| {
+            let (time, said) =
+                (format!("{}:{:02}:00", 10 + second / 3600, second / 60 % 60), "the status check gave up");
+            let level = if second < 3600 { "INFO" } else { "ERROR" };
+            format!(
+                "2024-06-08 {time} {level} unit.{application}/0.juju-log server.go:316 {}\n",
+                if second < 3600 { "ran" } else { said }
+            )
+        };
+        desk.file(
+            &format!("b/var/log/juju/unit-{application}-0.log"),
+            (0..7200).step_by(60).map(line).collect::<String>(),
+        );
+        desk.file("b/hostname", "elm\n").rows(&["incidents", "b"]).len()
+    };
+    assert_eq!([failures("vault"), failures("grafana")], [1, 2]);
+}
+
+#[test]
+fn a_chores_grumble_beside_a_failure_is_no_step_of_its_chain_and_no_incident_of_that_cause() {
+    let grumbles = [600, 1900, 3004, 5200].map(|second| (second, "tidy[8]", "ERROR the index is stale"));
+    let desk = host(from(3000, "till[9]", "ERROR accept: too many open files").chain(grumbles), 0..0);
+    let all = desk.rows(&["incidents", "--all", "b"]);
+    let of_the_fault: Vec<_> = all.iter().filter(|row| text(&row["cause"]["text"]).contains("open files")).collect();
+    assert!(of_the_fault.len() == 1 && !of_the_fault[0]["chain"].to_string().contains("stale"), "{all:?}");
+}

@@ -224,7 +224,8 @@ impl Programs {
 
     /// The program behind a service or unit: `mariadbd` is MySQL, and `nova-api` is Nova. The longest name counts.
     pub fn of(&self, service: &str) -> Option<&Program> {
-        let own = name(service);
+        // An exporter is named after the program whose figures it gathers.
+        let own = Some(name(service)).filter(|own| !own.ends_with("exporter"))?;
         let fit =
             |program: &Program| program.names.iter().filter(|start| own.starts_with(*start)).map(String::len).max();
         self.table

@@ -1,0 +1,129 @@
+//! Which line leads an incident, and which are offered beside it.
+
+use crate::quiet_host::{Line, from, host, titles};
+use crate::support::*;
+
+fn leading(lines: impl IntoIterator<Item = Line>) -> serde_json::Value {
+    host(lines, 0..0).rows(&["incidents", "b"]).into_iter().find(|row| row["rank"] == 1).unwrap()
+}
+
+fn missed_database() -> impl Iterator<Item = Line> {
+    from(3600, "till[9]", "ERROR dial tcp 192.0.2.9:5432: i/o timeout")
+}
+
+#[test]
+fn a_users_slip_just_before_a_failure_is_neither_its_cause_nor_a_rival() {
+    for slip in ["WARNING login failed for ana: bad password", "WARNING order A71 already exists"] {
+        let incident = leading(missed_database().chain([(3599, "till[9]", slip)]));
+        says(&text(&incident["cause"]["text"]), "i/o timeout");
+        assert_eq!(incident["alternatives"], serde_json::json!([]));
+    }
+}
+
+#[test]
+fn a_warning_that_differs_by_a_name_from_those_that_come_all_day_is_no_cause() {
+    let coupons = [
+        "WARNING the coupon of ana has expired",
+        "WARNING the coupon of bo has expired",
+        "WARNING the coupon of chen has expired",
+        "WARNING the coupon of dee has expired",
+    ];
+    let cause = |earlier: &[&'static str]| {
+        let earlier = earlier.iter().zip([500, 1400, 2500, 5000]).map(|(said, second)| (second, "till[9]", *said));
+        let last = (3599, "till[9]", "WARNING the coupon of eli has expired");
+        let incident = leading(
+            from(3600, "till[9]", "ERROR checkout: backend unavailable")
+                .chain(earlier)
+                .chain([(10, "till[9]", "INFO ready"), last]),
+        );
+        format!("{} {}", incident["cause"], incident["alternatives"])
+    };
+    assert!(!cause(&coupons).contains("coupon"));
+    says(&cause(&[]), "coupon of eli");
+}
+
+#[test]
+fn a_proxy_that_has_no_descriptor_does_not_blame_its_upstream() {
+    let said = "[alert] 5#5: *9 socket() failed (24: Too many open files) while connecting to upstream, upstream: \"http://192.0.2.9:8000/\"";
+    assert_eq!(titles(from(3600, "nginx[5]", said)), ["A process ran out of file descriptors (nginx on elm)"]);
+}
+
+#[test]
+fn a_rules_title_names_the_folder_that_could_not_be_written() {
+    let said = "ERROR [Errno 30] Read-only file system: '/srv/till/images/39ae6401-8093-4fc2-8246-80f3ac13398f'";
+    says(&titles(from(3600, "till[9]", said))[0], "(till on elm, /srv/till/images)");
+}
+
+#[test]
+fn a_pools_time_outs_give_way_to_the_lock_that_its_database_reported_minutes_before() {
+    let lock =
+        (3400, "postgres[5]", "LOG:  process 30 still waiting for AccessExclusiveLock on relation 16 after 1000.1 ms");
+    let incident = leading(from(3600, "pgbouncer[6]", "ERROR pooler error: query_wait_timeout").chain([lock]));
+    says(&text(&incident["cause"]["text"]), "AccessExclusiveLock");
+    assert_eq!(incident["alternatives"], serde_json::json!([]));
+}
+
+#[test]
+fn a_kubelet_that_waits_for_its_settings_gives_way_to_the_join_that_failed() {
+    let waits =
+        "E0608 11:00:00.000000 7 run.go:74] failed to load kubelet config file, error: no such file or directory";
+    let join = "error execution phase preflight: could not find a JWS signature in the cluster-info ConfigMap";
+    let incident = leading(from(3600, "kubelet[7]", waits).chain([(3900, "cloud-init[8]", join)]));
+    says(&text(&incident["cause"]["text"]), "JWS signature");
+}
+
+#[test]
+fn a_host_that_was_fenced_did_not_crash_for_no_reason() {
+    let desk = host(
+        [
+            (
+                3603,
+                "corosync[4]",
+                "[MAIN  ] Corosync main process was not scheduled for 11204 ms (threshold is 2400 ms).",
+            ),
+            (3700, "kernel", "[    0.000000] Linux version 5.15.0-100-generic"),
+        ],
+        3581..3730,
+    );
+    let order = "2024-06-08T11:00:01+00:00 oak pacemaker-schedulerd[5]: warning: Cluster node elm will be fenced: peer is gone\n";
+    desk.file("c/var/log/syslog", order);
+    says(&text(&desk.rows(&["incidents", "b", "c"])[0]["cause"]["text"]), "not scheduled");
+}
+
+#[test]
+fn a_boot_that_ends_in_emergency_mode_is_a_failure() {
+    let boot = [
+        (3500, "systemd[1]", "Reached target Shutdown."),
+        (3600, "kernel", "[    0.000000] Linux version 5.15.0-100-generic"),
+        (3691, "systemd[1]", "Timed out waiting for device /dev/disk/by-label/data."),
+        (3692, "systemd[1]", "Reached target Emergency Mode."),
+    ];
+    let incidents = host(boot, 3501..7200).rows(&["incidents", "b"]);
+    says(&text(&incidents[0]["cause"]["text"]), "by-label/data");
+}
+
+#[test]
+fn an_audit_logs_answer_gives_its_own_reason() {
+    let line = |second: u32| {
+        let (time, code) = (
+            format!("2024-06-08T10:{:02}:{:02}.000000Z", second / 60, second % 60),
+            if second < 1800 { 201 } else { 500 },
+        );
+        let message = if code == 500 { "failed to allocate a serviceIP: range is full" } else { "" };
+        let event = serde_json::json!({
+            "kind": "Event", "apiVersion": "audit.k8s.io/v1", "auditID": second.to_string(), "stage": "ResponseComplete",
+            "requestURI": "/api/v1/namespaces/ci/services", "verb": "create", "user": {"username": "ci"},
+            "responseStatus": {"code": code, "message": message}, "requestReceivedTimestamp": time, "stageTimestamp": time,
+        });
+        format!("{event}\n")
+    };
+    let log: String = (0..2400).step_by(10).map(line).collect();
+    let titles = Desk::new().file("b/var/log/kubernetes/audit.log", log).column(&["incidents", "b"], "title");
+    says(&titles[0], "HTTP 500: failed to allocate a serviceIP: range is full");
+}
+
+#[test]
+fn a_known_warning_that_goes_on_is_a_failure_before_it_has_lasted_minutes() {
+    let said = "WARNING failing closed: failed calling webhook \"guard.example\": x509: certificate signed by unknown authority";
+    assert_eq!(titles(from(7130, "kube-apiserver[7]", said)).len(), 1);
+}
