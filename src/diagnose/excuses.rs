@@ -130,7 +130,8 @@ pub fn excuse_lone_refusals(clues: &[Clue], harms: &mut [Harm]) {
 
 /// It came only during planned work, and that ended well.
 pub fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
-    let telling = if clue.sense.gives_reason { CRASH_LOOP_EXITS } else { QUIET_LASTING_RECORDS };
+    let hits_many_users = clue.keys.user_requests.len() as u64 >= LASTING_RECORDS;
+    let telling = if clue.sense.gives_reason || hits_many_users { CRASH_LOOP_EXITS } else { QUIET_LASTING_RECORDS };
     let keeps_failing = clue.is_error() && clue.course.count >= telling;
     let is_lasting_outage = clue.course.is_ongoing && (clue.is_exit() || !clue.is_logged() || keeps_failing);
     let is_stuck = clue.sense.is_grave && clue.course.held.is_some() && clue.course.ends_its_log;
