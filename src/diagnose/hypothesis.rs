@@ -14,6 +14,8 @@ use crate::evidence::clue::{Clue, Form};
 /// The suspects of a wave are sought around its heaviest harms, and so many on each side of each.
 const SEARCHED_HARMS: usize = 4;
 const SUSPECTS_EACH_SIDE: usize = 80;
+/// Fewer are weighed in less time than it takes to wake another thread.
+const SUSPECTS_OF_A_THREAD: usize = 256;
 /// More of one wave's harms say nothing new of its cause.
 const WEIGHED_HARMS: usize = 32;
 /// So many lesser errors, the nearest in time, are weighed with them.
@@ -224,6 +226,7 @@ impl Case<'_> {
         suspects.dedup();
         let mut all: Vec<Hypothesis> = suspects
             .into_par_iter()
+            .with_min_len(SUSPECTS_OF_A_THREAD)
             .filter(|&suspect| self.is_within_reach(suspect, wave))
             .map(|suspect| self.weigh(suspect, wave))
             .collect();

@@ -22,6 +22,8 @@ mod suspects;
 mod ties;
 pub mod weights;
 
+use rayon::prelude::*;
+
 pub use alternatives::Alternative;
 use case::Case;
 pub use case::Grounds;
@@ -45,17 +47,7 @@ pub fn diagnose(grounds: Grounds, asked: &[usize]) -> Vec<Incident> {
     });
     // A deed that was asked about needs no cause, and explains whatever else tells of it.
     seeds.sort_by_key(|&seed| !(matches!(case.clues[seed].form, Form::Change(_)) && asked.contains(&seed)));
-    let (mut occurrences, mut covered, mut blips) = (Vec::new(), vec![false; case.clues.len()], 0);
-    for seed in seeds {
-        if !covered[seed] {
-            let is_blip = case.harms[seed].counted() < harm::FAILURE;
-            blips += usize::from(is_blip);
-            let found = occurrence(&case, seed, &covered, !is_blip || blips <= EXPLAINED_BLIPS);
-            found.clues().for_each(|number| covered[number] = true);
-            occurrences.push(found);
-        }
-    }
-    incident::all(&case, occurrences)
+    incident::all(&case, cover_all(&case, &seeds))
 }
 
 /// The cause of one clue, whatever else went wrong.
@@ -76,10 +68,50 @@ pub fn explain(grounds: Grounds, symptom: usize, beside: &[usize]) -> Incident {
     incident::of(&case, vec![Occurrence::new(&case, symptom, ranked, links)], Some(symptom))
 }
 
-fn occurrence(case: &Case, seed: usize, covered: &[bool], seeks_cause: bool) -> Occurrence {
-    let wave = if seeks_cause { case.wave(seed, |other| !covered[other]) } else { vec![seed] };
+/// A wave, and what may have caused it.
+struct Weighed {
+    wave: Vec<usize>,
+    ranked: Vec<Hypothesis>,
+}
+
+/// Each seed in turn, unless an earlier one's cause has covered it. The next few are weighed in parallel on the
+/// chance that it has not, and more at a time while that pays.
+fn cover_all(case: &Case, seeds: &[usize]) -> Vec<Occurrence> {
+    /// More would gain nothing, and each holds all its hypotheses.
+    const MOST_AHEAD: usize = 32;
+    let (mut occurrences, mut covered) = (Vec::new(), vec![false; case.clues.len()]);
+    let (mut waiting, mut ahead, mut blips) = (seeds.iter().copied().peekable(), 1, 0);
+    let is_blip = |seed: usize| case.harms[seed].counted() < harm::FAILURE;
+    let seeks_cause = |seed: usize, blips: usize| !is_blip(seed) || blips < EXPLAINED_BLIPS;
+    while waiting.peek().is_some() {
+        let next: Vec<usize> = waiting.by_ref().filter(|&seed| !covered[seed]).take(ahead).collect();
+        let early = |&seed: &usize| seeks_cause(seed, blips).then(|| weigh_wave(case, seed, &covered));
+        let (weighed, mut used): (Vec<_>, usize) = (next.par_iter().map(early).collect(), 0);
+        for (seed, early) in next.into_iter().zip(weighed) {
+            if covered[seed] {
+                continue;
+            }
+            let Weighed { wave, ranked } = match early {
+                _ if !seeks_cause(seed, blips) => Weighed { ranked: vec![case.weigh(seed, &[seed])], wave: vec![seed] },
+                Some(early) if early.wave.iter().all(|&harm| !covered[harm]) => {
+                    used += 1;
+                    early
+                }
+                _ => weigh_wave(case, seed, &covered),
+            };
+            let links = case.effects(&ranked[0], &wave, |other| !covered[other]);
+            let found = Occurrence::new(case, seed, ranked, links);
+            found.clues().for_each(|number| covered[number] = true);
+            blips += usize::from(is_blip(seed));
+            occurrences.push(found);
+        }
+        ahead = if 2 * used > ahead { (2 * ahead).min(MOST_AHEAD) } else { (ahead / 2).max(1) };
+    }
+    occurrences
+}
+
+fn weigh_wave(case: &Case, seed: usize, covered: &[bool]) -> Weighed {
+    let wave = case.wave(seed, |other| !covered[other]);
     let is_deed = matches!(case.clues[seed].form, Form::Change(_));
-    let ranked = if seeks_cause && !is_deed { case.hypotheses(&wave) } else { vec![case.weigh(seed, &wave)] };
-    let links = case.effects(&ranked[0], &wave, |other| !covered[other]);
-    Occurrence::new(case, seed, ranked, links)
+    Weighed { ranked: if is_deed { vec![case.weigh(seed, &wave)] } else { case.hypotheses(&wave) }, wave }
 }

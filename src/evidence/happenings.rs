@@ -37,14 +37,18 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
     wanted.retain(|(_, period)| {
         period.what == What::Changed || period.end.is_some() || period.shown_by.time.is_some() || is_vanished(period)
     });
-    wanted.sort_by_cached_key(|(_, period)| {
-        (!period.how.is_failure(), is_upkeep(period), std::cmp::Reverse(period.start))
-    });
-    DIAGNOSED_PERIODS.check(wanted.partition_point(|(_, period)| period.how.is_failure()), &catalog.notices);
-    wanted.truncate(DIAGNOSED_PERIODS.most());
+    DIAGNOSED_PERIODS.check(wanted.iter().filter(|(_, period)| period.how.is_failure()).count(), &catalog.notices);
+    let urgency = |&(number, period): &(usize, &Period)| {
+        (!period.how.is_failure(), is_upkeep(period), std::cmp::Reverse(period.start), number)
+    };
+    let mut wanted: Vec<_> = wanted.iter().map(urgency).collect();
+    if wanted.len() > DIAGNOSED_PERIODS.most() {
+        wanted.select_nth_unstable(DIAGNOSED_PERIODS.most());
+        wanted.truncate(DIAGNOSED_PERIODS.most());
+    }
+    wanted.sort_unstable();
+    let wanted: Vec<_> = wanted.into_iter().map(|(.., number)| (number, &periods[number])).collect();
     let records = records::at(catalog, wanted.iter().map(|(_, period)| period.shown_by))?;
-    let kind =
-        |period: &Period| (period.thing, period.how, period.detail.clone().filter(|_| period.how == How::Command));
     let mut first_of_kind: HashMap<_, Micros> = HashMap::default();
     periods.iter().for_each(|period| _ = first_of_kind.entry(kind(period)).or_insert(period.start));
     let clue = |(number, period): (usize, &Period)| {
@@ -90,6 +94,10 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
         Some((clue, Exhibit { period: Some(number), ..Exhibit::of(event) }))
     };
     Ok(wanted.into_iter().filter_map(clue).collect())
+}
+
+fn kind(period: &Period) -> (ThingId, How, Option<&str>) {
+    (period.thing, period.how, period.detail.as_deref().filter(|_| period.how == How::Command))
 }
 
 /// Only the history compares the logs with `ps`.

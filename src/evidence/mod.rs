@@ -117,9 +117,14 @@ impl Evidence {
         self.place(slow?, systems, system);
         self.place(lost_routes::sightings(sources, &watch)?, systems, system);
         let onsets = self.onsets();
-        let (routine, unfinished) = rayon::join(
-            || routine::sightings(sources, &watch, &onsets),
-            || stalled::unfinished(reader, digest, &watch),
+        let ((routine, unfinished), happened) = rayon::join(
+            || {
+                rayon::join(
+                    || routine::sightings(sources, &watch, &onsets),
+                    || stalled::unfinished(reader, digest, &watch),
+                )
+            },
+            || happenings::clues(sources, periods, &onsets, system),
         );
         let mut sightings: Vec<Sighting> = [routine?, untimed?, unfinished?].into_iter().flatten().collect();
         for silence in self.missed(silences, system) {
@@ -128,7 +133,7 @@ impl Evidence {
         self.place(sightings, systems, system);
         everyday::mark(self);
         self.extend(stated::clues(sources, facts, system)?);
-        self.extend(happenings::clues(sources, periods, &onsets, system)?);
+        self.extend(happened?);
         let last_words = untimed::last_words(reader, &systems.states, &self.saved_logs, self.failing_pods(system))?;
         self.place(last_words, systems, system);
         let removals = removals::sightings(self, sources)?;
