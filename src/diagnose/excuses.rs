@@ -52,9 +52,15 @@ pub fn has_passed_unfelt(clue: &Clue, grounds: &Grounds) -> bool {
     const LONG_SILENT: Micros = 5 * MINUTE;
     let (sense, course) = (clue.sense, &clue.course);
     let Some((span, end)) = course.span.zip(grounds.evidence.ends[clue.system]) else { return false };
+    // Pauses that double leave no gap longer than all that went before.
+    let silence = if course.count >= LASTING_RECORDS {
+        (2 * span.length()).clamp(SHORT_WHILE / 2, LONG_SILENT)
+    } else {
+        LONG_SILENT
+    };
     let longest_pause = course.bursts.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or_default();
     let last = course.bursts.last().map_or(span.last, |&burst| burst.max(span.last));
-    let is_over = !course.is_ongoing && !course.ends_its_log && end - last > LONG_SILENT.max(2 * longest_pause);
+    let is_over = !course.is_ongoing && !course.ends_its_log && end - last > silence.max(2 * longest_pause);
     let is_slight =
         course.count < STORM_RECORDS && (span.length() <= SHORT_WHILE || course.count < QUIET_LASTING_RECORDS);
     let is_a_loss = sense.is_exit

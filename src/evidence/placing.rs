@@ -55,9 +55,9 @@ pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clu
     }
     for family in programs.iter().map(|name| system.family(name)).collect::<Vec<_>>() {
         let is_known = |&(thing, _): &(ThingId, Sureness)| system[thing].family == Some(family);
-        // The kernel names the programs that it refuses or kills, and calls none.
-        let is_kernel = system.program(writer).is_some_and(|program| program.name == "kernel");
-        if system[writer].family != Some(family) && !is_kernel && !clue.blames.iter().any(is_known) {
+        // The kernel and systemd name the programs that they start, refuse or kill, and call none.
+        let calls_none = system.program(writer).is_some_and(|program| matches!(&*program.name, "kernel" | "systemd"));
+        if system[writer].family != Some(family) && !calls_none && !clue.blames.iter().any(is_known) {
             clue.blames.push((family, Sureness::Inferred));
         }
     }

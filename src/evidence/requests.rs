@@ -39,11 +39,6 @@ fn says_it_retries(record: &Record) -> Option<()> {
     meaning::retries(&text::decode(record.lines[0])).then_some(())
 }
 
-/// A pool tests a connection before it lends it, and opens another where that fails.
-fn says_it_reconnects(record: &Record) -> Option<()> {
-    text::decode(record.lines[0]).contains("disconnected; reconnecting").then_some(())
-}
-
 pub fn add_context(catalog: &Catalog, sightings: &mut [Sighting]) -> Result<()> {
     let mut failed: Vec<_> =
         sightings.iter_mut().filter_map(|sighting| Some((own_request(sighting)?, sighting))).collect();
@@ -63,7 +58,7 @@ pub fn add_context(catalog: &Catalog, sightings: &mut [Sighting]) -> Result<()> 
         add_new(&mut exhibit.mentions, things.iter().cloned());
         // An error that was got over did not fail its request. Only 202 leaves work to be done after the answer.
         let has_succeeded = context.status.is_some_and(|status| status < 400 && status != 202);
-        if (has_succeeded || exhibit.event.with_record(says_it_reconnects).is_some()) && clue.sense.is_unanswered {
+        if has_succeeded && clue.sense.is_unanswered {
             keys.user_requests.clear();
         }
         clue.sense.is_side_effect |=

@@ -238,6 +238,7 @@ fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -> Se
         is_grave: known.is_some_and(|rule| rule.grave),
         settles: known.is_some_and(|rule| rule.settles),
         loses_work,
+        is_side_effect: meaning::replaces_a_connection(said),
         is_harmless: rule.map_or_else(|| meaning::is_passing(said) && !gives_reason, |rule| rule.harmless),
         names_the_part: known.is_some_and(|rule| rule.headline_for(said) != rule.title),
         gives_reason,
@@ -420,6 +421,7 @@ fn is_failed_hook(record: &Record) -> bool {
 fn loses_its_lease(record: &Record) -> bool {
     record.level >= Some(Level::Error)
         && text::bytes_regex!(r"(?-u)[Ll]eader ?election lost|^lost master").is_match(record.lines[0])
+        && !meaning::is_passing(&text::decode(record.lines[0]))
 }
 
 /// What a rule says the record is about, where its `capture` names a group after a kind of thing.

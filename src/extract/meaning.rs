@@ -69,6 +69,11 @@ pub fn retries(words: &str) -> bool {
     bytes_regex!(r"(?i-u)\bretry|\btry(?:ing)? again").is_match(words.as_bytes())
 }
 
+/// A pool tests a connection before it lends it, and opens another where that fails. If that fails too, it says so.
+pub fn replaces_a_connection(words: &str) -> bool {
+    words.contains("found disconnected; reconnecting")
+}
+
 /// The kernel did not let it do something.
 pub fn was_denied(words: &str) -> bool {
     bytes_regex!(r"(?i-u)permission denied|operation not permitted").is_match(words.as_bytes())
@@ -144,7 +149,7 @@ pub fn is_symptom(words: &str) -> bool {
 pub fn complains(words: &str) -> bool {
     let complaint = bytes_regex!(
         r"(?xi-u) \b(?:errors?:|error\ |fail(?:ed|ure|ing|s)|fatal|panic|cannot|can't|unable|could\ not|couldn't|invalid|missing|no\ such|not\ found
-        | not\ (?:present|up\ to\ date|ready|running|known|valid)|unmatched|unexpected|conflict\w*|duplicate|lost|unhealthy|denying|ignoring|giving\ up | refus\w+|reject\w*|must|required|exception|unschedulable|not\ using|with?hold\w*|dropp\w+|abort\w*|killed|stuck)\b | (?-i:[a-z]Failed\b) | _REJECT | _DROP | ^E:\ "
+        | not\ (?:present|up\ to\ date|ready|running|known|valid)|unmatched|unexpected|conflict\w*|duplicate|lost|unhealthy|denying|ignoring|giving\ up | refus\w+|reject\w*|must|required|exception|unschedulable|not\ using|with?hold\w*|dropp\w+|abort\w*|killed|stuck)\b | \bskipp(?:ed|ing)\b.{0,80}\b(?:because|due\ to|disabled) | \.\.\.\ skipping | (?-i:[a-z]Failed\b) | _REJECT | _DROP | ^E:\ "
     );
     let counts_none = bytes_regex!(
         r"(?i-u)\b0 (?:fail|err)|(?:fail\w*|errors?)[=:] ?(?:0|false|null|<nil>|none)\b|^\s*-|^no |no more errors|not found, creating"
@@ -206,7 +211,7 @@ pub fn is_passing(words: &str) -> bool {
     bytes_regex!(
         r"(?xi-u) SIGTERM | SIGHUP | signal:?\ +(?:15|terminated) | graceful | http:\ Server\ closed | \(Terminated\) | status=(?:0/|15/TERM|143/) | mysqld?\.service:.*status=16/
         | ^Reloading\b[^:]*$ | returns\ successfully | Reexecuting | ^Exception\ ignored | object\ has\ been\ modified | code\ =\ NotFound | will\ retry\ with\ the\ latest
-        | terminating\ connection\ due\ to\ administrator | system\ is\ (?:starting\ up|shutting\ down) | revision\ has\ been\ compacted"
+        | terminating\ connection\ due\ to\ administrator | system\ is\ (?:starting\ up|shutting\ down) | revision\ has\ been\ compacted | after\ stop\ sequence\ was\ engaged"
     )
     .is_match(words.as_bytes())
 }

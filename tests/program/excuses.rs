@@ -311,3 +311,15 @@ fn an_osd_that_marks_itself_down_was_stopped_in_order() {
     assert_eq!(how("osd.6 marked itself down and dead"), ["stopped"]);
     assert_eq!(how("osd.6 failed (root=default,host=stor-2) (2 reporters)"), ["unreachable"]);
 }
+
+#[test]
+fn a_pool_that_replaces_a_dead_connection_has_lost_no_request() {
+    let failures = |said: &'static str| {
+        let error = "DBConnectionError: (2013, 'Lost connection to MySQL server during query')";
+        let lost = |minute: u32, time: &str| {
+            if minute == 30 { in_request(time, "ERROR", 1, &format!("{said}: {error}")) } else { String::new() }
+        };
+        failures_in("b/var/log/nova/nova-api.log", lost)
+    };
+    assert_eq!([failures("Database connection was found disconnected; reconnecting"), failures("Unexpected")], [0, 1]);
+}

@@ -127,3 +127,11 @@ fn a_known_warning_that_goes_on_is_a_failure_before_it_has_lasted_minutes() {
     let said = "WARNING failing closed: failed calling webhook \"guard.example\": x509: certificate signed by unknown authority";
     assert_eq!(titles(from(7130, "kube-apiserver[7]", said)).len(), 1);
 }
+
+#[test]
+fn a_complaint_finds_work_that_is_skipped_without_an_error() {
+    let said = "etcd-snapshot.service was skipped because of an unmet condition check (ConditionPathIsMountPoint=/srv/backup).";
+    let desk = host([3600, 3900, 4200].map(|second| (second, "systemd[1]", said)), 0..0);
+    let titles = desk.column(&["incidents", "--about", "there are no new etcd snapshots", "b"], "title");
+    says(&titles[0], "systemd on elm reports: etcd-snapshot.service was skipped");
+}
