@@ -136,10 +136,9 @@ impl<'a> Reader<'a> {
             self.rules.programs.called_in(&spoken).filter(|_| blames).map(|program| program.name.clone()).collect();
         let exhibit = Exhibit {
             words: redact::secrets(&words).into_owned(),
-            headline: rule
-                .filter(|rule| !rule.harmless)
-                .map(|rule| redact::secrets(&headline(rule, &record.message())).into_owned())
-                .or(answered_why),
+            headline: answered_why.or_else(|| {
+                Some(redact::secrets(&headline(rule.filter(|rule| !rule.harmless)?, &record.message())).into_owned())
+            }),
             called: endpoints
                 .iter()
                 .find(|called| called.port.is_some())

@@ -15,6 +15,9 @@ pub const PHRASE_BYTES: usize = 320;
 /// A charm does not log the action, only the status that it leaves.
 pub const PAUSE_ACTION: &str = "action pause";
 
+/// An audit log has only the patch, so the command is made of this and the node's name.
+pub const CORDON: &str = "cordon ";
+
 pub struct Told {
     pub change: Change,
     /// It counts only if the record's writer is a program that says this phrase.
@@ -58,7 +61,7 @@ pub fn by_form(record: &Record) -> Option<Told> {
             .then(|| of_port(line))?;
     }
     if let Some(request) = &head.http {
-        return (!request.resource.is_empty()).then(|| of_audit_entry(request))?;
+        return (!request.resource.is_empty()).then(|| of_audit_entry(request, record.text))?;
     }
     if let Some(instance) = line.strip_prefix(b"[instance: ").filter(|_| record.level >= Some(Level::Error)) {
         return Some(told(Change::Became(Outcome::Error), Id::at_start(instance)?.uuid(), None));
@@ -99,9 +102,12 @@ fn of_port(line: &[u8]) -> Option<Told> {
 }
 
 /// Controllers delete pods and leases all day, and that is no change that anyone made.
-fn of_audit_entry(request: &Http) -> Option<Told> {
+fn of_audit_entry(request: &Http, entry: &[u8]) -> Option<Told> {
     let change = match (request.method, request.resource) {
         (b"create", b"pods/eviction") => Change::Eviction,
+        (b"patch", b"nodes") if contains(entry, br#""requestObject":{"spec":{"unschedulable":true}}"#) => {
+            Change::Command
+        }
         (b"delete", b"nodes" | b"namespaces") => Change::Deletion,
         (b"delete", _) if !request.user.starts_with(b"system:") => Change::Deletion,
         _ => return None,
@@ -110,7 +116,9 @@ fn of_audit_entry(request: &Http) -> Option<Told> {
     let object = bytes_regex!(r"(?-u)^/api(?:s/[^/]+)?/[^/]+/(?:namespaces/([^/?]+)/)?([^/?]+)/([^/?]+)")
         .captures(request.path)?;
     let parts = [2, 1, 3].into_iter().filter_map(|part| Some(decode(object.get(part)?.as_bytes())));
-    Some(told(change, parts.collect::<Vec<_>>().join("/"), Some(decode(request.user).into_owned())))
+    let path = parts.collect::<Vec<_>>().join("/");
+    let subject = if change == Change::Command { path.replacen("nodes/", CORDON, 1) } else { path };
+    Some(told(change, subject, Some(decode(request.user).into_owned())))
 }
 
 /// Services run commands through sudo all day, and people mostly look around.

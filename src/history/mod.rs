@@ -22,6 +22,7 @@ use serde::Serialize;
 
 use crate::base::stamp::{Micros, SECOND, Span};
 use crate::digest::{Digest, Mark};
+use crate::extract::change::CORDON;
 use crate::model::change::{Change, How};
 use crate::model::fact::Place;
 use crate::model::thing::{Thing, ThingKind};
@@ -132,6 +133,9 @@ fn change(mark: &Mark, system: &mut System) -> Option<Period> {
         Change::Reload => (How::Reloaded, writer),
         Change::Uninstall => (How::Uninstalled, system.thing(&Thing::new(ThingKind::Package, subject?), host)),
         Change::Command if system[writer].thing.kind == ThingKind::JujuUnit => (How::Command, writer),
+        Change::Command if let Some(node) = subject?.strip_prefix(CORDON) => {
+            (How::Command, system.thing(&Thing::new(ThingKind::Node, node), None))
+        }
         // A cluster logs the orders that it is given.
         Change::Command if system.program(writer).is_some_and(|program| program.clustered) => {
             (How::Command, system[writer].family.unwrap_or(writer))

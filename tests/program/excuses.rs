@@ -289,7 +289,7 @@ fn a_complaint_that_passed_soon_and_cost_nothing_is_minor() {
     let said = "ERROR cannot renew the lease: not enough voting members";
     assert_eq!(titles(complaints(3600..3660, said)), [""; 0]);
     assert_eq!(titles(complaints(3600..4200, said)).len(), 1);
-    assert_eq!(titles(complaints(7000..7060, said)).len(), 1);
+    assert_eq!(titles(complaints(7100..7160, said)).len(), 1);
     assert_eq!(titles(complaints(3600..3660, "ERROR dial tcp 192.0.2.9:5432: connection refused")).len(), 1);
 }
 

@@ -286,3 +286,19 @@ fn a_worker_whose_log_ends_is_down_only_if_ps_lacks_it() {
     assert_eq!(story("/usr/bin/python3 /usr/bin/cinder-scheduler"), [""; 0]);
     assert_eq!(story("/usr/bin/python3 /usr/bin/cinder-volume"), ["down cinder-scheduler exited 10:01:00 -"]);
 }
+
+#[test]
+fn an_audit_log_says_who_cordoned_a_node() {
+    let entry = |second: u32, body: &str| {
+        let time = format!("2024-06-08T10:00:{second:02}.000000Z");
+        format!(
+            r#"{{"kind":"Event","auditID":"{second}","stage":"ResponseComplete","requestURI":"/api/v1/nodes/wk-1","verb":"patch","user":{{"username":"patcher"}},"objectRef":{{"resource":"nodes"}},"responseStatus":{{"code":200}},"requestObject":{body},"stageTimestamp":"{time}"}}"#
+        ) + "\n"
+    };
+    let log = entry(1, r#"{"metadata":{"labels":{"a":"b"}}}"#) + &entry(2, r#"{"spec":{"unschedulable":true}}"#);
+    let desk = Desk::new();
+    desk.file("b/var/log/kubernetes/audit.log", log);
+    let changes = desk.rows(&["history", "b"]);
+    assert!(changes.len() == 1 && changes[0]["by"] == "patcher", "{changes:?}");
+    assert_eq!(changes[0]["thing"]["name"], "wk-1");
+}
