@@ -10,6 +10,7 @@ use super::harm::{
 use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::{Clue, Form};
+use crate::extract::pods;
 use crate::history::phases::{Phase, Scope};
 use crate::knowledge::chores;
 use crate::model::change::How;
@@ -67,13 +68,22 @@ pub fn has_passed_unfelt(clue: &Clue, grounds: &Grounds) -> bool {
         || sense.loses_work
         || sense.has_traceback
         || clue.level == Some(Level::Fatal)
-        || clue.is_error() && !clue.keys.user_requests.is_empty();
+        || clue.is_error() && (!clue.keys.user_requests.is_empty() || !is_tried_again(clue, grounds));
     let is_an_alarm = sense.is_grave && !(sense.tells_of_delay && clue.is_lone()) || course.held.is_some();
     let misses_a_server = sense.is_unanswered
         && !clue.blames.is_empty()
         && !chores::gathers_metrics(&grounds.system[clue.thing].thing.name);
     let was_picked = sense.is_excerpt || grounds.is_one_program();
     clue.form == Form::Message && is_over && is_slight && !is_a_loss && !is_an_alarm && !misses_a_server && !was_picked
+}
+
+/// A controller takes up its work again after any error, and a gatherer of figures its next round. Another program's error may be a lost order.
+fn is_tried_again(clue: &Clue, grounds: &Grounds) -> bool {
+    let (system, thing) = (grounds.system, &grounds.system[clue.thing].thing);
+    let namespace = thing.name.split_once('/').filter(|_| thing.kind == ThingKind::Pod).map(|(namespace, _)| namespace);
+    let is_controller = namespace.is_some_and(|namespace| !pods::is_for_applications(namespace))
+        || system.program(clue.thing).is_some_and(|program| program.name.starts_with("kube"));
+    clue.sense.retries || is_controller || chores::gathers_metrics(&thing.name)
 }
 
 /// Nobody loses anything by it, unless that program's log was picked as the one to read.

@@ -194,7 +194,9 @@ impl Case<'_> {
             && said.rule != told.rule
             && told.sense.is_symptom
             && !had_blown_over(said, told);
-        is_its_reason && is_behind_it && is_new && came_first
+        let is_of_another_part =
+            said.is_lone() && said.sense.names_the_part && !said.sense.is_grave && !ties.has(Tie::Name);
+        is_its_reason && is_behind_it && is_new && came_first && !is_of_another_part
     }
 
     /// A caller was cut off each time that what it calls through logged a known failure, which is nearer to the fault.

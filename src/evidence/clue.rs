@@ -75,6 +75,9 @@ pub struct Course {
 }
 
 impl Course {
+    /// What is harmless now and then is a fault once it has come so often in a row.
+    pub const FEW_RECORDS: u64 = 10;
+
     pub fn once(time: Option<Micros>) -> Self {
         Self { span: time.map(Span::at), moments: time.into_iter().collect(), count: 1, ..Self::default() }
     }
@@ -92,6 +95,8 @@ pub struct Sense {
     pub is_unanswered: bool,
     /// Something was made to wait, or took long.
     pub tells_of_delay: bool,
+    /// It says that it will try again, or its writer always does.
+    pub retries: bool,
     /// Requests are no slower than a busy hour makes them.
     pub is_mild: bool,
     /// It is about a pod that is no part of the cluster itself.

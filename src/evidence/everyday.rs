@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Evidence;
-use super::clue::{Clue, Form};
+use super::clue::{Clue, Course, Form};
 use crate::base::stamp::{Micros, SECOND, Span};
 
 /// With fewer words, one that differs makes another message. With more, it is a dump.
@@ -14,9 +14,6 @@ const FEWEST_RECORDS: u64 = 4;
 /// Had they been coming before, one would have shown within so many of their mean pauses, or a program's start-up.
 const MISSED_PAUSES: Micros = 3;
 const START_UP: Micros = 20 * SECOND;
-/// One of them that comes so often, and at so many times the rate of all, is news all the same.
-const SURGE_RECORDS: u64 = 10;
-const SURGE_FACTOR: Micros = 2;
 
 /// The messages that are equal but for one word.
 #[derive(Clone, Copy)]
@@ -41,10 +38,6 @@ impl Kin {
         let was_there = self.quiet_before <= START_UP.max(MISSED_PAUSES * self.pause());
         self.count >= FEWEST_RECORDS && was_there && self.span.length() >= START_UP.max(self.quiet_before)
     }
-
-    fn stands_out_of(self, all: Self) -> bool {
-        self.count >= SURGE_RECORDS && (SURGE_FACTOR * self.pause() < all.pause() || 2 * self.count > all.count)
-    }
 }
 
 pub fn mark(evidence: &mut Evidence) {
@@ -53,12 +46,15 @@ pub fn mark(evidence: &mut Evidence) {
     for (number, clue) in evidence.clues.iter().enumerate().filter(|(_, clue)| is_plain(clue)) {
         let Some(span) = clue.course.span else { continue };
         let own = Kin { span, count: clue.course.count, quiet_before: clue.course.quiet_before };
-        let patterns = patterns(&evidence.exhibits[number].words, evidence.sites[clue.system]);
+        let (words, site) = (&evidence.exhibits[number].words, evidence.sites[clue.system]);
+        // The one word in which an error differs may be its reason.
+        let as_it_is = || clue.signature.map(|signature| signature ^ site as u64).into_iter().collect();
+        let patterns: Vec<u64> = if clue.is_error() { as_it_is() } else { patterns(words, site) };
         patterns.iter().for_each(|&key| _ = all.entry(key).and_modify(|kin| *kin = kin.with(own)).or_insert(own));
         members.push((number, own, patterns));
     }
     for (number, own, patterns) in members {
-        let is_one_of = |kin: Kin| kin.count > own.count && kin.came_all_along() && !own.stands_out_of(kin);
+        let is_one_of = |kin: Kin| kin.count > own.count && kin.came_all_along() && own.count < Course::FEW_RECORDS;
         evidence.clues[number].course.is_stray |= patterns.iter().any(|key| is_one_of(all[key]));
     }
 }

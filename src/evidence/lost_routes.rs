@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Sources;
@@ -14,10 +15,11 @@ use crate::base::error::Result;
 use crate::base::limits::SHUT_ROUTES;
 use crate::base::stamp::{MINUTE, Micros, Span};
 use crate::digest::histogram::Histogram;
-use crate::digest::{Digest, Lane, OddRoute};
+use crate::digest::{Lane, OddRoute};
 use crate::format::Record;
 use crate::query::{Filter, Placed, RecordRef};
 use crate::store::summary::Oddity;
+use crate::system::System;
 
 /// A page that was withdrawn is asked for less often than this, and for less long.
 const FEWEST_MISSES: usize = 10;
@@ -27,30 +29,41 @@ const COMPARED: Micros = 30 * MINUTE;
 /// The route had worked at least so often.
 const FEWEST_SUCCESSES: usize = 10;
 
-pub fn sightings(sources: Sources, watch: &WatchedSpans) -> Result<Vec<Sighting>> {
-    let Sources { catalog, digest, neighbourhood, .. } = sources;
-    let lasting = |(route, times): (&OddRoute, &'_ Histogram)| {
-        let lane = &digest.lanes[route.lane as usize];
-        let pods = with_fellow_pods(lane, digest);
-        let watched = pods.iter().filter_map(|pod| watch.of(catalog, pod, 0)).reduce(Span::union)?;
-        let last = *episodes::of(times, watched).last()?;
-        let has_set_in = last.is_ongoing && !last.is_background && last.span.overlaps(neighbourhood);
-        (has_set_in && is_a_run(&last)).then(|| (pods, last.course(times, &lane.activity, Some(last.span.first))))
-    };
-    let misses = digest.odd_routes.iter().filter(|(route, _)| route.oddity == Oddity::Missed);
-    let mut runs: Vec<(Vec<&Lane>, Course)> = misses.filter_map(lasting).collect();
-    runs.sort_by_key(|(_, course)| std::cmp::Reverse(course.count));
-    SHUT_ROUTES.cut(&mut runs, &catalog.notices);
-    runs.into_par_iter().filter_map(|(lanes, course)| confirm(sources, &lanes, course).transpose()).collect()
+/// One lane, or one container in all the pods of a workload, since a proxy's new pod may never have served the route.
+struct Server<'d> {
+    lanes: Vec<&'d Lane>,
+    watched: Span,
 }
 
-/// A proxy's pod may have been replaced by one that has never served the route.
-fn with_fellow_pods<'d>(lane: &'d Lane, digest: &'d Digest) -> Vec<&'d Lane> {
-    let container = |lane: &'d Lane| Some((lane.name.pod.as_deref()?.split_once('/')?.0, &lane.name.service));
-    match container(lane) {
-        Some(own) => digest.lanes.iter().filter(|other| container(other) == Some(own)).collect(),
-        None => vec![lane],
+pub fn sightings(sources: Sources, watch: &WatchedSpans, system: &System) -> Result<Vec<Sighting>> {
+    let Sources { catalog, digest, neighbourhood, .. } = sources;
+    let name = |number: u32| {
+        let name = &digest.lanes[number as usize].name;
+        let workload = system[system.writer(number)].owner.filter(|_| name.pod.is_some());
+        (workload, workload.is_none().then_some(number), &*name.service)
+    };
+    let mut servers: HashMap<_, Server> = HashMap::default();
+    for (number, lane) in (0..).zip(&digest.lanes) {
+        let Some(watched) = watch.of(catalog, lane, 0) else { continue };
+        let server = servers.entry(name(number)).or_insert(Server { lanes: Vec::new(), watched });
+        server.lanes.push(lane);
+        server.watched = server.watched.union(watched);
     }
+    let lasting = |(route, times): (&OddRoute, &'_ Histogram)| {
+        let last = *episodes::of(times, servers.get(&name(route.lane))?.watched).last()?;
+        let has_set_in = last.is_ongoing && !last.is_background && last.span.overlaps(neighbourhood);
+        let course = || last.course(times, &digest.lanes[route.lane as usize].activity, Some(last.span.first));
+        (has_set_in && is_a_run(&last)).then(|| (name(route.lane), course()))
+    };
+    let misses = digest.odd_routes.iter().filter(|(route, _)| route.oddity == Oddity::Missed);
+    let mut runs: Vec<(_, Course)> = misses.filter_map(lasting).collect();
+    runs.sort_by_key(|(name, course)| (*name, course.span.map(|span| span.first)));
+    runs.dedup_by_key(|(name, _)| *name);
+    runs.sort_by_key(|(_, course)| std::cmp::Reverse(course.count));
+    SHUT_ROUTES.cut(&mut runs, &catalog.notices);
+    runs.into_par_iter()
+        .filter_map(|(name, course)| confirm(sources, &servers[&name].lanes, course).transpose())
+        .collect()
 }
 
 fn is_a_run(episode: &Episode) -> bool {
@@ -61,7 +74,8 @@ fn confirm(sources: Sources, lanes: &[&Lane], course: Course) -> Result<Option<S
     let (catalog, Some(span)) = (sources.catalog, course.span) else { return Ok(None) };
     let filter = Filter::default().within(Span::at(span.first).widened(COMPARED, COMPARED));
     let mut blocks = catalog.blocks(&filter);
-    blocks.retain(|at| lanes.iter().any(|lane| lane.sources.contains(&at.source)));
+    let files: HashSet<u32> = lanes.iter().flat_map(|lane| &lane.sources).copied().collect();
+    blocks.retain(|at| files.contains(&at.source));
     let answer = |record: &Record, placed: Placed| {
         let request = record.head.http.filter(|request| request.is_missed() || request.status < Some(400))?;
         Some((route(record)?, placed.at, request.is_missed()))

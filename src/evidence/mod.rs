@@ -115,7 +115,7 @@ impl Evidence {
             || untimed::sightings(reader, filter, &systems.states),
         );
         self.place(slow?, systems, system);
-        self.place(lost_routes::sightings(sources, &watch)?, systems, system);
+        self.place(lost_routes::sightings(sources, &watch, system)?, systems, system);
         let onsets = self.onsets();
         let ((routine, unfinished), happened) = rayon::join(
             || {

@@ -1,6 +1,6 @@
 //! Puts a sighting into the system: what it is about, and whom it blames.
 
-use super::clue::{Clue, Exhibit, Form, key};
+use super::clue::{Clue, Course, Exhibit, Form, key};
 use super::sighting::{Sighting, add_new};
 use crate::base::level::Level;
 use crate::extract::meaning;
@@ -76,7 +76,10 @@ pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clu
 
 fn is_an_applications_refusal(clue: &Clue, exhibit: &Exhibit, system: &System) -> bool {
     let is_application = system.program(clue.thing).is_none_or(|program| program.name == "gunicorn");
-    is_application && clue.is_plain_warning() && meaning::tells_of_a_users_slip(&exhibit.words)
+    is_application
+        && clue.is_plain_warning()
+        && clue.course.count < Course::FEW_RECORDS
+        && meaning::tells_of_a_users_slip(&exhibit.words)
 }
 
 /// systemd runs the whole host, so a known fault in which it names no unit concerns all that runs there.

@@ -13,7 +13,9 @@ use crate::format::Record;
 use crate::query::{Catalog, Filter, Placed};
 
 /// Fewer refusals, or a shorter run of them, are one client's slip.
-const FEWEST_REFUSALS: u64 = 4;
+const FEWEST_REFUSALS: u64 = 6;
+/// The same for a run that the logs end in.
+const FEWEST_LAST_REFUSALS: u64 = 4;
 const SHORTEST_RUN: Micros = 20 * SECOND;
 /// The time in which so many of them come is compared before and after their onset, within these bounds.
 const COMPARED_REFUSALS: Micros = 24;
@@ -26,7 +28,8 @@ const FALL: Micros = 5;
 /// Who may ask, and how often. What is missing or in conflict is the client's affair.
 fn may_shut_a_route(sighting: &Sighting) -> bool {
     let course = &sighting.clue.course;
-    let lasts = course.count >= FEWEST_REFUSALS && course.span.is_some_and(|span| span.length() >= SHORTEST_RUN);
+    let fewest = if course.is_ongoing { FEWEST_LAST_REFUSALS } else { FEWEST_REFUSALS };
+    let lasts = course.count >= fewest && course.span.is_some_and(|span| span.length() >= SHORTEST_RUN);
     matches!(sighting.clue.form, Form::Answer(401 | 403 | 429)) && lasts && !course.is_steady && !course.is_stray
 }
 

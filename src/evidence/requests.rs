@@ -9,7 +9,7 @@ use crate::base::limits::FAILED_REQUESTS;
 use crate::base::text::{self, front};
 use crate::extract::id::{self, Id};
 use crate::extract::links::Links;
-use crate::extract::{meaning, things};
+use crate::extract::things;
 use crate::format::Record;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::{Catalog, Filter, Placed};
@@ -35,10 +35,6 @@ fn own_request(sighting: &Sighting) -> Option<Id> {
     sighting.exhibit.event.with_record(|record| Links::of(record).own)
 }
 
-fn says_it_retries(record: &Record) -> Option<()> {
-    meaning::retries(&text::decode(record.lines[0])).then_some(())
-}
-
 pub fn add_context(catalog: &Catalog, sightings: &mut [Sighting]) -> Result<()> {
     let mut failed: Vec<_> =
         sightings.iter_mut().filter_map(|sighting| Some((own_request(sighting)?, sighting))).collect();
@@ -61,8 +57,7 @@ pub fn add_context(catalog: &Catalog, sightings: &mut [Sighting]) -> Result<()> 
         if has_succeeded && clue.sense.is_unanswered {
             keys.user_requests.clear();
         }
-        clue.sense.is_side_effect |=
-            has_succeeded && !clue.is_error() && exhibit.event.with_record(says_it_retries).is_some();
+        clue.sense.is_side_effect |= has_succeeded && !clue.is_error() && clue.sense.retries;
         clue.sense.is_clients_fault |= context.status.is_some_and(|status| was_turned_down(clue, status));
     }
     Ok(())

@@ -101,7 +101,10 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
 /// Its first record shows one request, and only the others show whether that was retried or more were turned down.
 fn may_refuse_many_requests(first: &Sighting) -> bool {
     let clue = &first.clue;
-    let is_refusal = clue.sense.gives_reason && !clue.sense.is_clients_fault && !clue.sense.is_harmless;
+    let is_refusal = clue.sense.gives_reason
+        && !clue.sense.is_clients_fault
+        && !clue.sense.is_harmless
+        && meaning::tells_of_failure(&first.exhibit.words);
     is_refusal && clue.level == Some(Level::Info) && clue.course.count > 1 && !clue.keys.user_requests.is_empty()
 }
 
@@ -110,12 +113,14 @@ enum Interest {
     Known,
     Complains,
     BeforeError,
+    SkipsWork,
 }
 
 fn interest(reader: Reader, candidate: &Candidate, event: &Event) -> Option<Interest> {
     event.with_record(|record| match reader.rule_of(event, record) {
         Some(rule) => (!rule.harmless).then_some(Interest::Known),
         None if meaning::complains(record.message().lines().next()?) => Some(Interest::Complains),
-        None => (candidate.is_before_error && !candidate.episodes[0].is_stray).then_some(Interest::BeforeError),
+        None if candidate.is_before_error && !candidate.episodes[0].is_stray => Some(Interest::BeforeError),
+        None => meaning::skips_work(record.message().lines().next()?).then_some(Interest::SkipsWork),
     })
 }

@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         let (linked, rule) = (rule, rule.filter(|rule| !has_more_to_say(rule)));
         let answered_why = reason_in_answer(record);
         let exited = exited(record, said, &self.rules.programs);
-        let sense = Sense {
+        let mut sense = Sense {
             is_exit: exited.is_some() || is_failed_hook(record) || loses_its_lease(record),
             steps_down: loses_its_lease(record),
             is_excerpt: source.member.reading.kind == Kind::Ticket,
@@ -97,6 +97,7 @@ impl<'a> Reader<'a> {
                 sense_of(record, said, &words, rule)
             }
         };
+        sense.is_side_effect = meaning::replaces_a_connection(said) && course.count < Course::FEW_RECORDS;
         course.noticed_late = rule.map_or(0, |rule| Micros::from(rule.delay) * SECOND);
         shift_to_its_answer(record, &mut course);
         shift_to_its_start(&words, &mut course);
@@ -237,7 +238,7 @@ fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -> Se
         is_grave: known.is_some_and(|rule| rule.grave),
         settles: known.is_some_and(|rule| rule.settles),
         loses_work,
-        is_side_effect: meaning::replaces_a_connection(said),
+        retries: meaning::retries(said) || record.format() == "juju" && record.head.logger.starts_with(b"juju."),
         is_harmless: rule.map_or_else(|| meaning::is_passing(said) && !gives_reason, |rule| rule.harmless),
         names_the_part: known.is_some_and(|rule| rule.headline_for(said) != rule.title),
         gives_reason,

@@ -149,7 +149,7 @@ pub fn is_symptom(words: &str) -> bool {
 pub fn complains(words: &str) -> bool {
     let complaint = bytes_regex!(
         r"(?xi-u) \b(?:errors?:|error\ |fail(?:ed|ure|ing|s)|fatal|panic|cannot|can't|unable|could\ not|couldn't|invalid|missing|no\ such|not\ found
-        | not\ (?:present|up\ to\ date|ready|running|known|valid)|unmatched|unexpected|conflict\w*|duplicate|lost|unhealthy|denying|ignoring|giving\ up | refus\w+|reject\w*|must|required|exception|unschedulable|not\ using|with?hold\w*|dropp\w+|abort\w*|killed|stuck)\b | \bskipp(?:ed|ing)\b.{0,80}\b(?:because|due\ to|disabled) | \.\.\.\ skipping | (?-i:[a-z]Failed\b) | _REJECT | _DROP | ^E:\ "
+        | not\ (?:present|up\ to\ date|ready|running|known|valid)|unmatched|unexpected|conflict\w*|duplicate|lost|unhealthy|denying|ignoring|giving\ up | refus\w+|reject\w*|must|required|exception|unschedulable|not\ using|with?hold\w*|dropp\w+|abort\w*|killed|stuck)\b | (?-i:[a-z]Failed\b) | _REJECT | _DROP | ^E:\ "
     );
     let counts_none = bytes_regex!(
         r"(?i-u)\b0 (?:fail|err)|(?:fail\w*|errors?)[=:] ?(?:0|false|null|<nil>|none)\b|^\s*-|^no |no more errors|not found, creating"
@@ -157,6 +157,16 @@ pub fn complains(words: &str) -> bool {
     (complaint.is_match(words.as_bytes()) && !counts_none.is_match(words.as_bytes()))
         || gives_reason(words)
         || is_unanswered(words)
+}
+
+/// It leaves some work undone on purpose, which only whoever waits for that work minds.
+pub fn skips_work(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)\bskipp(?:ed|ing)\b").is_match(words.as_bytes())
+}
+
+/// It says outright that something was not done.
+pub fn tells_of_failure(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)fail|error|refus|reject|cannot|could not|unable|denied").is_match(words.as_bytes())
 }
 
 /// Something was made to wait, or took long.

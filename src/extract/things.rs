@@ -44,9 +44,10 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
     words.map(|word| word.as_str()).filter(is_name)
 }
 
-/// The first absolute path, without a last part that is only an ID.
-pub fn first_path(text: &str) -> Option<&str> {
-    let path = regex!(r#"(?-u)(?:^|[ '"(=])((?:/[\w.@+~-]*[\w@+~-]){2,})"#).captures(text)?.get(1)?.as_str();
+/// The last absolute path, which is the one that an error of the system is about, without a last part that is only an ID.
+pub fn last_path(text: &str) -> Option<&str> {
+    let path =
+        regex!(r#"(?-u)(?:^|[ '"(=])((?:/[\w.@+~-]*[\w@+~-]){2,})"#).captures_iter(text).last()?.get(1)?.as_str();
     let (folder, name) = path.rsplit_once('/')?;
     Some(if Id::all_in(name.as_bytes()).is_empty() { path } else { folder })
 }

@@ -14,5 +14,5 @@ pub fn calls_its_maker(program: &str) -> bool {
 
 /// They gather figures, and miss a sensor or a tool on most hosts.
 pub fn gathers_metrics(program: &str) -> bool {
-    regex!(r"^(?:telegraf|collectd|[\w-]+[-_]exporter|metricbeat|netdata|pm(?:cd|logger|ie))\b").is_match(program)
+    regex!(r"^(?:telegraf|collectd|\w+_exporter|(?:node|prometheus-[\w-]+)-exporter|metricbeat|netdata|pm(?:cd|logger|ie))\b").is_match(program)
 }

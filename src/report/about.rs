@@ -9,6 +9,7 @@ use crate::base::stamp::{DAY, HOUR, MINUTE, Micros};
 use crate::base::text::regex;
 use crate::diagnose::{self, Confidence, Verdict};
 use crate::evidence::clue::Form;
+use crate::extract::meaning;
 
 /// Words are compared by so many of their first letters, which makes `deleted` and `deletion` one.
 const STEM_LETTERS: usize = 5;
@@ -143,7 +144,10 @@ pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
             inquiry.system.host_name(clue.thing).filter(|_| clue.is_logged()).map(|host| complaint.found_in(host));
         let is_more_than_its_host =
             of_host.is_none_or(|of_host| found[*number].iter().any(|term| !of_host.contains(term)));
-        let is_trouble = clue.form != Form::Message || clue.sense.complains || clue.is_error();
+        let is_trouble = clue.form != Form::Message
+            || clue.sense.complains
+            || clue.is_error()
+            || meaning::skips_work(&exhibits[*number].words);
         let is_everyday_slip = clue.sense.is_clients_fault && (clue.course.is_stray || clue.course.is_steady);
         let has_better = is_everyday_slip && best_failure > Some(0.0);
         !clue.sense.is_harmless && is_trouble && is_more_than_its_host && !has_better

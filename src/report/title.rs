@@ -153,7 +153,7 @@ fn particular(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
     let is_untold =
         |name: &str| exhibit.headline.iter().map(String::as_str).chain([own]).all(|told| !told.contains(name));
     let is_of_a_file = clue.sense.was_denied || clue.sense.meets_bad_storage;
-    let path = things::first_path(&exhibit.words).filter(|_| is_of_a_file).map(|path| (path, path.to_owned()));
+    let path = things::last_path(&exhibit.words).filter(|_| is_of_a_file).map(|path| (path, path.to_owned()));
     let is_vague = !clue.sense.names_the_part && !clue.sense.is_grave && clue.keys.user_requests.len() <= 1;
     let named_by = |&other: &usize| {
         let effect = &inquiry.evidence.clues[other];

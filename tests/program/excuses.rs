@@ -286,8 +286,9 @@ fn complaints(seconds: std::ops::Range<u32>, said: &'static str) -> impl Iterato
 
 #[test]
 fn a_complaint_that_passed_soon_and_cost_nothing_is_minor() {
-    let said = "ERROR cannot renew the lease: not enough voting members";
+    let said = "ERROR cannot renew the lease, retrying: not enough voting members";
     assert_eq!(titles(complaints(3600..3660, said)), [""; 0]);
+    assert_eq!(titles(complaints(3600..3660, "ERROR checkout failed: column tax does not exist")).len(), 1);
     assert_eq!(titles(complaints(3600..4200, said)).len(), 1);
     assert_eq!(titles(complaints(7100..7160, said)).len(), 1);
     assert_eq!(titles(complaints(3600..3660, "ERROR dial tcp 192.0.2.9:5432: connection refused")).len(), 1);
@@ -322,4 +323,20 @@ fn a_pool_that_replaces_a_dead_connection_has_lost_no_request() {
         failures_in("b/var/log/nova/nova-api.log", lost)
     };
     assert_eq!([failures("Database connection was found disconnected; reconnecting"), failures("Unexpected")], [0, 1]);
+}
+
+#[test]
+fn what_is_a_slip_or_a_race_now_and_then_is_a_failure_where_it_never_stops() {
+    for said in [
+        "WARNING cannot open the database: Login failed for user 'reports', whose password has expired",
+        "ERROR Database connection was found disconnected; reconnecting: Lost connection to MySQL server",
+        "ERROR forbidden: unable to create new content in namespace shop because it is being terminated",
+    ] {
+        assert_eq!(titles(from(3600, "invoice-exporter[9]", said)).len(), 1, "{said}");
+    }
+}
+
+#[test]
+fn work_that_is_skipped_all_the_time_is_no_failure() {
+    assert_eq!(titles(from(3600, "till[9]", "INFO Skipping the sync because nothing has changed")), [""; 0]);
 }

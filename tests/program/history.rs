@@ -300,5 +300,5 @@ fn an_audit_log_says_who_cordoned_a_node() {
     desk.file("b/var/log/kubernetes/audit.log", log);
     let changes = desk.rows(&["history", "b"]);
     assert!(changes.len() == 1 && changes[0]["by"] == "patcher", "{changes:?}");
-    assert_eq!(changes[0]["thing"]["name"], "wk-1");
+    assert_eq!(changes[0]["name"], "wk-1");
 }
