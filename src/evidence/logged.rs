@@ -1,8 +1,10 @@
 //! The episodes of each warning and error, found in the summaries and then read from the blocks where they begin.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use memchr::memmem;
 use rayon::prelude::*;
 
 use super::clue::Course;
@@ -17,7 +19,7 @@ use crate::bundle::layout;
 use crate::digest::{Lane, Tally, lane_of};
 use crate::extract::{change, shape, signature};
 use crate::format::Record;
-use crate::query::{BlockRef, Catalog, Event, Filter};
+use crate::query::{BlockRef, Catalog, Event, Filter, Placed};
 
 /// Up to so many blocks with warnings are all read, and not only those in which an episode begins.
 const FEW_BLOCKS: usize = 128;
@@ -37,6 +39,8 @@ impl Message {
 
 pub struct Wanted<'d> {
     pub message: Message,
+    /// Each of its records holds this.
+    pub word: Option<Arc<[u8]>>,
     pub level: Level,
     pub lane: &'d Lane,
     pub span: Span,
@@ -84,6 +88,7 @@ fn of_tally<'d>(
             .cut(&mut found, if tally.level >= Level::Error { &catalog.notices } else { &unnoticed });
         wanted.extend(found.into_iter().map(|episode| Wanted {
             message: Message::Signature(tally.id),
+            word: None,
             level: tally.level,
             lane,
             span: episode.span,
@@ -110,6 +115,14 @@ fn blocks_with_onsets(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> 
     blocks
 }
 
+/// One of these stands in each record that is wanted of a block, if such words are known.
+fn words_in<'w>(catalog: &Catalog, at: BlockRef, wanted: &[&'w Wanted]) -> Option<Vec<memmem::Finder<'w>>> {
+    let span = catalog.block_span(at)?.widened(SECOND, SECOND);
+    let here = wanted.iter().filter(|wanted| wanted.span.overlaps(span));
+    let words: BTreeSet<&[u8]> = here.map(|wanted| wanted.word.as_deref()).collect::<Option<_>>()?;
+    Some(words.into_iter().map(memmem::Finder::new).collect())
+}
+
 fn read_records(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> Result<Vec<Vec<Event>>> {
     let mut by_source: HashMap<(u32, Message), Vec<usize>> = HashMap::default();
     for (number, wanted) in wanted.iter().enumerate() {
@@ -119,12 +132,16 @@ fn read_records(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> Result
             .iter()
             .for_each(|&source| by_source.entry((source, wanted.message)).or_default().push(number));
     }
+    let mut of_source: HashMap<u32, Vec<&Wanted>> = HashMap::default();
+    wanted.iter().for_each(|wanted| {
+        wanted.lane.sources.iter().for_each(|&source| of_source.entry(source).or_default().push(wanted))
+    });
     // The index keeps a routine message's times to the second.
     let seeks_routines = filter.level < Some(Level::Warn);
     let slack = if seeks_routines { SECOND } else { SECOND / 100 };
     let read_block = |&at: &BlockRef| {
         let (mut found, mut signatures): (HashMap<usize, Vec<Event>>, signature::Signatures) = Default::default();
-        let visited = catalog.visit(at, filter, |record, placed| {
+        let visit = |record: &Record, placed: Placed| {
             let message = match record.level {
                 level if level >= Some(Level::Warn) && !seeks_routines => Message::Signature(signatures.of(record)),
                 Some(Level::Info) if record.head.http.is_none() => Message::of_routine(record),
@@ -140,7 +157,13 @@ fn read_records(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> Result
             if let Some(&number) = in_time.find(|&&number| wanted[number].lane.name == lane) {
                 found.entry(number).or_default().push(event);
             }
-        });
+        };
+        let visited = match words_in(catalog, at, &of_source[&at.source]) {
+            Some(words) => {
+                catalog.visit_sieved(at, filter, &|bytes| words.iter().any(|word| word.find(bytes).is_some()), visit)
+            }
+            None => catalog.visit(at, filter, visit),
+        };
         visited.map(|()| found)
     };
     let mut records = vec![Vec::new(); wanted.len()];

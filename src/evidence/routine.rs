@@ -1,5 +1,7 @@
 //! The messages below warn that are new: those that complain, that a rule knows, or that come just before an error.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::Sources;
@@ -13,8 +15,8 @@ use crate::base::limits::{NEW_MESSAGES, ROUTINE_MESSAGES};
 use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::bundle::layout;
 use crate::digest::Routine;
-use crate::extract::meaning;
-use crate::format::Kind;
+use crate::extract::{change, meaning, shape};
+use crate::format::{Kind, Record};
 use crate::query::Event;
 
 /// A line that says nothing alarming is of interest only so shortly before an error.
@@ -72,13 +74,14 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
         let is_read_on = sighting.as_ref().is_some_and(may_refuse_many_requests);
         sightings.extend(sighting.filter(|_| !is_read_on));
         let first = Some(&records[&candidate.routine.first]).filter(|_| *interest < Interest::BeforeError);
-        let Some(message) = first.and_then(|first| first.with_record(|record| Some(Message::of_routine(record))))
-        else {
-            continue;
+        let known_by = |record: &Record| {
+            Some((Message::of_routine(record), shape::longest_word(change::opening(record)).map(Arc::from)))
         };
+        let Some((message, word)) = first.and_then(|first| first.with_record(known_by)) else { continue };
         let lane = &digest.lanes[candidate.routine.lane as usize];
         let wanted = |&episode: &Episode| Wanted {
             message,
+            word: word.clone(),
             level: Level::Info,
             lane,
             span: episode.span,

@@ -65,6 +65,22 @@ pub fn of(line: &[u8]) -> Shape {
     dispatch!(Level::new(), simd => search(simd, crate::base::text::front(line, READ_BYTES)))
 }
 
+/// The longest of the plain words that every line of its shape has.
+pub fn longest_word(line: &[u8]) -> Option<&[u8]> {
+    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-/@".contains(byte) || !byte.is_ascii();
+    let is_plain = |word: &&[u8]| word.iter().all(u8::is_ascii_alphabetic) && !word.iter().all(u8::is_ascii_hexdigit);
+    let bytes = of(line).bytes;
+    let mut words = line[..bytes].split(|byte| !is_in_word(byte));
+    // The last one may have been cut.
+    words
+        .next_back()
+        .filter(|_| bytes == line.len())
+        .into_iter()
+        .chain(words)
+        .filter(is_plain)
+        .max_by_key(|word| word.len())
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -81,6 +97,13 @@ mod tests {
         );
         assert_ne!(hash("web-1 is up"), hash("web-1 is down"));
         assert_ne!(hash("authentication"), hash("authenticators"));
+    }
+
+    #[test]
+    fn the_word_to_search_for_is_one_that_no_line_of_the_shape_can_lack() {
+        let word = |line: &'static str| super::longest_word(line.as_bytes());
+        assert_eq!(word("cannot lease 10.0.0.7 to warehouse-main or deadbeefcafe"), Some(&b"cannot"[..]));
+        assert_eq!(word("web-1 10.0.0.7"), None);
     }
 
     proptest! {

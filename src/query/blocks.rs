@@ -275,6 +275,17 @@ impl Catalog {
         self.visit_narrowed(at, filter, Narrowing::Nothing, visit)
     }
 
+    /// The same, where `sieve` is false for bytes that hold no record of interest.
+    pub fn visit_sieved(
+        &self,
+        at: BlockRef,
+        filter: &Filter,
+        sieve: &dyn Fn(&[u8]) -> bool,
+        visit: impl FnMut(&Record, Placed),
+    ) -> Result<()> {
+        self.visit_narrowed(at, filter, Narrowing::ByBytes(sieve), visit)
+    }
+
     /// Maps the records of `blocks` on all threads. The results are in the order of the blocks, not of time.
     /// `sieve` is false for bytes in which `map` would find nothing.
     pub fn scan<T: Send>(
