@@ -41,7 +41,9 @@ impl Case<'_> {
         rivals.sort_by_key(|&rival| self.is_just_another_sign(rival, best.cause));
         let known = self.known_causes_beside(best.cause).into_iter().filter(|_| confidence != Confidence::Shown);
         rivals.extend(known.filter(|&cause| !self.is_stale(cause, best.cause)));
-        let change = self.likeliest_change(ranked).filter(|_| confidence == Confidence::Unknown);
+        let change = self
+            .destructive_change(ranked)
+            .or(self.likeliest_change(ranked).filter(|_| confidence == Confidence::Unknown));
         let mut told: Vec<usize> =
             [best.cause].into_iter().chain(self.stoppage_elsewhere(best.cause)).chain(change).collect();
         for rival in rivals {
@@ -177,6 +179,18 @@ impl Case<'_> {
             || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
             || other.course.is_steady && !other.sense.gives_reason && !self.clues[best.cause].course.is_steady;
         !is_noise && (behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
+    }
+
+    /// Someone removed or reset something there minutes before, which may be why the reason came about.
+    pub fn destructive_change(&self, ranked: &[Hypothesis]) -> Option<usize> {
+        const JUST_BEFORE: Micros = 5 * MINUTE;
+        let cause = ranked[0].cause;
+        let is_near = |&change: &usize| {
+            self.clues[change].sense.destroys
+                && self.lag(change, cause).is_some_and(|lag| (1..=JUST_BEFORE).contains(&lag))
+                && [Tie::Process, Tie::Machine].into_iter().any(|tie| self.ties(change, cause).has(tie))
+        };
+        ranked[1..].iter().map(|rival| rival.cause).find(is_near)
     }
 
     /// Where no line says why, the first thing to ask about is what someone did there shortly before, however it scores.

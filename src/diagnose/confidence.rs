@@ -123,7 +123,8 @@ impl Case<'_> {
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD
             && (clue.is_stated() || self.is_borne_out(best, lead) && self.is_the_root(best.cause))
-            && self.stoppage_elsewhere(best.cause).is_none();
+            && self.stoppage_elsewhere(best.cause).is_none()
+            && self.destructive_change(ranked).is_none();
         if is_shown { Confidence::Shown } else { short_of_shown(clue) }
     }
 }

@@ -69,6 +69,8 @@ impl Case<'_> {
                 Self::is_why_it_was_fenced,
                 Self::is_why_it_never_settled,
                 Self::is_why_it_exited,
+                Self::is_why_its_host_stays_away,
+                Self::is_its_precursor,
             ];
             signs.iter().any(|holds| holds(self, rival.cause, best))
         };
@@ -102,7 +104,14 @@ impl Case<'_> {
         let (said, ties) = (&self.clues[server], self.ties(server, caller));
         let is_refusal = said.form == Form::Message && said.sense.is_clients_fault && said.sense.gives_reason;
         let is_blamed = self.clues[caller].blames.iter().any(|&(blamed, _)| self.reach(blamed, said.thing).is_some());
-        is_refusal && is_blamed && ties.has(Tie::Request) && said.thing != self.clues[caller].thing
+        let begins_with_it = said.course.count >= SEVERAL
+            && !said.course.is_steady
+            && !said.course.is_stray
+            && self.lag(server, caller).is_some_and(|lag| (0..=SLACK).contains(&lag));
+        is_refusal
+            && is_blamed
+            && (ties.has(Tie::Request) || begins_with_it && said.rule != self.clues[caller].rule)
+            && said.thing != self.clues[caller].thing
     }
 
     /// A server logs its reason, and then the bare refusal with which it answers that request.
@@ -268,6 +277,32 @@ impl Case<'_> {
         told.sense.settles && told.course.is_ongoing && said.sense.gives_reason && !said.sense.settles && is_known_cause
     }
 
+    /// A host that is given up for lost is running, and keeps logging a known reason why it cannot take part.
+    fn is_why_its_host_stays_away(&self, failure: usize, loss: usize) -> bool {
+        let (said, told) = (&self.clues[failure], &self.clues[loss]);
+        let is_lost = told.form == Form::Outage(How::Unreachable) && told.course.is_ongoing;
+        let is_its_agent = self.system[said.thing].host == Some(told.thing) && self.system.carries_host(said.thing);
+        let keeps_failing =
+            said.rule.is_some() && said.sense.gives_reason && said.course.is_ongoing && !said.course.is_steady;
+        is_lost && is_its_agent && keeps_failing
+    }
+
+    /// Another program's own error was new shortly before, and is about the very thing that this one fails on.
+    fn is_its_precursor(&self, earlier: usize, later: usize) -> bool {
+        let (said, told, ties) = (&self.clues[earlier], &self.clues[later], self.ties(earlier, later));
+        let is_own_error = said.form == Form::Message
+            && said.is_error()
+            && !said.is_exit()
+            && !(said.sense.is_symptom || said.sense.is_harmless || said.sense.is_clients_fault);
+        let is_new = !said.course.is_steady && !said.course.is_stray && self.harms[earlier].phase.is_none();
+        let came_first = self.lag(earlier, later).is_some_and(|lag| (DYING..=10 * MINUTE).contains(&lag));
+        let says_something_else = said.thing != told.thing
+            && !ties.has(Tie::Quote)
+            && !ties.has(Tie::Peer)
+            && (said.rule.is_none() || said.rule != told.rule);
+        told.form == Form::Message && is_own_error && is_new && came_first && says_something_else && ties.has(Tie::Name)
+    }
+
     /// Nobody ordered the stop: the service manager gave a known reason, and stopped the unit in the same breath.
     fn is_why_it_was_stopped(&self, reason: usize, stop: usize) -> bool {
         let (said, outage) = (&self.clues[reason], &self.clues[stop]);
@@ -310,7 +345,8 @@ impl Case<'_> {
             || said.sense.is_grave
             || said.sense.is_unanswered && !said.blames.is_empty()
             || comes_with_each;
-        let is_its_own = said.thing == exit.thing && said.is_error() && !said.is_exit();
+        let is_last_said = said.sense.gives_reason && said.course.ends_its_log;
+        let is_its_own = said.thing == exit.thing && (said.is_error() || is_last_said) && !said.is_exit();
         let is_unexplained = exit.is_exit() && !exit.sense.gives_reason;
         is_unexplained && is_its_own && is_telling && is_right_before(&said.course.moments, exit)
     }

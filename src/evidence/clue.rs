@@ -113,6 +113,8 @@ pub struct Sense {
     pub denies: bool,
     /// It took away something that another complains is missing.
     pub removes: bool,
+    /// It is a command or a change of packages that removes or resets something.
+    pub destroys: bool,
     /// A fault that brings others down, such as a full disk.
     pub is_grave: bool,
     /// It is usual while something is being set up.

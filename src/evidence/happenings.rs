@@ -8,6 +8,7 @@ use crate::base::error::Result;
 use crate::base::intervals::Intervals;
 use crate::base::limits::DIAGNOSED_PERIODS;
 use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
+use crate::base::text::regex;
 use crate::extract::things;
 use crate::history::{Period, What};
 use crate::model::change::How;
@@ -73,6 +74,8 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
             },
             sense: Sense {
                 is_symptom: is_hearsay(period, system),
+                destroys: period.how == How::Uninstalled
+                    || period.detail.as_deref().is_some_and(|command| period.how == How::Command && destroys(command)),
                 is_past_state: !is_change
                     && period.shown_by.time.is_none()
                     && period.end.is_some()
@@ -94,6 +97,10 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
         Some((clue, Exhibit { period: Some(number), ..Exhibit::of(event) }))
     };
     Ok(wanted.into_iter().filter_map(clue).collect())
+}
+
+fn destroys(command: &str) -> bool {
+    regex!(r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|remove|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])").is_match(command)
 }
 
 fn kind(period: &Period) -> (ThingId, How, Option<&str>) {
