@@ -339,7 +339,7 @@ impl<'a> Case<'a> {
         let Some(span) = clue.course.span.filter(|_| !causes.is_empty()) else { return Vec::new() };
         let leads_to_it = |&other: &usize| {
             let cause = &self.clues[other];
-            let is_new = !cause.course.is_steady && !cause.course.is_stray && self.harms[other].phase.is_none();
+            let is_new = self.is_news(other);
             let is_in_time = cause.onset().is_some_and(|onset| span.widened(SHORTLY_BEFORE, 0).contains(onset));
             is_new && is_in_time && cause.sense.gives_reason && cause.rule.is_some_and(|rule| causes.contains(&rule))
         };

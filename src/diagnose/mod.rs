@@ -11,6 +11,7 @@ mod cover;
 mod deeper;
 mod excuses;
 mod features;
+mod forerunners;
 mod harm;
 mod hypothesis;
 mod incident;

@@ -1,8 +1,6 @@
 //! Does the best hypothesis only pass on what another says? Then that other is the cause, whatever their scores.
 
 use super::case::Case;
-use super::confidence::CLEAR_LEAD;
-use super::cover::had_blown_over;
 use super::harm::is_crash_loop;
 use super::hypothesis::{DYING, Hypothesis, is_right_before};
 use super::incident::at_fault;
@@ -15,7 +13,7 @@ use crate::history::phases::Phase;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
 
-fn put_first(ranked: &mut [Hypothesis], position: usize) {
+pub fn put_first(ranked: &mut [Hypothesis], position: usize) {
     ranked[position].score = ranked[0].score;
     ranked[..=position].rotate_right(1);
 }
@@ -24,23 +22,7 @@ impl Case<'_> {
     pub fn prefer_the_source(&self, ranked: &mut [Hypothesis]) {
         // A caller may quote its server, and that miss a file.
         self.step_to_the_source(ranked).and_then(|()| self.step_to_the_source(ranked));
-        self.prefer_a_close_reason(ranked);
-    }
-
-    /// A time-out is never the whole answer, so it loses a close race to a reason that keeps time with it.
-    fn prefer_a_close_reason(&self, ranked: &mut [Hypothesis]) -> Option<()> {
-        let best = ranked.first().filter(|best| self.clues[best.cause].sense.is_symptom)?;
-        let keeps_time = |rival: &Hypothesis| {
-            let said = self.clues[rival.cause].sense;
-            let came_first = self.lag(rival.cause, best.cause) >= Some(0);
-            said.gives_reason
-                && !said.is_clients_fault
-                && came_first
-                && self.ties(rival.cause, best.cause).has(Tie::Together)
-        };
-        let position = ranked.iter().take_while(|rival| best.score - rival.score < CLEAR_LEAD).position(keeps_time)?;
-        put_first(ranked, position);
-        Some(())
+        self.prefer_a_close_forerunner(ranked);
     }
 
     fn step_to_the_source(&self, ranked: &mut [Hypothesis]) -> Option<()> {
@@ -110,7 +92,7 @@ impl Case<'_> {
             && self.lag(server, caller).is_some_and(|lag| (0..=SLACK).contains(&lag));
         is_refusal
             && is_blamed
-            && (ties.has(Tie::Request) || begins_with_it && said.rule != self.clues[caller].rule)
+            && (ties.has(Tie::Request) || begins_with_it && said.rule.is_none())
             && said.thing != self.clues[caller].thing
     }
 
@@ -192,36 +174,6 @@ impl Case<'_> {
         said.rule != told.rule && ties.has(Tie::Rule) && is_beneath && still_holds && came_first
     }
 
-    /// It says only that something failed, and a rule traces that to what the program behind it had said minutes before.
-    fn is_a_known_cause_of_the_sign(&self, fault: usize, sign: usize) -> bool {
-        let (said, told, ties) = (&self.clues[fault], &self.clues[sign], self.ties(fault, sign));
-        let is_new = !said.course.is_steady && !said.course.is_stray && self.harms[fault].phase.is_none();
-        let came_first = self.lag(fault, sign).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
-        let is_behind_it = ties.has(Tie::Rule)
-            && [Tie::Process, Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
-        let is_its_reason = (said.sense.gives_reason || said.sense.is_grave)
-            && said.rule != told.rule
-            && told.sense.is_symptom
-            && !had_blown_over(said, told);
-        let is_of_another_part =
-            said.is_lone() && said.sense.names_the_part && !said.sense.is_grave && !ties.has(Tie::Name);
-        is_its_reason && is_behind_it && is_new && came_first && !is_of_another_part
-    }
-
-    /// A caller was cut off each time that what it calls through logged a known failure, which is nearer to the fault.
-    fn is_a_deeper_sign(&self, lower: usize, upper: usize) -> bool {
-        let (said, told, ties) = (&self.clues[lower], &self.clues[upper], self.ties(lower, upper));
-        let is_called = self.reach(told.thing, said.thing).is_some_and(|reach| reach.calls > 0)
-            && self.reach(said.thing, told.thing).is_none();
-        let is_its_own = said.rule.is_some() && said.level >= Some(Level::Warn) && !said.sense.is_clients_fault;
-        told.form == Form::Message
-            && told.sense.is_symptom
-            && is_its_own
-            && is_called
-            && ties.has(Tie::Together)
-            && self.lag(lower, upper) >= Some(0)
-    }
-
     /// A proxy misses a server whose host has just crashed, or whose web server has just met a known limit.
     fn is_why_it_stopped_answering(&self, fault: usize, missed: usize) -> bool {
         let (said, told) = (&self.clues[fault], &self.clues[missed]);
@@ -281,26 +233,11 @@ impl Case<'_> {
     fn is_why_its_host_stays_away(&self, failure: usize, loss: usize) -> bool {
         let (said, told) = (&self.clues[failure], &self.clues[loss]);
         let is_lost = told.form == Form::Outage(How::Unreachable) && told.course.is_ongoing;
-        let is_its_agent = self.system[said.thing].host == Some(told.thing) && self.system.carries_host(said.thing);
+        let is_its_agent = self.system[said.thing].host == Some(told.thing)
+            && self.system.program(said.thing).is_some_and(|program| program.name.starts_with("kube"));
         let keeps_failing =
             said.rule.is_some() && said.sense.gives_reason && said.course.is_ongoing && !said.course.is_steady;
         is_lost && is_its_agent && keeps_failing
-    }
-
-    /// Another program's own error was new shortly before, and is about the very thing that this one fails on.
-    fn is_its_precursor(&self, earlier: usize, later: usize) -> bool {
-        let (said, told, ties) = (&self.clues[earlier], &self.clues[later], self.ties(earlier, later));
-        let is_own_error = said.form == Form::Message
-            && said.is_error()
-            && !said.is_exit()
-            && !(said.sense.is_symptom || said.sense.is_harmless || said.sense.is_clients_fault);
-        let is_new = !said.course.is_steady && !said.course.is_stray && self.harms[earlier].phase.is_none();
-        let came_first = self.lag(earlier, later).is_some_and(|lag| (DYING..=10 * MINUTE).contains(&lag));
-        let says_something_else = said.thing != told.thing
-            && !ties.has(Tie::Quote)
-            && !ties.has(Tie::Peer)
-            && (said.rule.is_none() || said.rule != told.rule);
-        told.form == Form::Message && is_own_error && is_new && came_first && says_something_else && ties.has(Tie::Name)
     }
 
     /// Nobody ordered the stop: the service manager gave a known reason, and stopped the unit in the same breath.
@@ -345,8 +282,7 @@ impl Case<'_> {
             || said.sense.is_grave
             || said.sense.is_unanswered && !said.blames.is_empty()
             || comes_with_each;
-        let is_last_said = said.sense.gives_reason && said.course.ends_its_log;
-        let is_its_own = said.thing == exit.thing && (said.is_error() || is_last_said) && !said.is_exit();
+        let is_its_own = said.thing == exit.thing && said.is_error() && !said.is_exit();
         let is_unexplained = exit.is_exit() && !exit.sense.gives_reason;
         is_unexplained && is_its_own && is_telling && is_right_before(&said.course.moments, exit)
     }

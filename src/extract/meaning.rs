@@ -10,7 +10,7 @@ pub fn gives_reason(words: &str) -> bool {
           no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | (?-i:READONLY) | file\ too\ large
         | out\ of\ (?:memory|disk|space|shared) | \bOOM | cannot\ allocate | too\ many | too\ (?:slow|small|low|old) | exhausted | quota\ ?exceed | (?:over|exceed\w*)\ ?(?:\w+\ ){0,2}quota
         | (?:limit|max\w*)\ (?:\(\d+\)\ )?(?:(?:[^r\W]|r[^e]|re[^t])\w*\ )?(?:reached|exceeded) | (?:exceed(?:s|ed)|reached)\ (?:the\ |its\ )?(?:\w+\ )?(?:max_|maximum|limit)
-        | space\ exceeded | range\ is\ full | insufficient | (?:not|have)\ enough | are\ not\ enough | are\ reserved | no\ (?:more|remaining)\ | no\ (?:\w+\ )?(?:[^s\W]\w*|s[^e]\w*)\ available\b
+        | space\ exceeded | range\ (?:is\ full|exceeded) | insufficient | (?:not|have)\ enough | are\ not\ enough | are\ reserved | no\ (?:more|remaining)\ | no\ (?:\w+\ )?(?:[^s\W]\w*|s[^e]\w*)\ available\b
         | denied | not\ (?:permitted|allowed|authorized) | forbidden | authentication\ (?:failed|required) | NOAUTH | WRONGPASS | login\ (?:was\ )?refused
         | (?:is|are)\ required | invalid\ character | invalid\ \w+\ config | (?:invalid|wrong|incorrect|bad)\ (?:auth\b|challenge|signature|password|credentials|key|name|config|value|option|argument|literal|parameter|number|port)
         | \bexpired\b | not\ (?:yet\ valid|valid\ yet) | unknown\ (?:authority|ca) | verif(?:y|ication)\ failed | bad\ certificate

@@ -100,7 +100,8 @@ fn removes(before: &str, after: &str) -> bool {
         [\ :=]+ (?:name[:=])? | \bDELETE\ /[\w./-]+ | \b(?:rm|rmi|rmdir|mv|umount)\ (?:-[\w-]+\ )*) [\\"'`]*$"#
     );
     let is_taken_back = regex!(r"(?i-u)\b(?:not|never|would|will|dry|skip\w*|incorrect password)\b").is_match(before);
-    let is_passive = || regex!(r#"(?-u)^[\\"']* (?:was |has been )?(?:deleted|removed)[.\\"]*$"#).is_match(after);
+    let is_passive =
+        || regex!(r#"(?-u)^[\\"']* (?:was |has been )?(?:deleted|removed)(?:[.\\"]*$|",")"#).is_match(after);
     !is_taken_back && (by_verb.is_match(before) || is_passive())
 }
 

@@ -135,3 +135,36 @@ fn a_complaint_finds_work_that_is_skipped_without_an_error() {
     let titles = desk.column(&["incidents", "--about", "there are no new etcd snapshots", "b"], "title");
     says(&titles[0], "systemd on elm reports: etcd-snapshot.service was skipped");
 }
+
+#[test]
+fn an_earlier_error_about_the_same_thing_leads_and_one_about_another_does_not() {
+    let cause = |earlier: &'static str| {
+        let missing = from(3600, "till[9]", "ERROR cannot start: secret \"till-db\" not found");
+        text(&leading(missing.chain([(10, "unsealer[8]", "ready"), (3570, "unsealer[8]", earlier)]))["cause"]["text"])
+    };
+    says(&cause("ERROR updating till-db: no key could decrypt it"), "no key could decrypt");
+    says(&cause("ERROR updating mail-db: no key could decrypt it"), "not found");
+}
+
+#[test]
+fn an_exit_gives_way_to_the_reason_that_its_program_printed_with_no_level() {
+    let lines = [
+        (10, "rabbitmq-server[5]", "started"),
+        (3590, "rabbitmq-server[5]", "eheap_alloc: Cannot allocate 6801972448 bytes of memory"),
+        (3600, "systemd[1]", "rabbitmq-server.service: Main process exited, code=exited, status=1/FAILURE"),
+    ];
+    let missed = from(3605, "till[9]", "ERROR dial tcp 127.0.0.1:5672: connection refused");
+    says(&text(&leading(missed.chain(lines))["cause"]["text"]), "Cannot allocate");
+}
+
+#[test]
+fn a_reason_that_follows_a_reset_is_not_called_shown_and_the_reset_is_offered() {
+    let refused =
+        || from(3600, "rabbitmq-server[5]", "ERROR AMQPLAIN login refused: user 'shop' - invalid credentials");
+    let reset = (3580, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/sbin/rabbitmqctl force_reset");
+    let missed = || from(3601, "till[9]", "ERROR amqp://127.0.0.1:5672: (403) ACCESS_REFUSED - Login was refused");
+    assert_eq!(leading(refused().chain(missed()))["confidence"], "shown");
+    let incident = leading(refused().chain(missed()).chain([reset]));
+    assert_eq!(incident["confidence"], "likely");
+    says(&incident["alternatives"][0].to_string(), "force_reset");
+}

@@ -1,0 +1,102 @@
+//! Did something come before the best hypothesis that may lie behind it? Of the errors of one fault, the first is the deepest.
+
+use super::case::Case;
+use super::confidence::CLEAR_LEAD;
+use super::cover::had_blown_over;
+use super::hypothesis::{DYING, Hypothesis};
+use super::source::put_first;
+use super::ties::{SLACK, Tie};
+use crate::base::level::Level;
+use crate::base::stamp::MINUTE;
+use crate::evidence::clue::Form;
+
+impl Case<'_> {
+    /// It belongs neither to healthy times nor to planned work.
+    pub fn is_news(&self, number: usize) -> bool {
+        let course = &self.clues[number].course;
+        !course.is_steady && !course.is_stray && self.harms[number].phase.is_none()
+    }
+
+    /// A harm scores highly as its own cause, so it loses a close race to what came before it and may lie behind it.
+    pub fn prefer_a_close_forerunner(&self, ranked: &mut [Hypothesis]) -> Option<()> {
+        let best = ranked.first()?;
+        let may_lie_behind = |rival: &Hypothesis| {
+            self.is_a_reason_in_step(rival.cause, best.cause) || self.is_an_earlier_fault(rival.cause, best.cause)
+        };
+        let position =
+            ranked.iter().take_while(|rival| best.score - rival.score < CLEAR_LEAD).position(may_lie_behind)?;
+        put_first(ranked, position);
+        Some(())
+    }
+
+    /// A time-out is never the whole answer, and this reason keeps time with it.
+    fn is_a_reason_in_step(&self, reason: usize, sign: usize) -> bool {
+        let said = self.clues[reason].sense;
+        let keeps_time = self.lag(reason, sign) >= Some(0) && self.ties(reason, sign).has(Tie::Together);
+        self.clues[sign].sense.is_symptom && said.gives_reason && !said.is_clients_fault && keeps_time
+    }
+
+    /// The same program, or one that it needs, had given another reason minutes before.
+    fn is_an_earlier_fault(&self, fault: usize, later: usize) -> bool {
+        let (said, ties) = (&self.clues[fault], self.ties(fault, later));
+        let is_new = self.is_news(fault);
+        let is_a_fault = said.form == Form::Message
+            && said.sense.gives_reason
+            && !said.sense.is_clients_fault
+            && (said.is_error() || said.sense.is_grave || self.clues[later].is_exit());
+        let came_first = self.lag(fault, later).is_some_and(|lag| (SLACK..=5 * MINUTE).contains(&lag));
+        let is_beneath = [Tie::Process, Tie::Blame, Tie::Need].into_iter().any(|tie| ties.has(tie));
+        is_a_fault
+            && is_new
+            && came_first
+            && is_beneath
+            && !self.is_same_story(fault, later)
+            && !had_blown_over(said, &self.clues[later])
+    }
+
+    /// It says only that something failed, and a rule traces that to what the program behind it had said minutes before.
+    pub fn is_a_known_cause_of_the_sign(&self, fault: usize, sign: usize) -> bool {
+        let (said, told, ties) = (&self.clues[fault], &self.clues[sign], self.ties(fault, sign));
+        let is_new = self.is_news(fault);
+        let came_first = self.lag(fault, sign).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
+        let is_behind_it = ties.has(Tie::Rule)
+            && [Tie::Process, Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
+        let is_its_reason = (said.sense.gives_reason || said.sense.is_grave)
+            && said.rule != told.rule
+            && told.sense.is_symptom
+            && !had_blown_over(said, told);
+        let is_of_another_part =
+            said.is_lone() && said.sense.names_the_part && !said.sense.is_grave && !ties.has(Tie::Name);
+        is_its_reason && is_behind_it && is_new && came_first && !is_of_another_part
+    }
+
+    /// A caller was cut off each time that what it calls through logged a known failure, which is nearer to the fault.
+    pub fn is_a_deeper_sign(&self, lower: usize, upper: usize) -> bool {
+        let (said, told, ties) = (&self.clues[lower], &self.clues[upper], self.ties(lower, upper));
+        let is_called = self.reach(told.thing, said.thing).is_some_and(|reach| reach.calls > 0)
+            && self.reach(said.thing, told.thing).is_none();
+        let is_its_own = said.rule.is_some() && said.level >= Some(Level::Warn) && !said.sense.is_clients_fault;
+        told.form == Form::Message
+            && told.sense.is_symptom
+            && is_its_own
+            && is_called
+            && ties.has(Tie::Together)
+            && self.lag(lower, upper) >= Some(0)
+    }
+
+    /// Another program's own error was new shortly before, and is about the very thing that this one fails on.
+    pub fn is_its_precursor(&self, earlier: usize, later: usize) -> bool {
+        let (said, told, ties) = (&self.clues[earlier], &self.clues[later], self.ties(earlier, later));
+        let is_own_error = said.form == Form::Message
+            && said.is_error()
+            && !said.is_exit()
+            && !(said.sense.is_symptom || said.sense.is_harmless || said.sense.is_clients_fault);
+        let is_new = self.is_news(earlier);
+        let came_first = self.lag(earlier, later).is_some_and(|lag| (DYING..=10 * MINUTE).contains(&lag));
+        let says_something_else = said.thing != told.thing
+            && !ties.has(Tie::Quote)
+            && !ties.has(Tie::Peer)
+            && (said.rule.is_none() || said.rule != told.rule);
+        told.form == Form::Message && is_own_error && is_new && came_first && says_something_else && ties.has(Tie::Name)
+    }
+}
