@@ -10,7 +10,7 @@ use super::rhythm::SEVERAL;
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros};
-use crate::evidence::clue::Form;
+use crate::evidence::clue::{Deed, Form};
 use crate::model::change::How;
 use crate::system::ThingId;
 
@@ -42,7 +42,7 @@ impl Case<'_> {
         let known = self.known_causes_beside(best.cause).into_iter().filter(|_| confidence != Confidence::Shown);
         rivals.extend(known.filter(|&cause| !self.is_stale(cause, best.cause)));
         let change = self
-            .destructive_change(ranked)
+            .change_just_before(ranked, Deed::Alters)
             .or(self.likeliest_change(ranked).filter(|_| confidence == Confidence::Unknown));
         let mut told: Vec<usize> =
             [best.cause].into_iter().chain(self.stoppage_elsewhere(best.cause)).chain(change).collect();
@@ -181,14 +181,15 @@ impl Case<'_> {
         !is_noise && (behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
     }
 
-    /// Someone removed or reset something there minutes before, which may be why the reason came about.
-    pub fn destructive_change(&self, ranked: &[Hypothesis]) -> Option<usize> {
+    /// Someone altered something there for the first time minutes before, which may be why the reason came about.
+    pub fn change_just_before(&self, ranked: &[Hypothesis], least: Deed) -> Option<usize> {
         const JUST_BEFORE: Micros = 5 * MINUTE;
         let cause = ranked[0].cause;
         let is_near = |&change: &usize| {
-            self.clues[change].sense.destroys
+            self.clues[change].sense.deed >= Some(least)
+                && self.clues[change].course.first_ever == self.clues[change].onset()
                 && self.lag(change, cause).is_some_and(|lag| (1..=JUST_BEFORE).contains(&lag))
-                && [Tie::Process, Tie::Machine].into_iter().any(|tie| self.ties(change, cause).has(tie))
+                && [Tie::Process, Tie::Blame, Tie::Machine].into_iter().any(|tie| self.ties(change, cause).has(tie))
         };
         ranked[1..].iter().map(|rival| rival.cause).find(is_near)
     }

@@ -280,9 +280,9 @@ fn sets_in_by_bursts(clue: &Clue, grounds: &Grounds) -> bool {
     is_telling && course.bursts.len() >= BURSTS && course.quiet_before > 2 * longest_pause
 }
 
-/// A warning that a rule knows for a fault is new, and has not stopped.
+/// What a rule knows for a fault is new, and has not stopped.
 fn is_known_and_goes_on(clue: &Clue) -> bool {
-    let is_known_fault = clue.rule.is_some() && clue.sense.gives_reason && clue.level == Some(Level::Warn);
+    let is_known_fault = clue.rule.is_some() && clue.sense.gives_reason;
     is_known_fault && clue.course.is_ongoing && clue.course.count >= LASTING_RECORDS && length(clue) >= 2 * LASTING
 }
 

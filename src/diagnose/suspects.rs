@@ -32,6 +32,8 @@ impl Case<'_> {
         let is_calm_pause = clue.course.held.is_some() && !clue.is_error() && !clue.sense.is_grave;
         let reaches = |&harm: &usize| match self.lag(suspect, harm) {
             _ if matches!(self.clues[harm].form, Form::Trouble(Trouble::Frozen) | Form::Change(_)) => suspect == harm,
+            // The pod that took its place is up, since it answers.
+            _ if clue.form == Form::Outage(How::Stopped) && self.answers_in_its_place(harm, suspect) => false,
             // A pause that its writer takes calmly does not end that writer.
             _ if is_calm_pause && self.clues[harm].is_exit() && self.clues[harm].thing == clue.thing => false,
             Some(_) if self.holds_up(suspect, harm) && self.ties(suspect, harm).is_at_least(Tie::Habit) => true,
@@ -105,6 +107,12 @@ impl Case<'_> {
         let is_slight = clue.is_lone() || clue.form == Form::Message && clue.level < Some(Level::Warn);
         let is_of_shutdown = self.harms[number].phase == Some(Phase::Shutdown) && clue.level < Some(Level::Warn);
         is_slight && (is_of_shutdown || !is_telling && self.lag(number, harm) > Some(AFTERMATH))
+    }
+
+    fn answers_in_its_place(&self, harm: usize, stop: usize) -> bool {
+        let (answer, [old, new]) = (&self.clues[harm], [stop, harm].map(|clue| self.clues[clue].thing));
+        let is_same_workload = self.system[old].owner.is_some() && self.system[old].owner == self.system[new].owner;
+        matches!(answer.form, Form::Answer(..500)) && old != new && is_same_workload
     }
 
     /// It comes now and then all day, and a busy program always has one just before a harm.

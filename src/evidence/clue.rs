@@ -83,6 +83,14 @@ impl Course {
     }
 }
 
+/// What someone's command or change of packages did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Deed {
+    Alters,
+    /// It removes or resets something.
+    Destroys,
+}
+
 /// What kind of thing it says.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sense {
@@ -113,8 +121,7 @@ pub struct Sense {
     pub denies: bool,
     /// It took away something that another complains is missing.
     pub removes: bool,
-    /// It is a command or a change of packages that removes or resets something.
-    pub destroys: bool,
+    pub deed: Option<Deed>,
     /// A fault that brings others down, such as a full disk.
     pub is_grave: bool,
     /// It is usual while something is being set up.

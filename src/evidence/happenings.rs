@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::clue::{Clue, Course, Exhibit, Form, Sense, key};
+use super::clue::{Clue, Course, Deed, Exhibit, Form, Sense, key};
 use super::{Sources, placing, records};
 use crate::base::error::Result;
 use crate::base::intervals::Intervals;
@@ -74,8 +74,7 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
             },
             sense: Sense {
                 is_symptom: is_hearsay(period, system),
-                destroys: period.how == How::Uninstalled
-                    || period.detail.as_deref().is_some_and(|command| period.how == How::Command && destroys(command)),
+                deed: deed(period),
                 is_past_state: !is_change
                     && period.shown_by.time.is_none()
                     && period.end.is_some()
@@ -99,8 +98,18 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
     Ok(wanted.into_iter().filter_map(clue).collect())
 }
 
-fn destroys(command: &str) -> bool {
-    regex!(r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|remove|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])").is_match(command)
+fn deed(period: &Period) -> Option<Deed> {
+    let destroys = regex!(
+        r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|remove|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])"
+    );
+    // A start or a restart only brings out what was wrong before.
+    let starts = regex!(r"(?-u)\b(?:(?:re)?start(?:ed)?|reload(?:ed)?)(?:$|[ '])");
+    match (period.how, period.detail.as_deref()) {
+        (How::Uninstalled, _) => Some(Deed::Destroys),
+        (How::Command, Some(command)) if destroys.is_match(command) => Some(Deed::Destroys),
+        (How::Command, Some(command)) if !starts.is_match(command) => Some(Deed::Alters),
+        _ => None,
+    }
 }
 
 fn kind(period: &Period) -> (ThingId, How, Option<&str>) {

@@ -16,7 +16,7 @@ pub fn gives_reason(words: &str) -> bool {
         | \bexpired\b | not\ (?:yet\ valid|valid\ yet) | unknown\ (?:authority|ca) | verif(?:y|ication)\ failed | bad\ certificate
         | certificate\ is\ valid\ for | (?:already|connection|port)\ in\ use | already\ (?:mounted|running) | corrupt | checksum | \bmismatch | inconsisten | incompatible
         | (?:does|do|did)(?:\ not|n't)\ (?:exist|match) | not\ supported | unsupported | would\ violate | deadlock\ (?:found|detected)
-        | unknown\ (?:flag|option|command|variable|field|directive|setting|column|database|table|parameter|key) | unrecognized
+        | should\ be\ at\ (?:least|most) | name\ or\ password | unknown\ (?:driver|flag|option|command|variable|field|directive|setting|column|database|table|parameter|key) | unrecognized
         | (?:not\ |un)defined | (?:is\ not|must\ be)\ (?:set|specified|configured) | syntax\ ?error | (?:parse|parsing)\ (?:error|[!-~]*\ ?config)
         | segfault | segmentation\ fault | (?:n't|not|failed\ to|unable\ to)\ (?:parse|unmarshal|decrypt)
         | unexpected\ token | malformed | no\ module\ named | cannot\ import\ name | has\ no\ attribute | exec\ format\ error | no\ such\ (?:host|table|column) | name\ or\ service\ not\ known
@@ -113,8 +113,10 @@ pub fn lacks_a_socket(words: &str) -> bool {
 
 /// A call got no answer at all.
 pub fn is_unanswered(words: &str) -> bool {
-    // A database answers with these, and a consumer overruns its own time.
-    let words = &*regex!(r"(?i-u)lock (?:wait )?timeout|poll timeout|many connection errors").replace_all(words, "");
+    // A database answers with these, a consumer overruns its own time, a flag is only named, and an image's tag is no host.
+    let words =
+        &*regex!(r"(?i-u)lock (?:wait )?timeout|poll timeout|many connection errors|--[\w-]+|resolve reference")
+            .replace_all(words, "");
     misses_socket(words) || bytes_regex!(
         r"(?xi-u)
           conn(?:ection)?\ ?(?:was\ )?(?:refused|failed|error) | ECONNREFUSED | EHOSTUNREACH | lost\ connection | link\ failure
@@ -128,7 +130,7 @@ pub fn is_unanswered(words: &str) -> bool {
 /// It did not learn the address of what it wanted to call.
 pub fn is_unresolved(words: &str) -> bool {
     bytes_regex!(r"(?i-u)name resolution|NameResolution|Name or service not known|(?:cannot|can't|could not|unable to|failed to) (?:resolve|translate host)")
-        .is_match(words.as_bytes())
+        .is_match(words.replace("resolve reference", "").as_bytes())
 }
 
 /// It says only that something else did not answer, or failed.
@@ -255,6 +257,13 @@ mod tests {
             ("Reloading configuration failed: syntax error in line 12", true, false, false),
             ("server closed the connection unexpectedly", false, true, false),
             ("could not price the order", false, false, false),
+            ("--election-timeout[1000ms] should be at least 5 times the heartbeat", true, false, false),
+            (
+                "failed to resolve reference \"a/b:1\": x509: certificate signed by unknown authority",
+                true,
+                false,
+                false,
+            ),
             ("Exceeded maximum number of retries for the order", false, false, false),
         ] {
             assert_eq!(
