@@ -273,7 +273,7 @@ fn a_reason_at_info_is_a_failure_where_it_stops_one_request_after_another() {
     let failures = |request: fn(u32) -> u32| {
         let refusal = |minute: u32, time: &str| {
             let line = in_request(time, "INFO", request(minute), "signal failed: Request limit exceeded");
-            if minute >= 40 && minute % 3 == 0 { line } else { String::new() }
+            if minute >= 40 && minute.is_multiple_of(3) { line } else { String::new() }
         };
         failures_in("b/var/log/heat/heat-engine.log", refusal)
     };
