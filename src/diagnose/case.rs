@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::cover::AFTERMATH;
 use super::excuses;
 use super::harm::{self, Harm};
 use crate::base::intervals::Intervals;
@@ -341,7 +342,14 @@ impl<'a> Case<'a> {
             let cause = &self.clues[other];
             let is_new = self.is_news(other);
             let is_in_time = cause.onset().is_some_and(|onset| span.widened(SHORTLY_BEFORE, 0).contains(onset));
-            is_new && is_in_time && cause.sense.gives_reason && cause.rule.is_some_and(|rule| causes.contains(&rule))
+            // A program's own fault that is logged once may hold on. Any other is over once it has stopped.
+            let had_ended = (cause.course.count > 1 || !cause.blames.is_empty())
+                && cause.course.held.or(cause.course.span).is_some_and(|own| own.last + AFTERMATH < span.first);
+            is_new
+                && is_in_time
+                && !had_ended
+                && cause.sense.gives_reason
+                && cause.rule.is_some_and(|rule| causes.contains(&rule))
         };
         self.around(effect, NEAREST).into_iter().filter(leads_to_it).collect()
     }
