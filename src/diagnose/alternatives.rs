@@ -120,7 +120,7 @@ impl Case<'_> {
     }
 
     /// It began long before the cause that was chosen and gives no reason, went on before and after it, or was a
-    /// failure of its own that had ended.
+    /// failure of its own, or of what it called, that had ended.
     fn is_stale(&self, rival: usize, cause: usize) -> bool {
         const LONG_BEFORE: Micros = 2 * MINUTE;
         let clue = &self.clues[rival];
@@ -133,7 +133,8 @@ impl Case<'_> {
             && !self.clues[cause].is_stated();
         let is_background =
             !clue.sense.gives_reason && began_before(LONG_BEFORE) || began_before(AFTERMATH) && goes_on_after;
-        let is_over = had_ended && self.harms[rival].points >= FAILURE && !clue.sense.is_grave;
+        let is_over =
+            had_ended && (self.harms[rival].points >= FAILURE || !clue.blames.is_empty()) && !clue.sense.is_grave;
         (clue.is_logged() && is_background || is_over) && !self.holds_up(rival, cause)
     }
 
