@@ -1,10 +1,8 @@
 //! Did something come before the best hypothesis that may lie behind it? Of the errors of one fault, the first is the deepest.
 
 use super::case::Case;
-use super::confidence::CLEAR_LEAD;
 use super::cover::had_blown_over;
-use super::hypothesis::{DYING, Hypothesis};
-use super::source::put_first;
+use super::hypothesis::DYING;
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
 use crate::base::stamp::MINUTE;
@@ -17,27 +15,15 @@ impl Case<'_> {
         !course.is_steady && !course.is_stray && self.harms[number].phase.is_none()
     }
 
-    /// A harm scores highly as its own cause, so it loses a close race to what came before it and may lie behind it.
-    pub fn prefer_a_close_forerunner(&self, ranked: &mut [Hypothesis]) -> Option<()> {
-        let best = ranked.first()?;
-        let may_lie_behind = |rival: &Hypothesis| {
-            self.is_a_reason_in_step(rival.cause, best.cause) || self.is_an_earlier_fault(rival.cause, best.cause)
-        };
-        let position =
-            ranked.iter().take_while(|rival| best.score - rival.score < CLEAR_LEAD).position(may_lie_behind)?;
-        put_first(ranked, position);
-        Some(())
-    }
-
     /// A time-out is never the whole answer, and this reason keeps time with it.
-    fn is_a_reason_in_step(&self, reason: usize, sign: usize) -> bool {
+    pub fn is_a_reason_in_step(&self, reason: usize, sign: usize) -> bool {
         let said = self.clues[reason].sense;
         let keeps_time = self.lag(reason, sign) >= Some(0) && self.ties(reason, sign).has(Tie::Together);
         self.clues[sign].sense.is_symptom && said.gives_reason && !said.is_clients_fault && keeps_time
     }
 
     /// The same program, or one that it needs, had given another reason minutes before.
-    fn is_an_earlier_fault(&self, fault: usize, later: usize) -> bool {
+    pub fn is_an_earlier_fault(&self, fault: usize, later: usize) -> bool {
         let (said, ties) = (&self.clues[fault], self.ties(fault, later));
         let is_new = self.is_news(fault);
         let is_a_fault = said.form == Form::Message

@@ -164,7 +164,7 @@ pub struct Hypothesis {
     pub shown_share: f64,
 }
 
-fn score(features: &[f64]) -> f64 {
+pub fn score(features: &[f64]) -> f64 {
     WEIGHTS.iter().zip(features).map(|(weight, value)| weight.fitted * value).sum()
 }
 
@@ -239,7 +239,7 @@ impl Case<'_> {
         known.retain(|&cause| all.iter().all(|weighed| weighed.cause != cause));
         all.extend(known.into_iter().map(|cause| self.weigh(cause, wave)));
         self.rank(&mut all[1..]);
-        self.prefer_the_source(&mut all);
+        self.weigh_against_the_best(&mut all);
         let mut seen = foldhash::HashSet::default();
         all.retain(|hypothesis| seen.insert((hypothesis.cause, hypothesis.via.is_some())));
         all
@@ -254,7 +254,8 @@ impl Case<'_> {
         let step_to = |lower: usize| {
             let step = Step::new(self, upper.cause, lower).filter(|_| self.is_within_reach(lower, &[upper.cause]))?;
             let own = upper.features[..FEATURES.len()].iter().copied();
-            let features: Vec<f64> = own.chain(STEP_FEATURES.iter().map(|feature| feature(&step))).collect();
+            let mut features: Vec<f64> = own.chain(STEP_FEATURES.iter().map(|feature| feature(&step))).collect();
+            features.resize(WEIGHTS.len(), 0.0);
             let is_shown = self.is_shown_by(lower, self.ties(lower, upper.cause), upper.cause);
             let shown_share = upper.shown_share * f64::from(is_shown);
             Some(Hypothesis { cause: lower, via: Some(upper.cause), score: score(&features), shown_share, features })

@@ -17,6 +17,7 @@ mod hypothesis;
 mod incident;
 mod occurrence;
 mod rhythm;
+mod rivalry;
 mod sequels;
 mod source;
 mod suspects;

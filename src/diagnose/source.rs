@@ -1,8 +1,8 @@
-//! Does the best hypothesis only pass on what another says? Then that other is the cause, whatever their scores.
+//! Does the best hypothesis only pass on what a rival says? Each sign of that takes the rival first, and the best second.
 
 use super::case::Case;
 use super::harm::is_crash_loop;
-use super::hypothesis::{DYING, Hypothesis, is_right_before};
+use super::hypothesis::{DYING, is_right_before};
 use super::incident::at_fault;
 use super::rhythm::SEVERAL;
 use super::ties::{SLACK, Tie};
@@ -13,58 +13,9 @@ use crate::history::phases::Phase;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
 
-pub fn put_first(ranked: &mut [Hypothesis], position: usize) {
-    ranked[position].score = ranked[0].score;
-    ranked[..=position].rotate_right(1);
-}
-
 impl Case<'_> {
-    pub fn prefer_the_source(&self, ranked: &mut [Hypothesis]) {
-        // A caller may quote its server, and that miss a file.
-        self.step_to_the_source(ranked).and_then(|()| self.step_to_the_source(ranked));
-        self.prefer_a_close_forerunner(ranked);
-    }
-
-    fn step_to_the_source(&self, ranked: &mut [Hypothesis]) -> Option<()> {
-        let best = ranked.first()?.cause;
-        let told = &self.clues[best];
-        let is_its_source = |rival: &Hypothesis| {
-            let signs = [
-                Self::is_quoted_by_caller,
-                Self::is_the_stoppage_that_it_meets,
-                Self::is_why_it_was_refused,
-                Self::is_why_it_refused,
-                Self::is_why_its_login_failed,
-                Self::is_why_it_was_denied,
-                Self::is_why_its_file_failed,
-                Self::is_why_it_is_missing,
-                Self::is_why_its_command_failed,
-                Self::is_more_exact,
-                Self::is_its_known_cause_beneath,
-                Self::is_a_known_cause_of_the_sign,
-                Self::is_a_deeper_sign,
-                Self::is_why_it_was_stopped,
-                Self::is_why_it_stays_down,
-                Self::is_why_it_stopped_answering,
-                Self::is_why_it_was_cut_off,
-                Self::is_why_it_was_reset,
-                Self::is_why_it_was_fenced,
-                Self::is_why_it_never_settled,
-                Self::is_why_it_exited,
-                Self::is_why_its_host_stays_away,
-                Self::is_its_precursor,
-            ];
-            signs.iter().any(|holds| holds(self, rival.cause, best))
-        };
-        let position = ranked.iter().position(is_its_source)?;
-        let passes_through_it = told.is_exit() || self.clues[ranked[position].cause].sense.removes;
-        ranked[position].via = ranked[position].via.or(passes_through_it.then_some(best));
-        put_first(ranked, position);
-        Some(())
-    }
-
     /// A server logged the error with which it answered, and its caller logged the same.
-    fn is_quoted_by_caller(&self, server: usize, caller: usize) -> bool {
+    pub fn is_quoted_by_caller(&self, server: usize, caller: usize) -> bool {
         let (said, told, ties) = (&self.clues[server], &self.clues[caller], self.ties(server, caller));
         let says_the_same = ties.has(Tie::Quote) || said.rule.is_some() && said.rule == told.rule;
         let says_no_less = said.is_error() && (said.sense.gives_reason || !told.sense.gives_reason);
@@ -75,14 +26,14 @@ impl Case<'_> {
     }
 
     /// A server said once that it has stopped serving, and its callers have been told the same since.
-    fn is_the_stoppage_that_it_meets(&self, server: usize, caller: usize) -> bool {
+    pub fn is_the_stoppage_that_it_meets(&self, server: usize, caller: usize) -> bool {
         let (said, told) = (&self.clues[server], &self.clues[caller]);
         let is_blamed = told.blames.iter().any(|&(blamed, _)| self.reach(blamed, said.thing).is_some());
         said.rule == told.rule && said.thing != told.thing && is_blamed && self.holds_up(server, caller)
     }
 
     /// A server tells its caller less than it logs of why it turned that very request down.
-    fn is_why_it_was_refused(&self, server: usize, caller: usize) -> bool {
+    pub fn is_why_it_was_refused(&self, server: usize, caller: usize) -> bool {
         let (said, ties) = (&self.clues[server], self.ties(server, caller));
         let is_refusal = said.form == Form::Message && said.sense.is_clients_fault && said.sense.gives_reason;
         let is_blamed = self.clues[caller].blames.iter().any(|&(blamed, _)| self.reach(blamed, said.thing).is_some());
@@ -97,7 +48,7 @@ impl Case<'_> {
     }
 
     /// A server logs its reason, and then the bare refusal with which it answers that request.
-    fn is_why_it_refused(&self, reason: usize, refusal: usize) -> bool {
+    pub fn is_why_it_refused(&self, reason: usize, refusal: usize) -> bool {
         let (said, told) = (&self.clues[reason], &self.clues[refusal]);
         let is_own_reason = said.thing == told.thing && said.sense.gives_reason && !said.sense.is_clients_fault;
         let ties = self.ties(reason, refusal);
@@ -109,7 +60,7 @@ impl Case<'_> {
     }
 
     /// A server tells a client only that its login failed, and logs a known reason for as long as that lasts.
-    fn is_why_its_login_failed(&self, server: usize, client: usize) -> bool {
+    pub fn is_why_its_login_failed(&self, server: usize, client: usize) -> bool {
         let (said, told) = (&self.clues[server], &self.clues[client]);
         let is_known_reason = said.rule.is_some() && said.sense.gives_reason && !said.sense.fails_login;
         let is_a_server = said.thing != told.thing
@@ -118,14 +69,14 @@ impl Case<'_> {
     }
 
     /// A program learns only that it may not. The kernel logs at that moment which policy forbids it.
-    fn is_why_it_was_denied(&self, denial: usize, denied: usize) -> bool {
+    pub fn is_why_it_was_denied(&self, denial: usize, denied: usize) -> bool {
         let (said, told) = (&self.clues[denial], &self.clues[denied]);
         let begin_together = said.onset().zip(told.onset()).is_some_and(|(own, other)| (own - other).abs() <= SLACK);
         said.sense.denies && told.sense.was_denied && begin_together && self.ties(denial, denied).has(Tie::Neighbour)
     }
 
     /// A program learns only that its I/O failed. The kernel has just logged what happened to the device.
-    fn is_why_its_file_failed(&self, fault: usize, victim: usize) -> bool {
+    pub fn is_why_its_file_failed(&self, fault: usize, victim: usize) -> bool {
         let (said, told) = (&self.clues[fault], &self.clues[victim]);
         let is_of_a_device = self.system[said.thing].thing.kind == ThingKind::Device && said.sense.is_grave;
         let is_just_before = self.lag(fault, victim).is_some_and(|lag| (-SLACK..=MINUTE).contains(&lag));
@@ -134,13 +85,13 @@ impl Case<'_> {
     }
 
     /// It misses the very thing that the other took away.
-    fn is_why_it_is_missing(&self, removal: usize, complaint: usize) -> bool {
+    pub fn is_why_it_is_missing(&self, removal: usize, complaint: usize) -> bool {
         let (said, told) = (&self.clues[removal], &self.clues[complaint]);
         said.sense.removes && !told.sense.removes && said.keys.resources.first() == told.keys.resources.first()
     }
 
     /// A program passes on what its command printed, and then fails with nothing but the exit status.
-    fn is_why_its_command_failed(&self, output: usize, failure: usize) -> bool {
+    pub fn is_why_its_command_failed(&self, output: usize, failure: usize) -> bool {
         let (said, told) = (&self.clues[output], &self.clues[failure]);
         let is_bare = told.sense.is_symptom && told.sense.has_traceback && !told.sense.is_unanswered;
         let is_reason = said.sense.gives_reason && !said.sense.is_clients_fault && said.level >= Some(Level::Warn);
@@ -150,7 +101,7 @@ impl Case<'_> {
     }
 
     /// A program tells of one fault in several lines, of which this one says where it lies, or is known to lead to the other.
-    fn is_more_exact(&self, rival: usize, best: usize) -> bool {
+    pub fn is_more_exact(&self, rival: usize, best: usize) -> bool {
         let (said, told) = (&self.clues[rival], &self.clues[best]);
         let names_the_part = said.rule == told.rule && said.sense.names_the_part && !told.sense.names_the_part;
         let leads_to_it = said.rule != told.rule
@@ -163,7 +114,7 @@ impl Case<'_> {
     }
 
     /// A rule traces it to a fault of its own machine, which has held since the boot, keeps time with it, or is grave and keeps coming.
-    fn is_its_known_cause_beneath(&self, fault: usize, best: usize) -> bool {
+    pub fn is_its_known_cause_beneath(&self, fault: usize, best: usize) -> bool {
         let (said, told, ties) = (&self.clues[fault], &self.clues[best], self.ties(fault, best));
         let is_of_the_boot = self.harms[fault].phase == Some(Phase::Boot) && said.sense.gives_reason;
         let comes_with_each = ties.has(Tie::Together) && said.sense.gives_reason;
@@ -175,7 +126,7 @@ impl Case<'_> {
     }
 
     /// A proxy misses a server whose host has just crashed, or whose web server has just met a known limit.
-    fn is_why_it_stopped_answering(&self, fault: usize, missed: usize) -> bool {
+    pub fn is_why_it_stopped_answering(&self, fault: usize, missed: usize) -> bool {
         let (said, told) = (&self.clues[fault], &self.clues[missed]);
         let is_hearsay = told.form == Form::Outage(How::Unreachable) && told.sense.is_symptom;
         let came_within = |time| self.lag(fault, missed).is_some_and(|lag| (0..=time).contains(&lag));
@@ -196,7 +147,7 @@ impl Case<'_> {
     }
 
     /// A host was lost for good just after a known fault of the whole machine.
-    fn is_why_it_was_cut_off(&self, fault: usize, loss: usize) -> bool {
+    pub fn is_why_it_was_cut_off(&self, fault: usize, loss: usize) -> bool {
         let (said, told) = (&self.clues[fault], &self.clues[loss]);
         let is_lost =
             told.form == Form::Outage(How::Unreachable) && told.course.is_ongoing && self.system.is_host(told.thing);
@@ -205,7 +156,7 @@ impl Case<'_> {
     }
 
     /// A peer decided to fence the host, which wrote its last record after that.
-    fn is_why_it_was_reset(&self, order: usize, crash: usize) -> bool {
+    pub fn is_why_it_was_reset(&self, order: usize, crash: usize) -> bool {
         self.clues[crash].form == Form::Outage(How::Crashed)
             && self.clues[order].is_logged()
             && self.clues[order].rule.is_some()
@@ -214,7 +165,7 @@ impl Case<'_> {
     }
 
     /// The host that its peers gave up on said at that moment what a rule knows to lead to it.
-    fn is_why_it_was_fenced(&self, fault: usize, order: usize) -> bool {
+    pub fn is_why_it_was_fenced(&self, fault: usize, order: usize) -> bool {
         let (said, told) = (&self.clues[fault], &self.clues[order]);
         let is_its_own =
             told.is_logged() && self.system[said.thing].host == Some(told.thing) && said.thing != told.thing;
@@ -223,14 +174,14 @@ impl Case<'_> {
     }
 
     /// A program waits for a setting-up to end, which has failed on its host for a known reason.
-    fn is_why_it_never_settled(&self, failure: usize, waiting: usize) -> bool {
+    pub fn is_why_it_never_settled(&self, failure: usize, waiting: usize) -> bool {
         let (said, told) = (&self.clues[failure], &self.clues[waiting]);
         let is_known_cause = said.rule != told.rule && self.ties(failure, waiting).has(Tie::Rule);
         told.sense.settles && told.course.is_ongoing && said.sense.gives_reason && !said.sense.settles && is_known_cause
     }
 
     /// A host that is given up for lost is running, and keeps logging a known reason why it cannot take part.
-    fn is_why_its_host_stays_away(&self, failure: usize, loss: usize) -> bool {
+    pub fn is_why_its_host_stays_away(&self, failure: usize, loss: usize) -> bool {
         let (said, told) = (&self.clues[failure], &self.clues[loss]);
         let is_lost = told.form == Form::Outage(How::Unreachable) && told.course.is_ongoing;
         let is_its_agent = self.system[said.thing].host == Some(told.thing)
@@ -241,7 +192,7 @@ impl Case<'_> {
     }
 
     /// Nobody ordered the stop: the service manager gave a known reason, and stopped the unit in the same breath.
-    fn is_why_it_was_stopped(&self, reason: usize, stop: usize) -> bool {
+    pub fn is_why_it_was_stopped(&self, reason: usize, stop: usize) -> bool {
         let (said, outage) = (&self.clues[reason], &self.clues[stop]);
         let is_managers = self.system.program(said.thing).is_some_and(|program| program.name == "systemd")
             && self.system[said.thing].host == self.system[outage.thing].host;
@@ -266,7 +217,7 @@ impl Case<'_> {
     }
 
     /// It was stopped in order to be started again, and each start has failed since.
-    fn is_why_it_stays_down(&self, failure: usize, stop: usize) -> bool {
+    pub fn is_why_it_stays_down(&self, failure: usize, stop: usize) -> bool {
         let (said, outage, ties) = (&self.clues[failure], &self.clues[stop], self.ties(stop, failure));
         let is_last_said = said.course.is_ongoing || said.course.ends_its_log && self.lag(stop, failure) >= Some(0);
         let keeps_failing = said.is_error() && said.sense.gives_reason && is_last_said;
@@ -275,7 +226,7 @@ impl Case<'_> {
     }
 
     /// A process exited with no reason but what it had just said: what it lacked, whom it missed, or the same error each time.
-    fn is_why_it_exited(&self, words: usize, ending: usize) -> bool {
+    pub fn is_why_it_exited(&self, words: usize, ending: usize) -> bool {
         let (said, exit) = (&self.clues[words], &self.clues[ending]);
         let comes_with_each = is_crash_loop(exit) && said.course.count == exit.course.count && !said.sense.is_symptom;
         let is_telling = said.sense.gives_reason
