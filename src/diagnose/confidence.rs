@@ -44,7 +44,7 @@ pub fn may_say_why(clue: &Clue) -> bool {
     says_why(clue)
         || is_deed
         || clue.sense.is_suspicion && clue.sense.gives_reason
-        || clue.sense.is_last_word && !clue.sense.is_symptom
+        || (clue.sense.is_last_word || clue.level == Some(Level::Fatal) && !clue.is_exit()) && !clue.sense.is_symptom
 }
 
 pub fn short_of_shown(clue: &Clue) -> Confidence {
@@ -100,7 +100,7 @@ impl Case<'_> {
     /// A program's own exception that has no close rival, and a container's last words, need no second witness.
     fn is_borne_out(&self, best: &Hypothesis, lead: f64) -> bool {
         let clue = &self.clues[best.cause];
-        let has_known_causes = clue.rule.is_some_and(|rule| !self.grounds.evidence.causes_of_rules[rule].is_empty());
+        let has_known_causes = self.has_known_causes(best.cause);
         let is_own_exception = clue.sense.has_traceback && clue.blames.is_empty() && lead >= 2.0 * CLEAR_LEAD;
         let has_witness = best.score >= if has_known_causes { BEYOND_DOUBT } else { BORNE_OUT };
         has_witness || (is_own_exception || clue.sense.is_last_word) && !has_known_causes

@@ -60,6 +60,14 @@ impl Case<'_> {
         is_told_by_others || has_no_reason && (clue.sense.is_symptom || !clue.sense.has_traceback)
     }
 
+    /// A boot mends a crash. What still fails long after the host is back has a fault of its own, though the crash made it.
+    fn outlives_the_crash(&self, effect: usize, cause: usize) -> bool {
+        let (clue, crash) = (&self.clues[effect], &self.clues[cause]);
+        let has_crashed = crash.form == Form::Outage(How::Crashed) && self.system.is_host(crash.thing);
+        let since_boot = clue.course.span.zip(crash.course.span).map(|(own, downtime)| own.last - downtime.last);
+        has_crashed && !crash.course.is_ongoing && clue.course.is_ongoing && since_boot > Some(LASTING)
+    }
+
     /// Whether a sign may be of another failure, which has this cause and this heaviest harm.
     pub fn may_echo(&self, sign: usize, cause: usize, harm: usize) -> bool {
         let (echo, source) = (&self.clues[sign], &self.clues[cause]);
@@ -81,6 +89,7 @@ impl Case<'_> {
             self.reach(source.thing, echo.thing).is_some() && self.reach(echo.thing, source.thing).is_none();
         (is_beside(cause) || is_beside(harm))
             && !is_deletion(source)
+            && !self.outlives_the_crash(sign, cause)
             && (!lies_beneath || self.is_mere_sign(cause) || self.ties(cause, sign).has(Tie::Together))
             && self.may_lie_behind_blame(sign, cause)
     }
@@ -199,6 +208,9 @@ impl Cover<'_> {
         if matches!(clue.form, Form::Change(_)) || is_fellow_victim || case.first_of_joint_crash(effect).is_some() {
             return false;
         }
+        if case.outlives_the_crash(effect, self.cause) {
+            return false;
+        }
         if onset == Micros::MAX || self.began == Micros::MAX || clue.course.is_steady {
             return self.follows_at_the_end(from, effect);
         }
@@ -212,6 +224,10 @@ impl Cover<'_> {
             return false;
         }
         let ties = case.ties(from, effect);
+        let is_anyones_slip = clue.sense.is_clients_fault && case.harms[effect].points < super::harm::FAILURE;
+        if is_anyones_slip && !ties.is_at_least(Tie::Resource) {
+            return false;
+        }
         let is_of_its_outage = |outage: usize| self.members.contains(&outage) && case.clues[outage].thing == clue.thing;
         if clue.is_exit() && case.outages_under(effect).any(is_of_its_outage) {
             return true;

@@ -78,7 +78,7 @@ pub fn has_passed_unfelt(clue: &Clue, grounds: &Grounds) -> bool {
 }
 
 /// A controller takes up its work again after any error, and a gatherer of figures its next round. Another program's error may be a lost order.
-fn is_tried_again(clue: &Clue, grounds: &Grounds) -> bool {
+pub fn is_tried_again(clue: &Clue, grounds: &Grounds) -> bool {
     let (system, thing) = (grounds.system, &grounds.system[clue.thing].thing);
     let namespace = thing.name.split_once('/').filter(|_| thing.kind == ThingKind::Pod).map(|(namespace, _)| namespace);
     let is_controller = namespace.is_some_and(|namespace| !pods::is_for_applications(namespace))
@@ -175,7 +175,9 @@ pub fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
         };
         Phase::ALL.into_iter().find(holds)
     };
-    clue.course.moments.iter().map(|&time| phase_at(time)).min()?
+    // A time-out is logged long after the call that met the work.
+    let phase_of_call = |&time: &Micros| phase_at(time).or_else(|| phase_at(time - clue.course.noticed_late));
+    clue.course.moments.iter().map(phase_of_call).min()?
 }
 
 /// A restart excuses a grumble, but no lost request and no crash. A new cluster's pods restart until what they need is there.

@@ -40,22 +40,6 @@ impl Case<'_> {
             && !had_blown_over(said, &self.clues[later])
     }
 
-    /// It says only that something failed, and a rule traces that to what the program behind it had said minutes before.
-    pub fn is_a_known_cause_of_the_sign(&self, fault: usize, sign: usize) -> bool {
-        let (said, told, ties) = (&self.clues[fault], &self.clues[sign], self.ties(fault, sign));
-        let is_new = self.is_news(fault);
-        let came_first = self.lag(fault, sign).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
-        let is_behind_it = ties.has(Tie::Rule)
-            && [Tie::Process, Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
-        let is_its_reason = (said.sense.gives_reason || said.sense.is_grave)
-            && said.rule != told.rule
-            && told.sense.is_symptom
-            && !had_blown_over(said, told);
-        let is_of_another_part =
-            said.is_lone() && said.sense.names_the_part && !said.sense.is_grave && !ties.has(Tie::Name);
-        is_its_reason && is_behind_it && is_new && came_first && !is_of_another_part
-    }
-
     /// A caller was cut off each time that what it calls through logged a known failure, which is nearer to the fault.
     pub fn is_a_deeper_sign(&self, lower: usize, upper: usize) -> bool {
         let (said, told, ties) = (&self.clues[lower], &self.clues[upper], self.ties(lower, upper));

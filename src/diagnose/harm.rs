@@ -2,6 +2,7 @@
 
 use super::case::Grounds;
 use super::excuses::{is_shrugged_off, phase_of};
+use super::rhythm::SEVERAL;
 use crate::base::level::Level;
 use crate::base::stamp::{DAY, MINUTE, Micros, SECOND};
 use crate::evidence::clue::{Clue, Form};
@@ -288,16 +289,23 @@ fn is_known_and_goes_on(clue: &Clue) -> bool {
 
 /// A worker that was handed users' requests fails one after another for one reason, at whatever level it says so.
 fn keeps_failing_users_work(clue: &Clue) -> bool {
-    let hits_many = clue.keys.user_requests.len() as u64 >= LASTING_RECORDS;
-    clue.sense.gives_reason && hits_many && clue.course.is_ongoing && length(clue) >= PLAIN_LASTING
+    let requests = clue.keys.user_requests.len() as u64;
+    let hits_many = requests >= LASTING_RECORDS && clue.course.is_ongoing || requests >= SEVERAL && clue.rule.is_some();
+    clue.sense.gives_reason && hits_many && length(clue) >= PLAIN_LASTING
 }
 
 /// Controllers say at info that they cannot do their work, over and over.
 fn is_lasting_complaint(clue: &Clue) -> bool {
-    clue.sense.complains
-        && clue.course.count >= QUIET_LASTING_RECORDS
-        && length(clue) >= PLAIN_LASTING
-        && (clue.course.is_ongoing || clue.rule.is_some())
+    /// A periodic task that is at fault for so long has not just met a bad moment.
+    const LONG_LASTING: Micros = 10 * MINUTE;
+    const FEWEST_ROUNDS: u64 = 5;
+    let (sense, course) = (clue.sense, &clue.course);
+    let comes_often = course.count >= QUIET_LASTING_RECORDS && length(clue) >= PLAIN_LASTING;
+    let is_new_and_long = length(clue) >= LONG_LASTING && course.quiet_before >= LONG_LASTING / 2 && !clue.is_error();
+    let complains = sense.complains || sense.is_symptom && clue.level >= Some(Level::Warn);
+    complains
+        && (comes_often && (course.is_ongoing || clue.rule.is_some())
+            || is_new_and_long && (course.is_ongoing && course.count >= FEWEST_ROUNDS || course.count >= STORM_RECORDS))
 }
 
 /// What was there from the first line, or has no time, is an outage only if its writer does little else.

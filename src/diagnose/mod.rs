@@ -15,6 +15,7 @@ mod forerunners;
 mod harm;
 mod hypothesis;
 mod incident;
+mod known_causes;
 mod occurrence;
 mod rhythm;
 mod rivalry;

@@ -8,6 +8,7 @@ use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::{Form, key};
 use crate::evidence::cluster::Trouble;
 use crate::history::phases::Phase;
+use crate::model::change::How;
 use crate::model::thing::ThingKind;
 
 /// Dependants reconnect and restart within this of a recovery. What goes on longer does not prolong the incident.
@@ -80,6 +81,24 @@ impl Occurrence {
         (cause.sense.settles || case.clues[self.seed].sense.settles) && self.clues().filter(matters).all(is_soon_over)
     }
 
+    /// Someone's command made programs miss each other for a moment, and no user lost anything.
+    fn is_brief_upkeep(&self, case: &Case) -> bool {
+        /// systemd gives a unit 90 s to stop, and it needs some more to start.
+        const RESTART: Micros = 2 * MINUTE;
+        let cause = &case.clues[self.cause()];
+        let is_soon_over = |number: usize| {
+            let clue = &case.clues[number];
+            let is_users_loss = clue.form.is_answer() || !clue.keys.user_requests.is_empty() || clue.sense.loses_work;
+            let in_time = clue.course.span.zip(cause.onset()).is_some_and(|(own, began)| own.last - began <= RESTART);
+            let steps_down = |other: usize| case.clues[other].sense.steps_down && case.clues[other].thing == clue.thing;
+            let only_misses_another = clue.sense.is_unanswered && excuses::is_tried_again(clue, &case.grounds)
+                || clue.is_exit() && self.clues().any(steps_down);
+            in_time && !clue.course.is_ongoing && !is_users_loss && only_misses_another && !case.asked.contains(&number)
+        };
+        let matters = |&number: &usize| case.harms[number].counted() >= harm::FAILURE;
+        cause.form == Form::Change(How::Command) && self.clues().filter(matters).all(is_soon_over)
+    }
+
     fn has_passed_unfelt(&self, case: &Case) -> bool {
         let matters = |&number: &usize| case.harms[number].counted() >= harm::FAILURE;
         let has_passed = |number: usize| {
@@ -102,6 +121,7 @@ impl Occurrence {
         match harm.phase {
             Some(phase) => Verdict::Expected(phase),
             None if self.has_settled(case) => Verdict::Expected(Phase::Install),
+            None if harm.points >= harm::FAILURE && self.is_brief_upkeep(case) => Verdict::Expected(Phase::Restart),
             None if harm.points >= harm::FAILURE && !self.has_passed_unfelt(case) => Verdict::Failure,
             None => Verdict::Minor,
         }

@@ -118,7 +118,7 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         None => cause.is_stated() && !clue.is_stated() && !clue.course.is_steady,
     };
     let tied = |all: &[Tie]| all.iter().any(|&tie| ties.has(tie));
-    let has_known_causes = clue.rule.is_some_and(|rule| !case.grounds.evidence.causes_of_rules[rule].is_empty());
+    let has_known_causes = case.has_known_causes(own.cause());
     let follows = match () {
         () if own.confidence == Confidence::Unknown => {
             let is_its_health = clue.form == Form::Outage(How::Unhealthy) && ties.has(Tie::Blame);

@@ -9,7 +9,6 @@ use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
 use crate::base::stamp::MINUTE;
 use crate::evidence::clue::Form;
-use crate::history::phases::Phase;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
 
@@ -113,16 +112,26 @@ impl Case<'_> {
             && told.is_logged()
     }
 
-    /// A rule traces it to a fault of its own machine, which has held since the boot, keeps time with it, or is grave and keeps coming.
-    pub fn is_its_known_cause_beneath(&self, fault: usize, best: usize) -> bool {
-        let (said, told, ties) = (&self.clues[fault], &self.clues[best], self.ties(fault, best));
-        let is_of_the_boot = self.harms[fault].phase == Some(Phase::Boot) && said.sense.gives_reason;
-        let comes_with_each = ties.has(Tie::Together) && said.sense.gives_reason;
-        let still_holds =
-            is_of_the_boot || comes_with_each || said.sense.is_grave && !said.is_lone() && !said.course.is_steady;
-        let came_first = self.lag(fault, best).is_some_and(|lag| lag >= -SLACK);
-        let is_beneath = ties.has(Tie::Machine) && !self.system.carries_host(told.thing);
-        said.rule != told.rule && ties.has(Tie::Rule) && is_beneath && still_holds && came_first
+    /// Each time that a program says that it failed, it has just said why.
+    pub fn is_the_reason_in_its_breath(&self, reason: usize, failure: usize) -> bool {
+        let (said, told) = (&self.clues[reason], &self.clues[failure]);
+        let says_less = !told.sense.gives_reason || said.rule.is_some() && told.rule.is_none();
+        let is_bare = told.form == Form::Message && says_less && !told.sense.has_traceback;
+        let comes_with_each = said.course.count == told.course.count && said.course.count >= SEVERAL;
+        let is_just_before = self.lag(reason, failure).is_some_and(|lag| (0..=SLACK).contains(&lag));
+        let is_reason = said.sense.gives_reason && !said.sense.is_clients_fault;
+        is_bare && is_reason && said.thing == told.thing && comes_with_each && is_just_before
+    }
+
+    /// The host that stopped answering had just been shut down.
+    pub fn is_why_it_is_off(&self, shutdown: usize, loss: usize) -> bool {
+        let (said, told) = (&self.clues[shutdown], &self.clues[loss]);
+        let is_just_before = self.lag(shutdown, loss).is_some_and(|lag| (-MINUTE..=2 * MINUTE).contains(&lag));
+        let is_of_one_host = said.thing == told.thing && self.system.is_host(said.thing);
+        said.form == Form::Outage(How::Stopped)
+            && told.form == Form::Outage(How::Unreachable)
+            && is_of_one_host
+            && is_just_before
     }
 
     /// A proxy misses a server whose host has just crashed, or whose web server has just met a known limit.
@@ -162,22 +171,6 @@ impl Case<'_> {
             && self.clues[order].rule.is_some()
             && self.clues[order].thing == self.clues[crash].thing
             && self.lag(order, crash).is_some_and(|lag| (1..=MINUTE).contains(&lag))
-    }
-
-    /// The host that its peers gave up on said at that moment what a rule knows to lead to it.
-    pub fn is_why_it_was_fenced(&self, fault: usize, order: usize) -> bool {
-        let (said, told) = (&self.clues[fault], &self.clues[order]);
-        let is_its_own =
-            told.is_logged() && self.system[said.thing].host == Some(told.thing) && said.thing != told.thing;
-        let is_just_then = self.lag(fault, order).is_some_and(|lag| lag.abs() <= MINUTE);
-        is_its_own && is_just_then && said.rule != told.rule && self.ties(fault, order).has(Tie::Rule)
-    }
-
-    /// A program waits for a setting-up to end, which has failed on its host for a known reason.
-    pub fn is_why_it_never_settled(&self, failure: usize, waiting: usize) -> bool {
-        let (said, told) = (&self.clues[failure], &self.clues[waiting]);
-        let is_known_cause = said.rule != told.rule && self.ties(failure, waiting).has(Tie::Rule);
-        told.sense.settles && told.course.is_ongoing && said.sense.gives_reason && !said.sense.settles && is_known_cause
     }
 
     /// A host that is given up for lost is running, and keeps logging a known reason why it cannot take part.

@@ -1,10 +1,12 @@
 //! What is out of the ordinary in a system? Collects clues from the index, and knows nothing of what causes what.
 
+mod about;
 pub mod clue;
 pub mod cluster;
 mod episodes;
 mod everyday;
 mod happenings;
+mod idle;
 mod logged;
 mod lost_routes;
 mod placing;
@@ -13,6 +15,7 @@ mod refusals;
 mod removals;
 mod requests;
 mod routine;
+mod sense;
 mod side_effects;
 mod sighting;
 mod slowness;
@@ -21,6 +24,7 @@ mod stated;
 mod stoppages;
 mod untimed;
 mod watch;
+mod words;
 
 use foldhash::HashSet;
 

@@ -5,7 +5,7 @@ use crate::base::text::{bytes_regex, regex};
 /// It gives a reason that the writer found out for itself: a limit, a refusal, something missing, expired or corrupt.
 pub fn gives_reason(words: &str) -> bool {
     let words = &*without_false_reasons(words);
-    is_systems_error(words) || explains(words) || !misses_socket(words) && bytes_regex!(
+    is_systems_error(words) || explains(words) || points_into_settings(words) || !misses_socket(words) && bytes_regex!(
         r"(?xi-u)
           no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | (?-i:READONLY) | file\ too\ large
         | out\ of\ (?:memory|disk|space|shared) | \bOOM | cannot\ allocate | too\ many | too\ (?:slow|small|low|old) | exhausted | quota\ ?exceed | (?:over|exceed\w*)\ ?(?:\w+\ ){0,2}quota
@@ -43,12 +43,18 @@ fn explains(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
+/// A parser begins its complaint with the file and the line.
+fn points_into_settings(words: &str) -> bool {
+    bytes_regex!(r"(?-u)^/etc/[!-~]+:\d+: [!-~]").is_match(words.as_bytes())
+        && !words.to_ascii_lowercase().contains("deprecated")
+}
+
 /// That a program has run out of attempts or of time says nothing of why. Nor does a count, or a lack that it mends.
 fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | no\ more\ errors | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
+        | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | not\ defined\ on\ plugin | no\ more\ errors | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
     )
     .replace_all(words, "")
 }
@@ -142,7 +148,8 @@ pub fn is_symptom(words: &str) -> bool {
         | \bEOF\b | unavailable | bad\ gateway | internal\ server\ error | HTTP\ 5\d\d | (?:status|code)[[:punct:][:space:]]{1,3}5\d\d\b
         | HTTP/\d\.\d[[:punct:][:space:]]{1,3}5\d\d\b | (?:SERVICE|HOST)\ ALERT | ^CRITICAL\ -\ | in(?:to)?\ (?:an\ )?error\ state | back-?off | awaiting\ error\ resolution | probe\ failed
         | not\ ready | unhealthy | dependency\ failed | lost\ (?:the\ )?TCP | became\ inactive | exit\ (?:status|code) | non-zero\ exit
-        | failed\ to\ fetch\ token | check\ [!-~]+\ failure | slow\ (?:ops|request) | blocked\ for"
+        | failed\ to\ fetch\ token | check\ [!-~]+\ failure | slow\ (?:ops|request) | blocked\ for
+        | (?:recv|read|reading|write|send)\ data:\ input/output\ error | (?-i:[a-z]Timeout(?:Error|Exception)?:\ )"
     );
     is_unanswered(words) || tells_of_another.is_match(words.as_bytes())
 }
@@ -184,7 +191,15 @@ pub fn marks_as_failed(words: &str) -> bool {
     bytes_regex!(
         r#"(?x-u) (?i:\b(?:sett?ing|updating|marking|set|moved?|moving)\b .{0,80} \b(?:to|as))
         (?: (?:\ status|\ state)?\ '?(?:ERROR|FAILED)\b | (?:\ \w+)?\ (?:status|state)\ ["'][\w\ ]{0,20}(?:failed|error)["'] )
-        | (?:\bstatus:?|\bStack)\ (?:CREATE|UPDATE|DELETE)[_\ ]FAILED\b"#
+        | \bMarking\ \w+\ failed: | (?:\bstatus:?|\bStack)\ (?:CREATE|UPDATE|DELETE)[_\ ]FAILED\b"#
+    )
+    .is_match(words.as_bytes())
+}
+
+/// It has tried for long, and tries no more.
+pub fn gives_up(words: &str) -> bool {
+    bytes_regex!(
+        r"(?i-u)\bretries\b.{0,30}\bexhausted|\b(?:giving|gave) up\b|\babandoned\b|timed out after \d+ minutes"
     )
     .is_match(words.as_bytes())
 }

@@ -40,7 +40,12 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
         system[system.writer(mark.lane)].host.into_iter().for_each(|host| endings.entry(host).or_default().push(mark));
     }
     let resets: Vec<&Mark> = sources.digest.marks.iter().filter(|mark| resets_a_host(mark)).collect();
-    let mut periods = Vec::new();
+    let last_boot = |host: &ThingId| boots.get(host).into_iter().flatten().map(|boot| boot.start).max();
+    let left_off = |(host, endings): (&ThingId, &Vec<&Mark>)| {
+        let is_last = |mark: &&&Mark| mark.change == Change::Shutdown && Some(mark.time) > last_boot(host);
+        left_off(*host, endings.iter().find(is_last)?, sources, system)
+    };
+    let mut periods: Vec<Period> = endings.iter().filter_map(left_off).collect();
     for (host, mut boots) in boots {
         boots.sort_by_key(|boot| boot.start);
         let own = ["systemd", "kernel"].into_iter().filter_map(|name| system.find_process(name, host));
@@ -55,6 +60,19 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
         }
     }
     periods
+}
+
+/// A host was shut down and wrote nothing more, while the others' logs went on for longer than a reboot takes.
+fn left_off(host: ThingId, shutdown: &Mark, sources: &Sources, system: &System) -> Option<Period> {
+    const LONGEST_REBOOT: Micros = 10 * MINUTE;
+    (sources.digest.span?.last - shutdown.time > LONGEST_REBOOT).then_some(())?;
+    let signs = SignsOfLife::in_lanes(&lanes_on(host, sources, system), sources);
+    let stays_silent = signs.first_after(shutdown.time + LAST_MOMENTS).is_none();
+    stays_silent.then(|| Period::new(What::Down, host, How::Stopped, shutdown.time, shutdown.at()))
+}
+
+fn lanes_on(host: ThingId, sources: &Sources, system: &System) -> Vec<u32> {
+    (0..sources.digest.lanes.len() as u32).filter(|&lane| system[system.writer(lane)].host == Some(host)).collect()
 }
 
 /// Whatever a host wrote to its system's log has the clock of its boots, which its programs' own files may not.
@@ -101,9 +119,8 @@ fn as_ordered(outage: &Period, resets: &[&Mark], sources: &Sources, system: &Sys
         (outage.start - MINUTE..end).contains(&mark.time) && mark.subject.as_deref().is_some_and(names_it)
     };
     let order = resets.iter().find(is_its_own)?;
-    let lanes =
-        (0..sources.digest.lanes.len() as u32).filter(|&lane| system[system.writer(lane)].host == Some(outage.thing));
-    let last_alive = SignsOfLife::in_lanes(&lanes.collect::<Vec<_>>(), sources).last_before(order.time + MINUTE)?;
+    let last_alive =
+        SignsOfLife::in_lanes(&lanes_on(outage.thing, sources, system), sources).last_before(order.time + MINUTE)?;
     let (start, shown_by, by) = (order.time, order.at(), order.by.clone());
     (start - last_alive <= LAST_MOMENTS).then(|| Period { how: How::Rebooted, start, shown_by, by, ..outage.clone() })
 }

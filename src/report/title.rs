@@ -162,7 +162,8 @@ fn particular(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         };
         inquiry.evidence.exhibits[other].mentions.iter().filter(is_its_object)
     };
-    let mut named = exhibit.mentions.iter().chain(others.iter().filter(|_| is_vague).flat_map(named_by));
+    let in_its_reason = exhibit.mentions.iter().filter(|thing| exhibit.words.contains(thing.short_name()));
+    let mut named = in_its_reason.chain(&exhibit.mentions).chain(others.iter().filter(|_| is_vague).flat_map(named_by));
     let thing =
         named.find(|thing| thing.kind != ThingKind::Resource).map(|thing| (thing.short_name(), thing.to_string()));
     path.or(thing).filter(|(name, _)| is_untold(name)).map(|(_, told)| told)

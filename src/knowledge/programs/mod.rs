@@ -15,7 +15,7 @@ macro_rules! built_in {
 }
 
 static BUILT_IN: &[&str] = built_in!(
-    "apache" "barbican" "ceph" "cinder" "cluster-network" "common" "containerd" "dns" "etcd" "failover" "glance" "gunicorn" "haproxy" "heat" "host-services"
+    "apache" "barbican" "ceph" "cinder" "cluster-network" "common" "containerd" "dns" "dqlite" "etcd" "failover" "glance" "gunicorn" "haproxy" "heat" "host-services"
     "kernel" "keystone" "kube-apiserver" "kube-controller-manager" "kube-scheduler" "kubelet" "libvirt" "magnum"
     "memcached" "mongodb" "mysql" "neutron" "nfs" "nginx" "nova" "octavia" "ovs" "pgbouncer" "placement" "postgres"
     "qemu" "rabbitmq" "redis" "systemd" "vault"

@@ -52,6 +52,9 @@ pub struct Rule {
     /// It is usual while something is being set up, and a failure only if it stays or costs requests.
     #[serde(default)]
     pub settles: bool,
+    /// It says that what someone asked for has failed for good.
+    #[serde(default)]
+    pub loses_work: bool,
     /// Its words only introduce an error, which can be any.
     #[serde(default)]
     pub wraps: bool,

@@ -1,0 +1,103 @@
+//! A rule traces the best hypothesis to a rival. What else shows that it did so this time?
+
+use super::case::Case;
+use super::cover::had_blown_over;
+use super::hypothesis::LONGEST_REACH;
+use super::ties::{SLACK, Tie, Ties};
+use crate::base::stamp::MINUTE;
+use crate::evidence::clue::Form;
+use crate::history::phases::Phase;
+
+impl Case<'_> {
+    /// Their ties, if the one gives a reason that a rule knows to lead to the other.
+    fn known_to_lead_to(&self, fault: usize, best: usize) -> Option<Ties> {
+        let (said, ties) = (&self.clues[fault], self.ties(fault, best));
+        let is_a_reason = said.sense.gives_reason && !said.sense.is_clients_fault && !said.course.is_steady;
+        (is_a_reason && said.rule != self.clues[best].rule && ties.has(Tie::Rule)).then_some(ties)
+    }
+
+    /// It came first in the very request that failed.
+    pub fn is_its_known_cause_in_the_request(&self, fault: usize, best: usize) -> bool {
+        let came_first = self.lag(fault, best).is_some_and(|lag| lag >= -SLACK);
+        came_first && self.known_to_lead_to(fault, best).is_some_and(|ties| ties.has(Tie::Request))
+    }
+
+    /// A rule knows it for an effect, and a daemon that its writer needs had gone down not long before, for good.
+    pub fn is_down_behind_it(&self, outage: usize, best: usize) -> bool {
+        let (down, told) = (&self.clues[outage], &self.clues[best]);
+        let stays_down = matches!(down.form, Form::Outage(_)) && down.course.is_ongoing && !down.sense.is_symptom;
+        let came_first = self.lag(outage, best).is_some_and(|lag| (SLACK..=LONGEST_REACH).contains(&lag));
+        stays_down
+            && came_first
+            && self.has_known_causes(best)
+            && down.thing != told.thing
+            && self.system.program(down.thing).is_some_and(|program| !program.clustered)
+            && self.ties(outage, best).is_at_least(Tie::Peer)
+    }
+
+    pub fn has_known_causes(&self, number: usize) -> bool {
+        self.clues[number].rule.is_some_and(|rule| !self.grounds.evidence.causes_of_rules[rule].is_empty())
+    }
+
+    /// The two come and go together.
+    pub fn is_its_known_cause_in_step(&self, fault: usize, best: usize) -> bool {
+        self.known_to_lead_to(fault, best).is_some_and(|ties| ties.has(Tie::Together))
+    }
+
+    /// It was new on the same host not long before, and may have left something broken.
+    pub fn is_its_known_cause_on_its_host(&self, fault: usize, best: usize) -> bool {
+        let [said, told] = [fault, best].map(|number| &self.clues[number]);
+        let [own, other] = [said, told].map(|clue| self.system[clue.thing].host);
+        let came_first = self.lag(fault, best).is_some_and(|lag| (0..=LONGEST_REACH).contains(&lag));
+        own.is_some()
+            && own == other
+            && came_first
+            && !said.course.is_stray
+            && !had_blown_over(said, told)
+            && self.known_to_lead_to(fault, best).is_some()
+    }
+
+    /// A rule traces it to a fault of its own machine, which has held since the boot, keeps time with it, or is grave and keeps coming.
+    pub fn is_its_known_cause_beneath(&self, fault: usize, best: usize) -> bool {
+        let (said, told, ties) = (&self.clues[fault], &self.clues[best], self.ties(fault, best));
+        let is_of_the_boot = self.harms[fault].phase == Some(Phase::Boot) && said.sense.gives_reason;
+        let comes_with_each = ties.has(Tie::Together) && said.sense.gives_reason;
+        let still_holds =
+            is_of_the_boot || comes_with_each || said.sense.is_grave && !said.is_lone() && !said.course.is_steady;
+        let came_first = self.lag(fault, best).is_some_and(|lag| lag >= -SLACK);
+        let is_beneath = ties.has(Tie::Machine) && !self.system.carries_host(told.thing);
+        said.rule != told.rule && ties.has(Tie::Rule) && is_beneath && still_holds && came_first
+    }
+
+    /// It says only that something failed, and a rule traces that to what the program behind it had said minutes before.
+    pub fn is_a_known_cause_of_the_sign(&self, fault: usize, sign: usize) -> bool {
+        let (said, told, ties) = (&self.clues[fault], &self.clues[sign], self.ties(fault, sign));
+        let is_new = self.is_news(fault);
+        let came_first = self.lag(fault, sign).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
+        let is_behind_it = ties.has(Tie::Rule)
+            && [Tie::Process, Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
+        let is_its_reason = (said.sense.gives_reason || said.sense.is_grave)
+            && said.rule != told.rule
+            && told.sense.is_symptom
+            && !had_blown_over(said, told);
+        let is_of_another_part =
+            said.is_lone() && said.sense.names_the_part && !said.sense.is_grave && !ties.has(Tie::Name);
+        is_its_reason && is_behind_it && is_new && came_first && !is_of_another_part
+    }
+
+    /// A program waits for a setting-up to end, which has failed on its host for a known reason.
+    pub fn is_why_it_never_settled(&self, failure: usize, waiting: usize) -> bool {
+        let (said, told) = (&self.clues[failure], &self.clues[waiting]);
+        let is_known_cause = said.rule != told.rule && self.ties(failure, waiting).has(Tie::Rule);
+        told.sense.settles && told.course.is_ongoing && said.sense.gives_reason && !said.sense.settles && is_known_cause
+    }
+
+    /// The host that its peers gave up on said at that moment what a rule knows to lead to it.
+    pub fn is_why_it_was_fenced(&self, fault: usize, order: usize) -> bool {
+        let (said, told) = (&self.clues[fault], &self.clues[order]);
+        let is_its_own =
+            told.is_logged() && self.system[said.thing].host == Some(told.thing) && said.thing != told.thing;
+        let is_just_then = self.lag(fault, order).is_some_and(|lag| lag.abs() <= MINUTE);
+        is_its_own && is_just_then && said.rule != told.rule && self.ties(fault, order).has(Tie::Rule)
+    }
+}
