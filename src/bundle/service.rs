@@ -81,7 +81,7 @@ fn daemon_of_snap(name: &str) -> &str {
             && part.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
     };
     match name.split_once('.').filter(|(snap, app)| is_word(snap) && is_word(app)) {
-        Some((snap, "daemon")) => snap,
+        Some((snap, "daemon") | (snap @ "maas", "node" | "power" | "api" | "interface" | "dns" | "dhcp")) => snap,
         Some((snap, _)) if snap.starts_with("ceph-") || matches!(snap, "rpc" | "mount" | "fsck") => name,
         Some((_, app)) if ![&ENDINGS_OF_FILES[..], &VAGUE_APPS, VAGUE].iter().any(|list| list.contains(&app)) => {
             app.strip_prefix("daemon-").unwrap_or(app)

@@ -10,7 +10,7 @@ use super::rhythm::SEVERAL;
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros};
-use crate::evidence::clue::{Deed, Form};
+use crate::evidence::clue::Form;
 use crate::model::change::How;
 use crate::system::ThingId;
 
@@ -42,7 +42,7 @@ impl Case<'_> {
         let known = self.known_causes_beside(best.cause).into_iter().filter(|_| confidence != Confidence::Shown);
         rivals.extend(known.filter(|&cause| !self.is_stale(cause, best.cause)));
         let change = self
-            .change_just_before(ranked, Deed::Alters)
+            .change_just_before(ranked)
             .or(self.likeliest_change(ranked).filter(|_| confidence == Confidence::Unknown));
         let mut told: Vec<usize> =
             [best.cause].into_iter().chain(self.stoppage_elsewhere(best.cause)).chain(change).collect();
@@ -180,32 +180,5 @@ impl Case<'_> {
             || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
             || other.course.is_steady && !other.sense.gives_reason && !self.clues[best.cause].course.is_steady;
         !is_noise && (behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
-    }
-
-    /// Someone altered something there for the first time minutes before, which may be why the reason came about.
-    pub fn change_just_before(&self, ranked: &[Hypothesis], least: Deed) -> Option<usize> {
-        const JUST_BEFORE: Micros = 5 * MINUTE;
-        let cause = ranked[0].cause;
-        let is_near = |&change: &usize| {
-            self.clues[change].sense.deed >= Some(least)
-                && self.clues[change].course.first_ever == self.clues[change].onset()
-                && self.lag(change, cause).is_some_and(|lag| (1..=JUST_BEFORE).contains(&lag))
-                && [Tie::Process, Tie::Blame, Tie::Machine].into_iter().any(|tie| self.ties(change, cause).has(tie))
-        };
-        ranked[1..].iter().map(|rival| rival.cause).find(is_near)
-    }
-
-    /// Where no line says why, the first thing to ask about is what someone did there shortly before, however it scores.
-    fn likeliest_change(&self, ranked: &[Hypothesis]) -> Option<usize> {
-        let sign = ranked[0].cause;
-        let is_near = |&change: &usize| {
-            let deed = &self.clues[change];
-            matches!(deed.form, Form::Change(How::Command | How::Upgraded | How::Uninstalled))
-                && deed.course.first_ever.is_none_or(|first| Some(first) == deed.onset())
-                && self.lag(change, sign).is_some_and(|lag| (0..=LONGEST_REACH).contains(&lag))
-                && (self.ties(change, sign).is_at_least(Tie::Machine)
-                    || self.system.is_family(deed.thing) && self.ties(change, sign).has(Tie::Peer))
-        };
-        ranked[1..].iter().map(|rival| rival.cause).find(is_near)
     }
 }

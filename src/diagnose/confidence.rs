@@ -7,7 +7,7 @@ use super::hypothesis::{Hypothesis, LONGEST_REACH};
 use super::rhythm::{self, SEVERAL};
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
-use crate::evidence::clue::{Clue, Deed, Form};
+use crate::evidence::clue::{Clue, Form};
 use crate::evidence::cluster::Trouble;
 use crate::model::change::How;
 
@@ -124,7 +124,7 @@ impl Case<'_> {
             && lead >= CLEAR_LEAD
             && (clue.is_stated() || self.is_borne_out(best, lead) && self.is_the_root(best.cause))
             && self.stoppage_elsewhere(best.cause).is_none()
-            && self.change_just_before(ranked, Deed::Destroys).is_none();
+            && !self.follows_a_removal(ranked);
         if is_shown { Confidence::Shown } else { short_of_shown(clue) }
     }
 }

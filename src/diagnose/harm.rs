@@ -171,7 +171,7 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
     let (sense, course) = (clue.sense, &clue.course);
     let fails_request = (clue.is_error() || sense.is_bug) && !clue.keys.user_requests.is_empty();
     let points = match () {
-        () if sense.is_harmless => return 0.0,
+        () if sense.is_harmless || sense.is_prelude => return 0.0,
         () if sense.is_clients_fault && is_surge(clue) && clue.rule.is_some() => FAILURE,
         () if sense.is_clients_fault => return if clue.is_error() && !course.is_steady { BLIP } else { 0.0 },
         () if sense.is_grave && !(clue.is_lone() && is_strangers(clue, grounds)) => FAILURE,

@@ -39,9 +39,18 @@ impl Case<'_> {
         self.clues[number].rule.is_some_and(|rule| !self.grounds.evidence.causes_of_rules[rule].is_empty())
     }
 
-    /// The two come and go together.
+    /// The two come and go together, or both keep coming about one pod or instance.
     pub fn is_its_known_cause_in_step(&self, fault: usize, best: usize) -> bool {
-        self.known_to_lead_to(fault, best).is_some_and(|ties| ties.has(Tie::Together))
+        let both_go_on = [fault, best].iter().all(|&number| self.clues[number].course.is_ongoing);
+        self.known_to_lead_to(fault, best)
+            .is_some_and(|ties| ties.has(Tie::Together) || both_go_on && ties.has(Tie::Resource))
+    }
+
+    /// It is routine, and came just before where it can lead to this.
+    pub fn is_its_prelude(&self, prelude: usize, best: usize) -> bool {
+        let came_first = self.lag(prelude, best).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
+        let is_near = |ties: Ties| ties.without(Tie::Rule).strongest().is_some();
+        self.clues[prelude].sense.is_prelude && came_first && self.known_to_lead_to(prelude, best).is_some_and(is_near)
     }
 
     /// It was new on the same host not long before, and may have left something broken.
@@ -80,9 +89,7 @@ impl Case<'_> {
             && said.rule != told.rule
             && told.sense.is_symptom
             && !had_blown_over(said, told);
-        let is_of_another_part =
-            said.is_lone() && said.sense.names_the_part && !said.sense.is_grave && !ties.has(Tie::Name);
-        is_its_reason && is_behind_it && is_new && came_first && !is_of_another_part
+        is_its_reason && is_behind_it && is_new && came_first && !self.is_of_another_part(fault, sign)
     }
 
     /// A program waits for a setting-up to end, which has failed on its host for a known reason.

@@ -8,6 +8,7 @@ mod case;
 mod chain;
 mod confidence;
 mod cover;
+mod deeds;
 mod deeper;
 mod excuses;
 mod features;

@@ -126,6 +126,8 @@ pub struct Sense {
     pub is_grave: bool,
     /// It is usual while something is being set up.
     pub settles: bool,
+    /// It is routine, and matters only if a failure follows that it is known to lead to.
+    pub is_prelude: bool,
     /// It came with something that the system coped with, and stopped.
     pub is_side_effect: bool,
     /// Its rule reads from it which pool, node or account is at fault.
@@ -169,6 +171,8 @@ pub struct Keys {
     pub resources: Vec<Key>,
     /// Its other names, paths and addresses.
     pub names: Vec<Key>,
+    /// What a deed was done to, or an error speaks of, in plain words.
+    pub topics: Vec<Key>,
     /// The parts of its sentence. The last is the reason, which others may quote.
     pub clauses: Vec<Key>,
     /// How many of `requests` and of `resources` its first record gave. Later records may have another cause.

@@ -92,6 +92,10 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
             .filter(|_| is_change)
             .flat_map(|name| name.split('-').filter(|part| things::names(part).count() > 0).chain([name]));
         clue.keys.names = parts.map(key).collect();
+        if clue.sense.deed == Some(Deed::Destroys) {
+            let done_to = period.detail.as_deref().unwrap_or(&system[period.thing].thing.name);
+            clue.keys.topics = things::topics(done_to).map(|topic| key(&topic)).collect();
+        }
         placing::add_own_resource(&mut clue, system);
         Some((clue, Exhibit { period: Some(number), ..Exhibit::of(event) }))
     };
@@ -100,7 +104,7 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
 
 fn deed(period: &Period) -> Option<Deed> {
     let destroys = regex!(
-        r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|remove|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])"
+        r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|(?:auto)?removed?|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])"
     );
     // A start or a restart only brings out what was wrong before.
     let starts = regex!(r"(?-u)\b(?:(?:re)?start(?:ed)?|reload(?:ed)?)(?:$|[ '])");

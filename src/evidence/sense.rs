@@ -43,6 +43,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         is_bug: has_traceback && meaning::is_bug(words),
         is_grave: known.is_some_and(|rule| rule.grave),
         settles: known.is_some_and(|rule| rule.settles),
+        is_prelude: known.is_some_and(|rule| rule.prelude),
         loses_work,
         retries: meaning::retries(said) || record.format() == "juju" && record.head.logger.starts_with(b"juju."),
         is_harmless: rule.map_or_else(|| meaning::is_passing(said) && !gives_reason, |rule| rule.harmless),

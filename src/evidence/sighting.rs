@@ -115,7 +115,9 @@ impl<'a> Reader<'a> {
             .filter(|_| status.is_none())
             .map(|clause| key(&clause))
             .collect();
+        clue.keys.topics = things::topics(&words).filter(|_| sense.gives_reason).map(|topic| key(&topic)).collect();
         let blames = status.is_none()
+            && !meaning::lacks_a_part(said)
             && !sense.is_exit
             && !meaning::lacks_a_socket(said)
             && (sense.complains || event.level >= Some(Level::Warn));

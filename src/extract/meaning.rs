@@ -117,6 +117,12 @@ pub fn lacks_a_socket(words: &str) -> bool {
         .is_match(words.as_bytes())
 }
 
+/// The writer's own installation lacks something, so what it names was never called.
+pub fn lacks_a_part(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)unknown driver|no module named|command not found|cannot open shared object")
+        .is_match(words.as_bytes())
+}
+
 /// A call got no answer at all.
 pub fn is_unanswered(words: &str) -> bool {
     // A database answers with these, a consumer overruns its own time, a flag is only named, and an image's tag is no host.

@@ -44,6 +44,18 @@ pub fn names(text: &str) -> impl Iterator<Item = &str> {
     words.map(|word| word.as_str()).filter(is_name)
 }
 
+/// The plain words by which a command and an error may speak of the same thing, in lower case.
+pub fn topics(text: &str) -> impl Iterator<Item = String> {
+    // What stands in any path, command or error.
+    let says_nothing = regex!(
+        r"(?x-u) ^(?:usr|s?bin|etc|var|lib|log|run|tmp|opt|srv|home|root|local|share|amd|conf|config|yaml|files?|name|data|main|stage
+        | ensure|the|and|for|not|with|from|all|get|set|apt|yum|dnf|force|users?|group|service|node|pods?|host|state|value|true|false|none
+        | (?:auto)?remove|removed|deleted?|purge|reset|drop|kubectl|systemctl|ansible|builtin|invoked|absent|path|system|kube|openstack)$"
+    );
+    let words = regex!(r"(?-u)\b[A-Za-z]{3,}\b").find_iter(text).map(|word| word.as_str().to_ascii_lowercase());
+    words.filter(|word| !says_nothing.is_match(word))
+}
+
 /// The last absolute path, which is the one that an error of the system is about, without a last part that is only an ID.
 pub fn last_path(text: &str) -> Option<&str> {
     let path =

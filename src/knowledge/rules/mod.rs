@@ -55,6 +55,9 @@ pub struct Rule {
     /// It says that what someone asked for has failed for good.
     #[serde(default)]
     pub loses_work: bool,
+    /// It is routine, and a suspect only for the failures that it is known to lead to.
+    #[serde(default)]
+    pub prelude: bool,
     /// Its words only introduce an error, which can be any.
     #[serde(default)]
     pub wraps: bool,
