@@ -88,8 +88,13 @@ impl Case<'_> {
             let came_first = self.lag(other, cause).is_some_and(|lag| (1..LONGEST_REACH).contains(&lag));
             let is_known_to_lead_to_it = self.ties(other, cause).has(Tie::Rule) && loose.rule != clue.rule;
             let stands_beneath = is_known_to_lead_to_it && loose.course.is_steady && loose.course.is_ongoing;
+            let is_known_fault = loose.rule.is_some()
+                && sense.gives_reason
+                && !sense.is_prelude
+                && loose.course.first_ever == loose.onset();
+            let struck_its_host = is_known_fault && came_first && self.ties(other, cause).has(Tie::Machine);
             is_own_complaint
-                && (keeps_coming && came_first || stands_beneath)
+                && (keeps_coming && came_first || stands_beneath || struck_its_host)
                 && loose.thing != clue.thing
                 && !self.is_same_story(other, cause)
                 && !rhythm::outlasts(clue, loose)
@@ -119,6 +124,7 @@ impl Case<'_> {
         let lead = runner_up.map_or(f64::INFINITY, |rival| best.score - rival.score);
         // Where a setting-up never ends, the cause is whatever failed to complete it.
         let is_shown = says_why(clue)
+            && !clue.sense.is_vague
             && !clue.sense.settles
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD

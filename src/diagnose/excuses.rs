@@ -156,7 +156,12 @@ pub fn phase_of(clue: &Clue, grounds: &Grounds) -> Option<Phase> {
             && clue.sense.gives_reason
             && clue.course.ends_its_log
             && grounds.system.program(clue.thing).is_some();
-    (!clue.is_stated() && !is_lasting_outage && !never_got_going && !clue.course.moments.is_empty()).then_some(())?;
+    (!clue.is_stated()
+        && !clue.sense.loses_work
+        && !is_lasting_outage
+        && !never_got_going
+        && !clue.course.moments.is_empty())
+    .then_some(())?;
     let system = grounds.system;
     let is_complaint = !clue.sense.gives_reason && (!clue.is_exit() || misses_another(clue)) && !clue.sense.is_grave;
     // Its own restart does not excuse an exit.

@@ -175,6 +175,7 @@ fn of_message(clue: &Clue, grounds: &Grounds) -> f64 {
         () if sense.is_clients_fault && is_surge(clue) && clue.rule.is_some() => FAILURE,
         () if sense.is_clients_fault => return if clue.is_error() && !course.is_steady { BLIP } else { 0.0 },
         () if sense.is_grave && !(clue.is_lone() && is_strangers(clue, grounds)) => FAILURE,
+        () if still_holds(clue, grounds) => FAILURE,
         () if sense.loses_work && !course.is_steady => LOST_WORK,
         () if fails_request && sense.has_traceback => {
             LOST_WORK + PER_TENFOLD_OF_REQUESTS * tenfolds(clue.keys.user_requests.len() as u64) / 2.0
@@ -250,15 +251,31 @@ fn is_known_failure(clue: &Clue, grounds: &Grounds) -> bool {
 /// Clients err all day, at about one rate. Refusals that set in and keep coming are the system's doing.
 fn is_surge(clue: &Clue) -> bool {
     /// At its rate so many would have come earlier, which chance does not explain.
-    const MISSED_RECORDS: Micros = 5;
+    const MISSED_RECORDS: u64 = 5;
     /// What begins in the first moments of a long log only waited for its client to start.
     const QUIET_ONE_PART_IN: Micros = 4;
     let course = &clue.course;
     let is_new =
         !course.is_steady && !course.is_stray && course.first_ever >= clue.onset().map(|onset| onset - LASTING);
-    let would_have_shown = course.quiet_before * course.count as Micros >= MISSED_RECORDS * length(clue).min(DAY);
+
     let had_been_quiet = course.quiet_before * QUIET_ONE_PART_IN >= length(clue).min(20 * MINUTE);
-    is_new && would_have_shown && had_been_quiet && course.count >= QUIET_LASTING_RECORDS && length(clue) >= 2 * LASTING
+    is_new
+        && would_have_shown(clue, MISSED_RECORDS)
+        && had_been_quiet
+        && course.count >= QUIET_LASTING_RECORDS
+        && length(clue) >= 2 * LASTING
+}
+
+/// At its rate, so many records would have come before it began.
+fn would_have_shown(clue: &Clue, records: u64) -> bool {
+    clue.course.quiet_before * clue.course.count as Micros >= records as Micros * length(clue).min(DAY)
+}
+
+/// Its writer would have said so if the alarm had ended, and has had long to do so.
+fn still_holds(clue: &Clue, grounds: &Grounds) -> bool {
+    const LONG_ENOUGH: Micros = 10 * MINUTE;
+    let held_for = clue.onset().zip(grounds.evidence.ends[clue.system]).map(|(onset, end)| end - onset);
+    clue.course.never_ended && clue.level >= Some(Level::Warn) && held_for >= Some(LONG_ENOUGH)
 }
 
 fn is_lasting(clue: &Clue) -> bool {
@@ -296,16 +313,22 @@ fn keeps_failing_users_work(clue: &Clue) -> bool {
 
 /// Controllers say at info that they cannot do their work, over and over.
 fn is_lasting_complaint(clue: &Clue) -> bool {
-    /// A periodic task that is at fault for so long has not just met a bad moment.
-    const LONG_LASTING: Micros = 10 * MINUTE;
-    const FEWEST_ROUNDS: u64 = 5;
     let (sense, course) = (clue.sense, &clue.course);
     let comes_often = course.count >= QUIET_LASTING_RECORDS && length(clue) >= PLAIN_LASTING;
-    let is_new_and_long = length(clue) >= LONG_LASTING && course.quiet_before >= LONG_LASTING / 2 && !clue.is_error();
     let complains = sense.complains || sense.is_symptom && clue.level >= Some(Level::Warn);
-    complains
-        && (comes_often && (course.is_ongoing || clue.rule.is_some())
-            || is_new_and_long && (course.is_ongoing && course.count >= FEWEST_ROUNDS || course.count >= STORM_RECORDS))
+    complains && (comes_often && (course.is_ongoing || clue.rule.is_some()) || fails_round_after_round(clue))
+}
+
+/// A periodic task that was well has been at fault for minutes, and still is, or was so in each of them.
+fn fails_round_after_round(clue: &Clue) -> bool {
+    const FEWEST_ROUNDS: u64 = 5;
+    const LONG: Micros = 10 * MINUTE;
+    let (course, length) = (&clue.course, length(clue));
+    let is_telling = clue.level == Some(Level::Warn) || clue.sense.gives_reason && !clue.is_error();
+    let is_new = length >= LONG / 2 && would_have_shown(clue, 2 * FEWEST_ROUNDS)
+        || length >= LONG && course.quiet_before >= LONG;
+    let came_throughout = length >= LONG && course.count as Micros >= 2 * length / MINUTE;
+    is_telling && is_new && (course.is_ongoing && course.count >= FEWEST_ROUNDS || came_throughout)
 }
 
 /// What was there from the first line, or has no time, is an outage only if its writer does little else.

@@ -13,7 +13,8 @@ impl Case<'_> {
     fn known_to_lead_to(&self, fault: usize, best: usize) -> Option<Ties> {
         let (said, ties) = (&self.clues[fault], self.ties(fault, best));
         let is_a_reason = said.sense.gives_reason && !said.sense.is_clients_fault && !said.course.is_steady;
-        (is_a_reason && said.rule != self.clues[best].rule && ties.has(Tie::Rule)).then_some(ties)
+        let is_known = said.rule != self.clues[best].rule && ties.has(Tie::Rule);
+        (is_a_reason && is_known && !self.is_of_another_part(fault, best)).then_some(ties)
     }
 
     /// It came first in the very request that failed.

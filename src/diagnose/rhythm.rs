@@ -2,13 +2,13 @@
 
 use super::cover::{AFTERMATH, kept_failing};
 use super::ties::SLACK;
-use crate::base::stamp::{MINUTE, Micros, SECOND};
+use crate::base::stamp::{Micros, SECOND};
 use crate::evidence::clue::{Clue, Form};
 
 /// Fewer records have no beginning and end to compare.
 pub const SEVERAL: u64 = 3;
-/// A harm notices its cause within a time-out.
-const NOTICED_WITHIN: Micros = 2 * MINUTE;
+/// A harm notices its cause within a time-out. Linux tries to connect for 127 s.
+const NOTICED_WITHIN: Micros = 135 * SECOND;
 const AT_ONCE: Micros = 12 * SECOND;
 
 /// The mean pause between its records, within which it cannot be said to have begun or ended.

@@ -145,6 +145,7 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         || waits_for_it
         || is_its_charm
         || is_an_effect_again(case, own, other)
+        || is_left_unmended(case, own, other)
         || meets_the_same_device(case, own, other);
     let gives_reason = other.confidence != Confidence::Unknown && !matches!(cause.form, Form::Change(_));
     follows && gives_reason && case.grounds.share_a_site(clue, cause) && overlap(case, own, other)
@@ -155,6 +156,17 @@ fn meets_the_same_device(case: &Case, own: &Occurrence, other: &Occurrence) -> b
     let (clue, cause) = (&case.clues[own.cause()], &case.clues[other.cause()]);
     let is_of_a_device = case.system[cause.thing].thing.kind == ThingKind::Device && cause.sense.is_grave;
     is_of_a_device && clue.sense.meets_bad_storage && other.clues().any(|hurt| case.clues[hurt].thing == clue.thing)
+}
+
+/// It came first, as a pending pod does, and lasts because the other keeps what should mend it from working.
+fn is_left_unmended(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
+    let clue = &case.clues[own.cause()];
+    let keeps_it_so = |link: &Link| {
+        let effect = &case.clues[link.effect];
+        effect.course.is_ongoing && effect.rule != clue.rule && case.ties(link.effect, own.cause()).has(Tie::Rule)
+    };
+    let followed_soon = case.lag(own.cause(), other.cause()).is_some_and(|lag| (0..=LONGEST_REACH).contains(&lag));
+    clue.course.is_ongoing && followed_soon && other.links.iter().any(keeps_it_so)
 }
 
 /// A charm reports on the program that it is named after.

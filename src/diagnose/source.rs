@@ -53,9 +53,14 @@ impl Case<'_> {
         let ties = self.ties(reason, refusal);
         let is_known_to_its_kind = ties.has(Tie::Rule) && ties.has(Tie::Peer) && said.rule != told.rule;
         let keeps_coming = said.sense.gives_reason && said.course.count >= SEVERAL;
-        told.sense.is_clients_fault
-            && (is_own_reason && (ties.has(Tie::Request) || ties.has(Tie::Together))
-                || is_known_to_its_kind && keeps_coming)
+        let is_said_first = said.thing == told.thing && said.sense.gives_reason && !said.sense.fails_login;
+        told.sense.fails_login
+            && is_said_first
+            && (ties.has(Tie::Request) || ties.has(Tie::Together))
+            && self.lag(reason, refusal) >= Some(0)
+            || told.sense.is_clients_fault
+                && (is_own_reason && (ties.has(Tie::Request) || ties.has(Tie::Together))
+                    || is_known_to_its_kind && keeps_coming)
     }
 
     /// A server tells a client only that its login failed, and logs a known reason for as long as that lasts.

@@ -45,7 +45,9 @@ impl Case<'_> {
                 false
             }
             Some(_) if had_blown_over(clue, &self.clues[harm]) && !clue.sense.is_grave => {
-                [Tie::Request, Tie::Resource, Tie::Quote].into_iter().any(|tie| self.ties(suspect, harm).has(tie))
+                [Tie::Request, Tie::Resource, Tie::Quote, Tie::Together]
+                    .into_iter()
+                    .any(|tie| self.ties(suspect, harm).has(tie))
             }
             Some(lag)
                 if lag < -SLACK
@@ -117,7 +119,7 @@ impl Case<'_> {
     pub fn is_of_another_part(&self, suspect: usize, harm: usize) -> bool {
         let (clue, ties) = (&self.clues[suspect], self.ties(suspect, harm));
         let is_about_it = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name].into_iter().any(|tie| ties.has(tie));
-        let holds_on = clue.sense.is_grave || clue.course.held.is_some();
+        let holds_on = clue.sense.is_grave || clue.course.held.is_some() || self.system.carries_host(clue.thing);
         clue.is_lone()
             && clue.sense.names_the_part
             && !holds_on

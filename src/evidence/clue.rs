@@ -70,6 +70,8 @@ pub struct Course {
     pub mended: Option<Micros>,
     /// A stoppage is logged once, and holds for this time.
     pub held: Option<Span>,
+    /// It is a stoppage whose end would have been logged, and was not.
+    pub never_ended: bool,
     /// When each burst of the same message began, if they are few.
     pub bursts: Vec<Micros>,
 }
@@ -135,6 +137,8 @@ pub struct Sense {
     /// It sets what someone asked for to a state of error.
     pub loses_work: bool,
     pub has_traceback: bool,
+    /// Its exception says only that something was not found or went wrong.
+    pub is_vague: bool,
     /// Its exception is one that no program raises on purpose.
     pub is_bug: bool,
     /// It says that its thing's process has ended in failure.

@@ -57,6 +57,7 @@ impl Episode {
             noticed_late: 0,
             mended: None,
             held: None,
+            never_ended: false,
             is_stray: self.is_stray,
             share_of_log: self.count as f64 / activity.count().max(1) as f64,
             first_ever,

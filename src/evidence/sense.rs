@@ -40,6 +40,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         fails_login: meaning::fails_login(said),
         refuses_password: meaning::refuses_password(said),
         denies: meaning::denies(said),
+        is_vague: !gives_reason && meaning::is_vague(words),
         is_bug: has_traceback && meaning::is_bug(words),
         is_grave: known.is_some_and(|rule| rule.grave),
         settles: known.is_some_and(|rule| rule.settles),

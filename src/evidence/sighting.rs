@@ -60,7 +60,8 @@ impl<'a> Reader<'a> {
         event.rule_of_message(&record.message(), self.rules).filter(|rule| self.may_apply(rule, event, record))
     }
 
-    /// Below warn, a rule for a failure holds only for the services that it names. A pasted line could be anyone's.
+    /// Below warn, a rule for a failure holds only for the services that it names, and for work that is marked as failed.
+    /// A pasted line could be anyone's.
     fn may_apply(&self, rule: &Rule, event: &Event, record: &Record) -> bool {
         let source = self.catalog.source(event.source);
         let is_anyones = source.member.reading.kind == Kind::Ticket
@@ -70,6 +71,7 @@ impl<'a> Reader<'a> {
         rule.harmless
             || event.level.is_none_or(|level| level >= Level::Warn)
             || rule.is_sought_below_warn() && (is_anyones || is_named())
+            || meaning::marks_as_failed(&text::decode(record.lines[0]))
     }
 
     fn describe(&self, event: &Event, record: &Record, said: &str, mut course: Course) -> Sighting {
@@ -134,6 +136,9 @@ impl<'a> Reader<'a> {
         let spoken = pods::mentioned(said).fold(spoken, |spoken, (_, pod)| spoken.replace(pod, ""));
         // A CSI driver is named after the storage behind it, which has no part in the driver's own troubles.
         let spoken = regex!(r"(?-u)[\w.-]*[.-]csi\b[\w./-]*|\bcsi-[\w-]+").replace_all(&spoken, "");
+        // An object may be named after a program too, as a database's secret is.
+        let is_own_reason = sense.gives_reason && !sense.has_traceback;
+        let spoken = if is_own_reason { regex!(r"(?-u)[\w/]+(?:-\w+)+").replace_all(&spoken, "") } else { spoken };
         let programs =
             self.rules.programs.called_in(&spoken).filter(|_| blames).map(|program| program.name.clone()).collect();
         let exhibit = Exhibit {

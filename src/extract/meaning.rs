@@ -24,7 +24,7 @@ pub fn gives_reason(words: &str) -> bool {
         | \bno\ [\w\ ]{3,24}\ (?:matching|was\ found) | \bno\ (?:\w+\ )?(?:key|certificate|credentials)\ found | \bno\ available\ (?:[^s\W]|s[^e]) | loop\ .{0,60}detected
         | no\ such\ file | (?:service|user|project|table|column|key|domain|host)\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|sealed|locked) | (?:user|account|project|domain|service|trust\w*)\ (?:[!-~]+\ )?is\ disabled
         | (?:password|request|key|token|certificate|signature)\ (?:was\ )?rejected | rejected\ by\ policy | bad\ (?:ownership|permissions) | not\ equal
-        | unable\ to\ (?:find\ a|locate\ ) | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
+        | (?:unable\ to|could\ not|couldn't)\ (?:find|locate)\ (?:an?\ |the\ )?\w+(?::|\ with\ name|\ named) | (?-i:\bnxdomain\b) | not\ in\ sudoers | target\ is\ busy | no\ default\ route | unable\ to\ (?:find\ a|locate\ ) | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
         | identical\ values | already\ (?:exists|issued|allocated|assigned|registered) | rate[\ -]?limit | \bno\ [\w.]+\ entry | not\ get\ lock"
     )
     .is_match(words.as_bytes())
@@ -141,7 +141,7 @@ pub fn is_unanswered(words: &str) -> bool {
 
 /// It did not learn the address of what it wanted to call.
 pub fn is_unresolved(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)name resolution|NameResolution|Name or service not known|(?:cannot|can't|could not|unable to|failed to) (?:resolve|translate host)")
+    bytes_regex!(r"(?i-u)\blookup [\w.-]+(?: on [!-~]+)?: |name resolution|NameResolution|Name or service not known|(?:cannot|can't|could not|unable to|failed to) (?:resolve|translate host)")
         .is_match(words.replace("resolve reference", "").as_bytes())
 }
 
@@ -157,7 +157,13 @@ pub fn is_symptom(words: &str) -> bool {
         | failed\ to\ fetch\ token | check\ [!-~]+\ failure | slow\ (?:ops|request) | blocked\ for
         | (?:recv|read|reading|write|send)\ data:\ input/output\ error | (?-i:[a-z]Timeout(?:Error|Exception)?:\ )"
     );
-    is_unanswered(words) || tells_of_another.is_match(words.as_bytes())
+    is_unanswered(words) || tells_of_another.is_match(words.as_bytes()) || only_says_it_failed(words)
+}
+
+/// As `BOOT FAILED` and `Volume 7: create failed` do.
+fn only_says_it_failed(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)^\s*(?:\w+ [\w-]+: )?(?:[a-z]+ ){1,2}failed[.!]?\s*$|^exiting \(due to fatal error\)")
+        .is_match(words.as_bytes())
 }
 
 /// Something is not as it should be, whatever level it is logged at.
@@ -215,6 +221,14 @@ pub fn is_bug(words: &str) -> bool {
     bytes_regex!(r"(?-u)\b(?:Type|Attribute|Key|Index|Name|UnboundLocal|ZeroDivision)Error\b|NullPointerException|nil pointer dereference").is_match(words.as_bytes())
 }
 
+/// It says that something is absent or went wrong, and neither what nor why.
+pub fn is_vague(words: &str) -> bool {
+    bytes_regex!(
+        r"(?i-u)not (?:be )?found|unknown (?:exception|error)|unexpected (?:exception|error)|internal error\.?$"
+    )
+    .is_match(words.as_bytes())
+}
+
 /// The class of an exception that a web service turns into a status of 400 to 499.
 pub fn names_refusal(exception: &str) -> bool {
     bytes_regex!(r"(?-u)NotFound|Unauthorized|Forbidden|BadRequest|ValidationError|Invalid[A-Z]|Conflict|Quota|LimitExceeded|NotAuthorized").is_match(exception.as_bytes())
@@ -237,6 +251,11 @@ pub fn tells_of_a_users_slip(words: &str) -> bool {
         r"(?i-u)\b(?:login failed|failed login|(?:bad|wrong|incorrect) password|already (?:exists|taken|registered))\b"
     )
     .is_match(words.as_bytes())
+}
+
+/// It tells of a request that it turned down for what that asked.
+pub fn refuses_a_request(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)\bstatus(?:_code)?[=:] ?(?:400|404|409|422)\b").is_match(words.as_bytes())
 }
 
 /// What a program says when it is told to stop, finds that something is already gone, or will simply try again.
