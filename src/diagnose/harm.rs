@@ -325,8 +325,8 @@ fn fails_round_after_round(clue: &Clue) -> bool {
     const LONG: Micros = 10 * MINUTE;
     let (course, length) = (&clue.course, length(clue));
     let is_telling = clue.level == Some(Level::Warn) || clue.sense.gives_reason && !clue.is_error();
-    let is_new = length >= LONG / 2 && would_have_shown(clue, 2 * FEWEST_ROUNDS)
-        || length >= LONG && course.quiet_before >= LONG;
+    let sooner = if would_have_shown(clue, 2 * FEWEST_ROUNDS) { 2 } else { 1 };
+    let is_new = length.min(course.quiet_before) >= LONG / sooner;
     let came_throughout = length >= LONG && course.count as Micros >= 2 * length / MINUTE;
     is_telling && is_new && (course.is_ongoing && course.count >= FEWEST_ROUNDS || came_throughout)
 }

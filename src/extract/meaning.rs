@@ -162,7 +162,7 @@ pub fn is_symptom(words: &str) -> bool {
 
 /// As `BOOT FAILED` and `Volume 7: create failed` do.
 fn only_says_it_failed(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)^\s*(?:\w+ [\w-]+: )?(?:[a-z]+ ){1,2}failed[.!]?\s*$|^exiting \(due to fatal error\)")
+    bytes_regex!(r"(?i-u)^\s*(?:\w+ [\w-]+: )?[a-z]+ failed[.!]?\s*$|^exiting \(due to fatal error\)")
         .is_match(words.as_bytes())
 }
 
