@@ -9,6 +9,8 @@ use serde::Deserialize;
 
 /// An answer that names more things than this names none.
 const SUBJECTS: usize = 3;
+/// The rules know most faults of the cases, and few of those to come. So each is also weighed with half of them left out.
+pub const DRAWS: [Option<u64>; 3] = [None, Some(1), Some(2)];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -27,6 +29,8 @@ pub struct Case {
     pub name: String,
     /// Those of the failure that ranks a right one highest, each with whether it is.
     pub candidates: Vec<(Candidate, bool)>,
+    /// Whether the first answer is right, where it is called `shown`.
+    pub claim: Option<bool>,
 }
 
 impl Case {
@@ -61,19 +65,21 @@ impl Truth {
 
 pub fn in_folder(folder: &Path) -> Vec<Case> {
     let entries = fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-    let mut cases: Vec<Case> = entries.filter_map(|entry| read(&entry.ok()?.path())).collect();
+    let paths = entries.filter_map(|entry| Some(entry.ok()?.path()));
+    let mut cases: Vec<Case> = paths.flat_map(|path| DRAWS.map(|draw| read(&path, draw))).flatten().collect();
     cases.sort_by(|a, b| a.name.cmp(&b.name));
     cases
 }
 
-fn read(case: &Path) -> Option<Case> {
+fn read(case: &Path, draw: Option<u64>) -> Option<Case> {
     let truth: Truth = serde_json::from_slice(&fs::read(case.join("truth.json")).ok()?).expect("a valid truth.json");
     (!truth.healthy).then_some(())?;
-    let failures = internals::candidates(&[case.join("logs")]).unwrap_or_else(|error| panic!("{error}"));
+    let failures = internals::candidates(&[case.join("logs")], draw).unwrap_or_else(|error| panic!("{error}"));
     let is_right = truth.judge();
+    let claim = failures.iter().flatten().next().filter(|first| first.is_sure).map(&is_right);
     let place = |weighed: &Vec<Candidate>| weighed.iter().position(&is_right);
     let weighed = failures.into_iter().filter(|weighed| place(weighed).is_some()).min_by_key(place).unwrap_or_default();
     let candidates =
         weighed.into_iter().map(|found| (is_right(&found), found)).map(|(is_right, found)| (found, is_right)).collect();
-    Some(Case { name: case.file_name()?.display().to_string(), candidates })
+    Some(Case { name: case.file_name()?.display().to_string(), candidates, claim })
 }

@@ -2,7 +2,7 @@
 
 use logbraid::internals::Candidate;
 
-use crate::cases::Case;
+use crate::cases::{Case, DRAWS};
 
 const STEPS: usize = 300;
 const STEP_SIZE: f64 = 0.03;
@@ -40,7 +40,7 @@ pub fn fit(sets: &[&Vec<Case>], expected: &[f64]) -> Vec<f64> {
         let mut slope: Vec<f64> =
             weights.iter().zip(expected).map(|(weight, expected)| PULL_TO_EXPECTED * (expected - weight)).collect();
         for set in sets {
-            let share = (CASES_OF_A_SET / set.len() as f64).min(1.0);
+            let share = (CASES_OF_A_SET / set.len() as f64).min(1.0 / DRAWS.len() as f64);
             for case in set.iter().filter(|case| !case.candidates.is_empty()) {
                 let right =
                     mean(case.candidates.iter().filter(|(_, is_right)| *is_right).map(|(found, _)| found), &weights);

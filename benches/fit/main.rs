@@ -23,15 +23,20 @@ fn main() {
     let (expected, in_use): (Vec<f64>, Vec<f64>) =
         features.iter().map(|&(_, expected, in_use)| (expected, in_use)).unzip();
     let fitted = descent::fit(&sets.iter().collect::<Vec<_>>(), &expected);
-    println!("{:>8}{:>10}{:>10}{:>8}{:>10}{:>8}  set", "cases", "possible", "expected", "in use", "left out", "fitted");
+    println!(
+        "{:>8}{:>10}{:>10}{:>8}{:>10}{:>8}{:>10}  set",
+        "cases", "possible", "expected", "in use", "left out", "fitted", "shown"
+    );
     for (number, set) in sets.iter().enumerate() {
         let others: Vec<_> =
             sets.iter().enumerate().filter(|(other, _)| *other != number).map(|(_, set)| set).collect();
         let right = |weights: &[f64]| set.iter().filter(|case| case.is_right(weights)).count();
         let possible = set.iter().filter(|case| !case.candidates.is_empty()).count();
+        let claims: Vec<bool> = set.iter().filter_map(|case| case.claim).collect();
+        let shown = format!("{}/{}", claims.iter().filter(|&&is_right| is_right).count(), claims.len());
         let left_out = right(&descent::fit(&others, &expected));
         println!(
-            "{:8}{possible:10}{:10}{:8}{left_out:10}{:8}  {}",
+            "{:8}{possible:10}{:10}{:8}{left_out:10}{:8}{shown:>10}  {}",
             set.len(),
             right(&expected),
             right(&in_use),

@@ -64,19 +64,22 @@ pub struct Candidate {
     pub has_level: bool,
     /// It says that a thing was down, and not why.
     pub is_outage: bool,
+    /// Its failure's cause is called `shown`, whichever that is.
+    pub is_sure: bool,
     /// The path of its record.
     pub source: String,
     /// In microseconds since 1970.
     pub time: Option<i64>,
 }
 
-/// For each failure in the bundles, the hypotheses that were weighed, the best first.
-pub fn candidates(bundles: &[std::path::PathBuf]) -> Result<Vec<Vec<Candidate>>, crate::Error> {
+/// For each failure in the bundles, the hypotheses that were weighed, the best first. A `draw` leaves out half of the rules.
+pub fn candidates(bundles: &[std::path::PathBuf], draw: Option<u64>) -> Result<Vec<Vec<Candidate>>, crate::Error> {
     use crate::{diagnose, query, report};
     let catalog = query::Catalog::open(bundles, &Default::default(), &Default::default(), None)?;
     let (filter, rules) = (query::Filter::default(), crate::knowledge::rules::Rules::load(&[])?);
+    let rules = if let Some(draw) = draw { rules.thinned(draw) } else { rules };
     let inquiry = report::inquiry::Inquiry::open(&catalog, &filter, &rules)?;
-    let candidate = |hypothesis: &diagnose::Hypothesis| {
+    let candidate = |hypothesis: &diagnose::Hypothesis, confidence: diagnose::Confidence| {
         let (clue, event) =
             (&inquiry.evidence.clues[hypothesis.cause], &inquiry.evidence.exhibits[hypothesis.cause].event);
         Candidate {
@@ -89,6 +92,7 @@ pub fn candidates(bundles: &[std::path::PathBuf]) -> Result<Vec<Vec<Candidate>>,
             cause: format!("{}\n{}", event.text, event.message()),
             has_level: event.level.is_some(),
             is_outage: !clue.is_logged() || clue.sense.is_exit || clue.sense.is_symptom && !clue.blames.is_empty(),
+            is_sure: confidence == diagnose::Confidence::Shown,
             source: catalog.source(event.source).path.clone(),
             time: event.time,
         }
@@ -96,5 +100,5 @@ pub fn candidates(bundles: &[std::path::PathBuf]) -> Result<Vec<Vec<Candidate>>,
     let failures = diagnose::diagnose(inquiry.grounds(), &[])
         .into_iter()
         .filter(|found| found.verdict == diagnose::Verdict::Failure);
-    Ok(failures.map(|found| found.hypotheses.iter().map(candidate).collect()).collect())
+    Ok(failures.map(|found| found.hypotheses.iter().map(|own| candidate(own, found.confidence)).collect()).collect())
 }

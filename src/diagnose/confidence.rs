@@ -4,19 +4,19 @@ use serde::Serialize;
 
 use super::case::Case;
 use super::hypothesis::{Hypothesis, LONGEST_REACH};
-use super::rhythm::{self, SEVERAL};
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
+use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::{Clue, Form};
 use crate::evidence::cluster::Trouble;
 use crate::model::change::How;
 
 /// `shown` needs this lead over the best other story. A larger one makes it rarer, and hardly more often right.
 pub const CLEAR_LEAD: f64 = 2.0;
-/// An error that gives a reason scores less than this by its own words. The rest must come from other records.
-const BORNE_OUT: f64 = 14.0;
-/// Where a rule knows failures that lead to it, one of those may be logged in unknown words, and so more is needed.
-const BEYOND_DOUBT: f64 = 17.0;
+/// A known error that gives a reason scores less than this by its own words. The rest must come from other records.
+const BORNE_OUT: f64 = 16.0;
+/// What may lie behind a cause is sought among so many clues on each side of it.
+const NEAREST: usize = 80;
 /// The bundle must tie so much of the harm to the cause.
 const SHOWN_SHARE: f64 = 0.3;
 
@@ -74,41 +74,49 @@ impl Case<'_> {
         a == b || is_within(first, second) || is_within(second, first) || quotes || is_alike || is_twin
     }
 
-    /// Nothing else had begun to complain, which would suggest that the fault lies deeper.
-    fn is_the_root(&self, cause: usize) -> bool {
-        const NEAREST: usize = 60;
-        let clue = &self.clues[cause];
-        let is_loose_end = |other: usize| {
-            let (loose, sense) = (&self.clues[other], self.clues[other].sense);
-            let is_own_complaint = (sense.complains || loose.level >= Some(Level::Warn))
-                && !sense.is_symptom
-                && !sense.is_harmless
-                && !sense.is_clients_fault;
-            let keeps_coming = loose.form == Form::Message && !loose.course.is_steady && loose.course.count >= SEVERAL;
-            let came_first = self.lag(other, cause).is_some_and(|lag| (1..LONGEST_REACH).contains(&lag));
-            let is_known_to_lead_to_it = self.ties(other, cause).has(Tie::Rule) && loose.rule != clue.rule;
-            let stands_beneath = is_known_to_lead_to_it && loose.course.is_steady && loose.course.is_ongoing;
-            let is_known_fault = loose.rule.is_some()
-                && sense.gives_reason
-                && !sense.is_prelude
-                && loose.course.first_ever == loose.onset();
-            let struck_its_host = is_known_fault && came_first && self.ties(other, cause).has(Tie::Machine);
-            is_own_complaint
-                && (keeps_coming && came_first || stands_beneath || struck_its_host)
-                && loose.thing != clue.thing
-                && !self.is_same_story(other, cause)
-                && !rhythm::outlasts(clue, loose)
+    /// Whether something of another story that `is_such` was new at its site within a time before it.
+    fn follows_news(&self, cause: usize, within: Micros, is_such: impl Fn(&Clue) -> bool) -> bool {
+        let is_earlier_news = |other: usize| {
+            let clue = &self.clues[other];
+            let is_usual =
+                clue.course.is_steady || clue.course.is_stray || clue.sense.is_harmless || clue.sense.is_clients_fault;
+            let came_first = self.lag(other, cause).is_some_and(|lag| (1..within).contains(&lag));
+            !is_usual && came_first && is_such(clue) && !self.is_same_story(other, cause)
         };
-        !self.around(cause, NEAREST).into_iter().any(is_loose_end)
+        self.around(cause, NEAREST).into_iter().any(is_earlier_news)
     }
 
-    /// A program's own exception that has no close rival, and a container's last words, need no second witness.
-    fn is_borne_out(&self, best: &Hypothesis, lead: f64) -> bool {
-        let clue = &self.clues[best.cause];
-        let has_known_causes = self.has_known_causes(best.cause);
-        let is_own_exception = clue.sense.has_traceback && clue.blames.is_empty() && lead >= 2.0 * CLEAR_LEAD;
-        let has_witness = best.score >= if has_known_causes { BEYOND_DOUBT } else { BORNE_OUT };
-        has_witness || (is_own_exception || clue.sense.is_last_word) && !has_known_causes
+    /// A fault that a rule knows to lead to it has been there all along.
+    fn rests_on_a_standing_fault(&self, cause: usize) -> bool {
+        let stands_beneath = |other: usize| {
+            let fault = &self.clues[other];
+            let is_known = self.ties(other, cause).has(Tie::Rule) && fault.rule != self.clues[cause].rule;
+            is_known && fault.sense.gives_reason && fault.course.is_steady && fault.course.is_ongoing
+        };
+        self.around(cause, NEAREST).into_iter().any(stands_beneath)
+    }
+
+    /// Other records or a rule bear it out, and neither another reason nor someone's command came first.
+    fn is_borne_out(&self, ranked: &[Hypothesis]) -> bool {
+        let best = &ranked[0];
+        (best.score >= BORNE_OUT || self.clues[best.cause].sense.is_last_word || self.names_the_root(best.cause))
+            && !self.follows_news(best.cause, LONGEST_REACH, |clue| clue.sense.gives_reason)
+            && self.change_just_before(ranked).is_none()
+    }
+
+    /// A process said it and died, and no other had begun to complain.
+    fn is_a_dying_word(&self, best: &Hypothesis) -> bool {
+        let thing = self.clues[best.cause].thing;
+        let is_anothers_complaint = |clue: &Clue| {
+            clue.form == Form::Message && clue.sense.complains && !clue.sense.is_symptom && clue.thing != thing
+        };
+        best.ends_its_writer && !self.follows_news(best.cause, 10 * MINUTE, is_anothers_complaint)
+    }
+
+    /// A rule reads from it which of its writer's own pools, keys or accounts is at fault, and knows of nothing behind that.
+    fn names_the_root(&self, cause: usize) -> bool {
+        let clue = &self.clues[cause];
+        clue.sense.names_the_part && clue.blames.is_empty() && !self.has_known_causes(cause)
     }
 
     pub fn is_rival(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
@@ -122,13 +130,14 @@ impl Case<'_> {
         let (best, clue) = (&ranked[0], &self.clues[ranked[0].cause]);
         let runner_up = ranked[1..].iter().find(|rival| self.is_rival(rival, best));
         let lead = runner_up.map_or(f64::INFINITY, |rival| best.score - rival.score);
+        let is_the_root = || self.is_borne_out(ranked) || self.is_a_dying_word(best);
         // Where a setting-up never ends, the cause is whatever failed to complete it.
         let is_shown = says_why(clue)
             && !clue.sense.is_vague
             && !clue.sense.settles
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD
-            && (clue.is_stated() || self.is_borne_out(best, lead) && self.is_the_root(best.cause))
+            && (clue.is_stated() || is_the_root() && !self.rests_on_a_standing_fault(best.cause))
             && self.stoppage_elsewhere(best.cause).is_none()
             && !self.follows_a_removal(ranked);
         if is_shown { Confidence::Shown } else { short_of_shown(clue) }

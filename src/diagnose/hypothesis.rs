@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::case::Case;
 use super::cover::{AFTERMATH, had_blown_over};
 use super::deeper::Step;
+use super::features::its_writer_exits;
 use super::rhythm;
 use super::ties::{SLACK, Tie, Ties};
 use super::weights::{FEATURES, STEP_FEATURES, WEIGHTS};
@@ -162,6 +163,8 @@ pub struct Hypothesis {
     pub features: Vec<f64>,
     /// The share of the wave that the bundle ties to it.
     pub shown_share: f64,
+    /// Its writer exits on it.
+    pub ends_its_writer: bool,
 }
 
 pub fn score(features: &[f64]) -> f64 {
@@ -258,7 +261,14 @@ impl Case<'_> {
             features.resize(WEIGHTS.len(), 0.0);
             let is_shown = self.is_shown_by(lower, self.ties(lower, upper.cause), upper.cause);
             let shown_share = upper.shown_share * f64::from(is_shown);
-            Some(Hypothesis { cause: lower, via: Some(upper.cause), score: score(&features), shown_share, features })
+            Some(Hypothesis {
+                cause: lower,
+                via: Some(upper.cause),
+                score: score(&features),
+                shown_share,
+                features,
+                ends_its_writer: false,
+            })
         };
         self.suspects(upper.cause, SUSPECTS_EACH_SIDE).into_iter().filter_map(step_to).collect()
     }
@@ -300,6 +310,7 @@ impl Case<'_> {
         Hypothesis {
             cause: suspect,
             via: None,
+            ends_its_writer: its_writer_exits(&weighing) > 0.0,
             score: score(&features),
             shown_share: weighing
                 .share(|bond| f64::from(bond.fit > 0.3 && self.is_shown_by(suspect, bond.ties, bond.harm))),
