@@ -15,6 +15,8 @@ use crate::model::change::How;
 pub const CLEAR_LEAD: f64 = 2.0;
 /// A known error that gives a reason scores less than this by its own words. The rest must come from other records.
 const BORNE_OUT: f64 = 16.0;
+/// An error that gives a reason, and is the harm or begins with it, scores at least this.
+const TELLING: f64 = 11.0;
 /// What may lie behind a cause is sought among so many clues on each side of it.
 const NEAREST: usize = 80;
 /// The bundle must tie so much of the harm to the cause.
@@ -96,27 +98,21 @@ impl Case<'_> {
         self.around(cause, NEAREST).into_iter().any(stands_beneath)
     }
 
-    /// Other records or a rule bear it out, and neither another reason nor someone's command came first.
-    fn is_borne_out(&self, ranked: &[Hypothesis]) -> bool {
-        let best = &ranked[0];
-        (best.score >= BORNE_OUT || self.clues[best.cause].sense.is_last_word || self.names_the_root(best.cause))
-            && !self.follows_news(best.cause, LONGEST_REACH, |clue| clue.sense.gives_reason)
-            && self.change_just_before(ranked).is_none()
-    }
-
-    /// A process said it and died, and no other had begun to complain.
-    fn is_a_dying_word(&self, best: &Hypothesis) -> bool {
-        let thing = self.clues[best.cause].thing;
-        let is_anothers_complaint = |clue: &Clue| {
-            clue.form == Form::Message && clue.sense.complains && !clue.sense.is_symptom && clue.thing != thing
+    /// What came first says more of whether a fault lies deeper than a score does.
+    fn is_the_root(&self, ranked: &[Hypothesis]) -> bool {
+        const SHORTLY_BEFORE: Micros = 10 * MINUTE;
+        let (best, clue) = (&ranked[0], &self.clues[ranked[0].cause]);
+        let is_anothers_complaint = |other: &Clue| {
+            other.form == Form::Message && other.sense.complains && !other.sense.is_symptom && other.thing != clue.thing
         };
-        best.ends_its_writer && !self.follows_news(best.cause, 10 * MINUTE, is_anothers_complaint)
-    }
-
-    /// A rule reads from it which of its writer's own pools, keys or accounts is at fault, and knows of nothing behind that.
-    fn names_the_root(&self, cause: usize) -> bool {
-        let clue = &self.clues[cause];
-        clue.sense.names_the_part && clue.blames.is_empty() && !self.has_known_causes(cause)
+        let complains_first = !self.follows_news(best.cause, SHORTLY_BEFORE, is_anothers_complaint);
+        let is_the_first_reason = !self.follows_news(best.cause, LONGEST_REACH, |other| other.sense.gives_reason)
+            && self.change_just_before(ranked).is_none();
+        let is_own_reason = clue.sense.gives_reason && !self.has_known_causes(best.cause) && best.score >= TELLING;
+        let is_borne_out = best.score >= BORNE_OUT || clue.sense.is_last_word;
+        (complains_first && best.ends_its_writer
+            || is_the_first_reason && (is_borne_out || complains_first && is_own_reason))
+            && !self.rests_on_a_standing_fault(best.cause)
     }
 
     pub fn is_rival(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
@@ -130,14 +126,14 @@ impl Case<'_> {
         let (best, clue) = (&ranked[0], &self.clues[ranked[0].cause]);
         let runner_up = ranked[1..].iter().find(|rival| self.is_rival(rival, best));
         let lead = runner_up.map_or(f64::INFINITY, |rival| best.score - rival.score);
-        let is_the_root = || self.is_borne_out(ranked) || self.is_a_dying_word(best);
+
         // Where a setting-up never ends, the cause is whatever failed to complete it.
         let is_shown = says_why(clue)
             && !clue.sense.is_vague
             && !clue.sense.settles
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD
-            && (clue.is_stated() || is_the_root() && !self.rests_on_a_standing_fault(best.cause))
+            && (clue.is_stated() || self.is_the_root(ranked))
             && self.stoppage_elsewhere(best.cause).is_none()
             && !self.follows_a_removal(ranked);
         if is_shown { Confidence::Shown } else { short_of_shown(clue) }

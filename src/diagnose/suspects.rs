@@ -59,13 +59,13 @@ impl Case<'_> {
                     .into_iter()
                     .any(|tie| self.ties(suspect, harm).has(tie))
             }
-            Some(_) if is_strangers_slip && self.ties(suspect, harm).strongest().is_none() => false,
+            // Any machine logs such an alarm now and then, so being there at the time is not enough.
+            Some(_) if is_strangers_slip => self.ties(suspect, harm).is_at_least(Tie::Together),
             Some(lag)
                 if (-SLACK..=ONE_WAVE * 2).contains(&lag) && self.grounds.share_a_site(clue, &self.clues[harm]) =>
             {
                 true
             }
-            Some(_) if is_strangers_slip => self.ties(suspect, harm).is_at_least(Tie::Together),
             Some(_) => {
                 self.ties(suspect, harm).is_at_least(Tie::Habit) || rhythm::lasts_as_long(clue, &self.clues[harm])
             }

@@ -32,6 +32,18 @@ pub fn mentioned(text: &str) -> Vec<Thing> {
     by_id.chain(pods).chain(captured(device, ThingKind::Device)).chain(captured(node, ThingKind::Node)).collect()
 }
 
+/// What a message is about where that has no ID, as a kind and a name: by a controller's key for its object, or by a noun.
+pub fn named_object(text: &str) -> Option<(&str, &str)> {
+    let by_key = regex!(r#"(?-u) ([A-Z][A-Za-z]{2,}|object)=(?:"|\{"name":")([a-z0-9][\w./-]*)""#);
+    let by_noun = regex!(
+        r#"(?xi-u) \b(user|account|host|node|machine|pool|queue|exchange|vhost|table|relation|database|zone|unit|group|flavor|image|domain
+        | certificate|secret|network|interface|volume|stack|backend|member|package|module|snap|bucket|ingress|service)
+        (?:[\ =]|:\ ) (?: \\?["'`]([\w./:@-]{3,60})\\?["'`] | ([a-z]\w*(?:[.-]\w+)+|\d{4,})(?:$|[\ ,:;)]) )"#
+    );
+    let found = by_key.captures(text).or_else(|| by_noun.captures(text))?;
+    Some((found.get(1)?.as_str(), found.iter().skip(2).flatten().next()?.as_str()))
+}
+
 /// The words that may be some thing's own name, path or address, as opposed to those of the language.
 pub fn names(text: &str) -> impl Iterator<Item = &str> {
     const SHORTEST_NAME: usize = 4;

@@ -12,6 +12,7 @@ pub mod incident;
 pub mod inquiry;
 pub mod inventory;
 mod involved;
+mod particulars;
 mod recovery;
 pub mod status;
 pub mod steps;

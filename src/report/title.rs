@@ -2,13 +2,14 @@
 
 use super::history;
 use super::inquiry::Inquiry;
+use super::particulars::{particular, untold_object, victim};
 use crate::base::text::counted;
 use crate::diagnose;
 use crate::evidence::clue::{Clue, Exhibit, Form};
 use crate::evidence::cluster::Trouble;
+use crate::extract::meaning;
 use crate::extract::reason::{QUOTED_CHARACTERS, reason};
-use crate::extract::{meaning, things};
-use crate::model::thing::{Thing, ThingKind};
+use crate::model::thing::ThingKind;
 use crate::system::{Sureness, System, ThingId};
 
 /// A unit that fails so often in a row is not just being restarted.
@@ -78,6 +79,10 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         .map(|&number| &inquiry.evidence.clues[number])
         .chain([clue])
         .filter(|exit| exit.is_exit() && exit.thing == clue.thing);
+    let with_object = |sentence: String| match untold_object(exhibit, &sentence) {
+        Some(object) => format!("{sentence} ({object})"),
+        None => sentence,
+    };
     match exits.max_by_key(|exit| (exit.is_stated(), exit.course.count)) {
         Some(exit) if clue.sense.is_exit && clue.sense.is_symptom => format!("{own} {}", ending(exit, system)),
         Some(exit) if has_other_party && clue.sense.is_unanswered && clue.sense.is_symptom => {
@@ -103,7 +108,7 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
             format!("{other} does not answer {own}")
         }
         _ if has_other_party && clue.sense.is_symptom => format!("{own} cannot get through to {other}"),
-        _ if has_other_party => format!("{other} fails the calls of {own}: {why}"),
+        _ if has_other_party => with_object(format!("{other} fails the calls of {own}: {why}")),
         _ if let Some(headline) = &exhibit.headline => match system[clue.thing].thing.kind {
             ThingKind::Node if headline.contains(&system[clue.thing].thing.name) => headline.clone(),
             _ if let Some(named) = particular(inquiry, clue, exhibit, others, &own) => {
@@ -112,8 +117,8 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
             _ => format!("{headline} ({own})"),
         },
         _ if let Some(denial) = denial(&exhibit.words) => format!("{denial} ({own})"),
-        _ if clue.is_error() => format!("{own} fails{}: {why}", victim(exhibit, &why)),
-        _ => format!("{own} reports: {why}"),
+        _ if clue.is_error() => with_object(format!("{own} fails{}: {why}", victim(exhibit, &why))),
+        _ => with_object(format!("{own} reports: {why}")),
     }
 }
 
@@ -137,36 +142,6 @@ fn ending(exit: &Clue, system: &System) -> &'static str {
         _ if exit.course.count >= KEEPS_EXITING => "kept exiting",
         _ => "exited",
     }
-}
-
-/// The pod or instance that it failed on, where the reason does not name it.
-fn victim(exhibit: &Exhibit, why: &str) -> String {
-    let named = exhibit
-        .mentions
-        .iter()
-        .find(|thing| matches!(thing.kind, ThingKind::Pod | ThingKind::Instance | ThingKind::Volume));
-    named.filter(|thing| !why.contains(thing.short_name())).map_or(String::new(), |thing| format!(" on {thing}"))
-}
-
-/// A rule's title has no room for the file or thing that the record names, or else for the first that its effects name.
-fn particular(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize], own: &str) -> Option<String> {
-    let is_untold =
-        |name: &str| exhibit.headline.iter().map(String::as_str).chain([own]).all(|told| !told.contains(name));
-    let is_of_a_file = clue.sense.was_denied || clue.sense.meets_bad_storage;
-    let path = things::last_path(&exhibit.words).filter(|_| is_of_a_file).map(|path| (path, path.to_owned()));
-    let is_vague = !clue.sense.names_the_part && !clue.sense.is_grave && clue.keys.user_requests.len() <= 1;
-    let named_by = |&other: &usize| {
-        let effect = &inquiry.evidence.clues[other];
-        let is_its_object = move |thing: &&Thing| {
-            effect.thing == clue.thing || effect.rule == clue.rule && thing.kind == ThingKind::Node
-        };
-        inquiry.evidence.exhibits[other].mentions.iter().filter(is_its_object)
-    };
-    let in_its_reason = exhibit.mentions.iter().filter(|thing| exhibit.words.contains(thing.short_name()));
-    let mut named = in_its_reason.chain(&exhibit.mentions).chain(others.iter().filter(|_| is_vague).flat_map(named_by));
-    let thing =
-        named.find(|thing| thing.kind != ThingKind::Resource).map(|thing| (thing.short_name(), thing.to_string()));
-    path.or(thing).filter(|(name, _)| is_untold(name)).map(|(_, told)| told)
 }
 
 fn of_trouble(trouble: Trouble, values: &str) -> String {
