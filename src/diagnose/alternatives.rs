@@ -1,7 +1,7 @@
 //! Which rivals of the chosen cause are worth an engineer's time?
 
 use super::case::Case;
-use super::confidence::{CLEAR_LEAD, Confidence, may_say_why, short_of_shown};
+use super::confidence::{CLOSE_RACE, Confidence, may_say_why, short_of_shown};
 use super::cover::AFTERMATH;
 use super::harm::FAILURE;
 use super::hypothesis::{Hypothesis, LONGEST_REACH};
@@ -179,6 +179,6 @@ impl Case<'_> {
             || self.is_a_usual_step(rival.cause, best.cause)
             || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
             || other.course.is_steady && !other.sense.gives_reason && !self.clues[best.cause].course.is_steady;
-        !is_noise && (behind <= CLEAR_LEAD || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
+        !is_noise && (behind <= CLOSE_RACE || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
     }
 }

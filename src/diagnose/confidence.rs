@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::case::Case;
 use super::hypothesis::{Hypothesis, LONGEST_REACH};
+use super::rhythm::SEVERAL;
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros};
@@ -11,8 +12,10 @@ use crate::evidence::clue::{Clue, Form};
 use crate::evidence::cluster::Trouble;
 use crate::model::change::How;
 
-/// `shown` needs this lead over the best other story. A larger one makes it rarer, and hardly more often right.
-pub const CLEAR_LEAD: f64 = 2.0;
+/// `shown` needs this lead over the best other story. A larger one makes it rarer, and no more often right.
+const CLEAR_LEAD: f64 = 0.9;
+/// One feature more or less could have put a rival first that is no further behind than this.
+pub const CLOSE_RACE: f64 = 2.0;
 /// A known error that gives a reason scores less than this by its own words. The rest must come from other records.
 const BORNE_OUT: f64 = 16.0;
 /// An error that gives a reason, and is the harm or begins with it, scores at least this.
@@ -82,8 +85,12 @@ impl Case<'_> {
             let clue = &self.clues[other];
             let is_usual =
                 clue.course.is_steady || clue.course.is_stray || clue.sense.is_harmless || clue.sense.is_clients_fault;
+            // Real logs always hold some, as of settings at each start.
+            let is_a_grumble = clue.is_plain_warning()
+                && clue.course.count < SEVERAL
+                && !self.ties(other, cause).without(Tie::Process).is_at_least(Tie::Name);
             let came_first = self.lag(other, cause).is_some_and(|lag| (1..within).contains(&lag));
-            !is_usual && came_first && is_such(clue) && !self.is_same_story(other, cause)
+            !is_a_grumble && !is_usual && came_first && is_such(clue) && !self.is_same_story(other, cause)
         };
         self.around(cause, NEAREST).into_iter().any(is_earlier_news)
     }
@@ -117,7 +124,7 @@ impl Case<'_> {
 
     pub fn is_rival(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
         let other = &self.clues[rival.cause];
-        let is_mere_result = other.form.is_answer() || other.is_routine() && best.score - rival.score > CLEAR_LEAD;
+        let is_mere_result = other.form.is_answer() || other.is_routine() && best.score - rival.score > CLOSE_RACE;
         !is_mere_result && !self.is_same_story(best.cause, rival.cause)
     }
 

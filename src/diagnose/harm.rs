@@ -324,7 +324,9 @@ fn fails_round_after_round(clue: &Clue) -> bool {
     const FEWEST_ROUNDS: u64 = 5;
     const LONG: Micros = 10 * MINUTE;
     let (course, length) = (&clue.course, length(clue));
-    let is_telling = clue.level == Some(Level::Warn) || clue.sense.gives_reason && !clue.is_error();
+    let is_one_users_retry = clue.keys.user_requests.len() == 1;
+    let is_telling =
+        clue.level == Some(Level::Warn) || clue.sense.gives_reason && !clue.is_error() && !is_one_users_retry;
     let sooner = if would_have_shown(clue, 2 * FEWEST_ROUNDS) { 2 } else { 1 };
     let is_new = length.min(course.quiet_before) >= LONG / sooner;
     let came_throughout = length >= LONG && course.count as Micros >= 2 * length / MINUTE;

@@ -2,7 +2,7 @@
 
 use super::case::Case;
 use super::cover::had_blown_over;
-use super::hypothesis::LONGEST_REACH;
+use super::hypothesis::{LONGEST_REACH, ONE_WAVE};
 use super::ties::{SLACK, Tie, Ties};
 use crate::base::stamp::MINUTE;
 use crate::evidence::clue::Form;
@@ -15,6 +15,18 @@ impl Case<'_> {
         let is_a_reason = said.sense.gives_reason && !said.sense.is_clients_fault && !said.course.is_steady;
         let is_known = said.rule != self.clues[best].rule && ties.has(Tie::Rule);
         (is_a_reason && is_known && !self.is_of_another_part(fault, best)).then_some(ties)
+    }
+
+    /// It came once and well before, and names a queue, a pool or an account of which the harm says nothing.
+    fn is_of_another_part(&self, suspect: usize, harm: usize) -> bool {
+        let (clue, ties) = (&self.clues[suspect], self.ties(suspect, harm));
+        let is_about_it = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name].into_iter().any(|tie| ties.has(tie));
+        let holds_on = clue.sense.is_grave || clue.course.held.is_some() || self.system.carries_host(clue.thing);
+        clue.is_lone()
+            && clue.sense.names_the_part
+            && !holds_on
+            && !is_about_it
+            && self.lag(suspect, harm) > Some(ONE_WAVE)
     }
 
     /// It came first in the very request that failed.

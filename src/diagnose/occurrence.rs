@@ -96,7 +96,12 @@ impl Occurrence {
             in_time && !clue.course.is_ongoing && !is_users_loss && only_misses_another && !case.asked.contains(&number)
         };
         let matters = |&number: &usize| case.harms[number].counted() >= harm::FAILURE;
-        cause.form == Form::Change(How::Command) && self.clues().filter(matters).all(is_soon_over)
+        let is_its_order = |other: usize| {
+            case.clues[other].form == Form::Change(How::Command)
+                && case.lag(other, self.cause()).is_some_and(|lag| lag.abs() <= RESTART / 4)
+        };
+        let mut offered = [self.cause()].into_iter().chain(self.alternatives.iter().map(|offered| offered.cause));
+        offered.any(is_its_order) && self.clues().filter(matters).all(is_soon_over)
     }
 
     fn has_passed_unfelt(&self, case: &Case) -> bool {

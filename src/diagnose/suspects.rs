@@ -35,7 +35,6 @@ impl Case<'_> {
         let is_calm_pause = clue.course.held.is_some() && !clue.is_error() && !clue.sense.is_grave;
         let reaches = |&harm: &usize| match self.lag(suspect, harm) {
             _ if matches!(self.clues[harm].form, Form::Trouble(Trouble::Frozen) | Form::Change(_)) => suspect == harm,
-            _ if self.is_of_another_part(suspect, harm) => false,
             // The pod that took its place is up, since it answers.
             _ if clue.form == Form::Outage(How::Stopped) && self.answers_in_its_place(harm, suspect) => false,
             // A pause that its writer takes calmly does not end that writer.
@@ -113,18 +112,6 @@ impl Case<'_> {
         let is_slight = clue.is_lone() || clue.form == Form::Message && clue.level < Some(Level::Warn);
         let is_of_shutdown = self.harms[number].phase == Some(Phase::Shutdown) && clue.level < Some(Level::Warn);
         is_slight && (is_of_shutdown || !is_telling && self.lag(number, harm) > Some(AFTERMATH))
-    }
-
-    /// It came once and well before, and names a queue, a pool or an account of which the harm says nothing.
-    pub fn is_of_another_part(&self, suspect: usize, harm: usize) -> bool {
-        let (clue, ties) = (&self.clues[suspect], self.ties(suspect, harm));
-        let is_about_it = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name].into_iter().any(|tie| ties.has(tie));
-        let holds_on = clue.sense.is_grave || clue.course.held.is_some() || self.system.carries_host(clue.thing);
-        clue.is_lone()
-            && clue.sense.names_the_part
-            && !holds_on
-            && !is_about_it
-            && self.lag(suspect, harm) > Some(ONE_WAVE)
     }
 
     fn answers_in_its_place(&self, harm: usize, stop: usize) -> bool {

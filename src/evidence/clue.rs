@@ -62,6 +62,8 @@ pub struct Course {
     pub quiet_before: Micros,
     /// It first came among the first records of a writer that then went on for long.
     pub opens_its_log: bool,
+    /// For how long its writer wrote in all.
+    pub log_length: Micros,
     /// Its writer wrote nothing after it.
     pub ends_its_log: bool,
     /// It may have begun so much earlier than anything says.

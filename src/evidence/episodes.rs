@@ -47,6 +47,7 @@ impl Episode {
             |(own, log): (Span, Span)| own.first - log.first <= ONE_MOMENT && log.last - own.first > START_UP;
         Course {
             opens_its_log: times.span().zip(activity.span()).is_some_and(is_opening),
+            log_length: activity.span().map_or(0, |log| log.length()),
             ends_its_log: activity.span().is_some_and(|log| log.last - self.span.last <= ONE_MOMENT),
             span: Some(self.span),
             moments: some.chain([self.span.last]).collect(),

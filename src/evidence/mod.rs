@@ -5,6 +5,7 @@ pub mod clue;
 pub mod cluster;
 mod episodes;
 mod everyday;
+mod failed_runs;
 mod happenings;
 mod idle;
 mod logged;
@@ -146,6 +147,7 @@ impl Evidence {
         happenings::date_back_to_first_exit(&mut self.clues);
         happenings::mark_what_was_mended(&mut self.clues);
         happenings::pass_on_blame_for_exits(&mut self.clues);
+        failed_runs::mark(&mut self.clues, system);
         side_effects::mark(&mut self.clues, rules, system);
         stoppages::mark(self, sources, periods, system)?;
         self.causes_of_rules = rules.all_causes();

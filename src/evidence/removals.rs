@@ -20,7 +20,7 @@ use crate::redact;
 
 /// Something that is needed at all is missed within this.
 const LONGEST_UNMISSED: Micros = DAY;
-/// What is missed sooner than this after a service deleted it was lost in a race, which is the fault.
+/// What is missed sooner than this after a service deleted it was lost in a race, which is the fault, unless it is missed for long.
 const RACE: Micros = MINUTE;
 /// Of the blocks before the complaint, the latest so many are asked for the name, and so many of those that may hold it are read.
 const ASKED_BLOCKS: usize = 2_000;
@@ -75,7 +75,8 @@ fn removal(sources: Sources, (missing, host): &Sought, missed: Span) -> Result<O
     let deeds = sources.catalog.scan(&blocks, &filter, may_tell, deed)?;
     let last = deeds.into_iter().max_by_key(|(event, ..)| event.order());
     let Some((event, Deed::Removed, name)) = last else { return Ok(None) };
-    let is_race = |time: &Micros| missing.kind == Kind::Named && missed.first - time < RACE;
+    let is_race =
+        |time: &Micros| missing.kind == Kind::Named && missed.first - time < RACE && missed.length() < 5 * RACE;
     let Some(time) = event.time.filter(|time| !is_race(time)) else { return Ok(None) };
     let course = Course { held: Some(Span { first: time, ..missed }), ..Course::once(event.time) };
     Ok(sources.reader().read(&event, course).map(|mut sighting| {

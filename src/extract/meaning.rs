@@ -24,7 +24,7 @@ pub fn gives_reason(words: &str) -> bool {
         | \bno\ [\w\ ]{3,24}\ (?:matching|was\ found) | \bno\ (?:\w+\ )?(?:key|certificate|credentials)\ found | \bno\ available\ (?:[^s\W]|s[^e]) | loop\ .{0,60}detected
         | no\ such\ file | (?:service|user|project|table|column|key|domain|host)\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|sealed|locked) | (?:user|account|project|domain|service|trust\w*)\ (?:[!-~]+\ )?is\ disabled
         | (?:password|request|key|token|certificate|signature)\ (?:was\ )?rejected | rejected\ by\ policy | bad\ (?:ownership|permissions) | not\ equal
-        | (?:unable\ to|could\ not|couldn't)\ (?:find|locate)\ (?:an?\ |the\ )?\w+(?::|\ with\ name|\ named) | (?-i:\bnxdomain\b) | not\ in\ sudoers | target\ is\ busy | no\ default\ route | unable\ to\ (?:find\ a|locate\ ) | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
+        | (?:unable\ to|could\ not|couldn't)\ (?:find|locate)\ (?:an?\ |the\ )?\w+(?::|\ with\ name|\ named) | (?-i:\bnxdomain\b) | not\ in\ sudoers | target\ is\ busy | split[-\ ]brain | invalid\ \w+\ format | no\ default\ route | unable\ to\ (?:find\ a|locate\ ) | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
         | identical\ values | already\ (?:exists|issued|allocated|assigned|registered) | rate[\ -]?limit | \bno\ [\w.]+\ entry | not\ get\ lock"
     )
     .is_match(words.as_bytes())
@@ -36,7 +36,7 @@ fn explains(words: &str) -> bool {
     !is_unanswered(words) && bytes_regex!(
         r"(?xi-u) (?:try|consider|please)\ (?:increas|rais|sett?|add|enabl|install|upgrad|resiz)(?:e|ing)?\b
         | you\ (?:may\ |might\ |will\ )?(?:need\ to|must|should|can)\ (?:add|set|increase|raise|enable|install|upgrade|resize|specify)
-        | too\ ?(?:big|large) | (?:larger|greater|bigger|smaller|lower)\ than\ (?:\w+\ ){0,2}(?:max|min|limit|allowed)
+        | too\ ?(?:big|large) | (?:larger|greater|bigger|higher|smaller|lower)\ than\ (?:\w+\ ){0,2}(?:max|min|limit|allowed)
         | \bdisallow | does\ not\ support | is\ blocked\ because | more\ than\ one\ [a-z] | (?-i:\bTooMany[A-Z]) | has\ (?:a\ )?duplicate | were\ invalid
         | \bno\ [\w\ -]{3,30}\ (?:found\ for|is\ available\ for) | (?-i:\b(?:ENOSPC|EMFILE|ENFILE|ENOMEM|EDQUOT|EROFS|EACCES|EADDRINUSE)\b)"
     )
@@ -240,7 +240,7 @@ pub fn blames_client(words: &str) -> bool {
     !words.contains("No more ") && bytes_regex!(
         r#"(?xi-u) forbidden\ by\ rule | \(client\ error\) | client\ (?:intended|sent|denied|prematurely) | open\(\)\ .*failed\ \(2:.*client: | File\ does\ not\ exist: | SSL_do_handshake\(\)\ failed.*while\ SSL\ handshaking,\ client: | ^Not\ Found:\ / | ^\w+(?:ValidationFailed|ParameterMissing): | webob\.exc\.HTTP(?:NotFound|BadRequest|Conflict)
         | Aborted\ connection\ .*error\ (?:reading|writing)\ communication | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
-        | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | \[preauth\] | invalid\ user\b | ^Failed\ password\ for | ^pam_unix\(sshd:auth\) | ^PAM\ \d+\ more\ authentication | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
+        | ^http:\ TLS\ handshake\ error\ from\ [!-~]+\ EOF | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | \[preauth\] | invalid\ user\b | ^Failed\ password\ for | ^pam_unix\(sshd:auth\) | ^PAM\ \d+\ more\ authentication | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
     )
     .is_match(words.as_bytes())
 }

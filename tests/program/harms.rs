@@ -175,3 +175,41 @@ fn a_chore_that_misses_its_maker_is_no_failure_and_a_service_that_misses_its_ser
     };
     assert_eq!((titles("snapd").len(), titles("billing").len()), (0, 1));
 }
+
+#[test]
+fn one_error_is_a_failure_if_it_gives_up_on_some_work() {
+    let failures = |said| crate::quiet_host::titles([(3600, "till[9]", said)]).len();
+    assert_eq!([failures("ERROR order 7 abandoned after 3 attempts"), failures("ERROR order 7 is odd")], [1, 0]);
+}
+
+#[test]
+fn a_warning_that_sets_in_is_a_failure_once_it_has_come_for_five_rounds() {
+    let failures = |first: u32| {
+        let rounds =
+            (first..7200).step_by(120).map(|second| (second, "named[9]", "WARNING refused notify from a stranger"));
+        crate::quiet_host::titles(rounds).len()
+    };
+    assert_eq!([failures(6500), failures(6950)], [1, 0]);
+}
+
+#[test]
+fn a_health_check_of_cephs_is_a_failure_until_it_clears() {
+    let failed = (3600, "ceph-mon[9]", "WARNING Health check failed: 1 large omap objects (LARGE_OMAP_OBJECTS)");
+    let cleared = (3700, "ceph-mon[9]", "INFO Health check cleared: LARGE_OMAP_OBJECTS (was: 1 large omap objects)");
+    says(&crate::quiet_host::titles([failed])[0], "Ceph reports 1 large omap objects");
+    assert!(crate::quiet_host::titles([failed, cleared]).is_empty());
+}
+
+#[test]
+fn an_error_that_ends_one_run_of_a_job_after_another_is_a_failure() {
+    let failures = |runs: u32| {
+        let desk = crate::quiet_host::host([], 0..0);
+        for run in 0..runs {
+            let line = |second, said| format!("2024-06-08T11:{run}0:0{second}.000000000Z stderr F {said}\n");
+            let log = line(0, "level=info msg=starting") + &line(4, "level=error msg=\"cannot build the graph\"");
+            desk.file(&format!("b/var/log/pods/ops_pruner-2879{run}-x7k2p_0{run}/pruner/0.log"), log);
+        }
+        desk.rows(&["incidents", "b"]).len()
+    };
+    assert_eq!([failures(3), failures(1)], [1, 0]);
+}

@@ -23,6 +23,10 @@ pub fn titles(lines: impl IntoIterator<Item = Line>) -> Vec<String> {
     host(lines, 0..0).column(&["incidents", "b"], "title")
 }
 
+pub fn leading(lines: impl IntoIterator<Item = Line>) -> serde_json::Value {
+    host(lines, 0..0).rows(&["incidents", "b"]).into_iter().find(|row| row["rank"] == 1).unwrap()
+}
+
 pub fn from(second: u32, program: &'static str, said: &'static str) -> impl Iterator<Item = Line> {
     (second..7200).step_by(15).map(move |second| (second, program, said))
 }

@@ -1,11 +1,7 @@
 //! Which line leads an incident, and which are offered beside it.
 
-use crate::quiet_host::{Line, from, host, titles};
+use crate::quiet_host::{Line, from, host, leading, titles};
 use crate::support::*;
-
-fn leading(lines: impl IntoIterator<Item = Line>) -> serde_json::Value {
-    host(lines, 0..0).rows(&["incidents", "b"]).into_iter().find(|row| row["rank"] == 1).unwrap()
-}
 
 fn missed_database() -> impl Iterator<Item = Line> {
     from(3600, "till[9]", "ERROR dial tcp 192.0.2.9:5432: i/o timeout")
@@ -158,7 +154,7 @@ fn an_exit_gives_way_to_the_reason_that_its_program_printed_with_no_level() {
 }
 
 #[test]
-fn a_reason_that_follows_a_reset_is_not_called_shown_and_the_reset_is_offered() {
+fn a_refused_login_gives_way_to_the_reset_of_its_server() {
     let refused =
         || from(3600, "rabbitmq-server[5]", "ERROR AMQPLAIN login refused: user 'shop' - invalid credentials");
     let reset = (3580, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/sbin/rabbitmqctl force_reset");
@@ -166,5 +162,33 @@ fn a_reason_that_follows_a_reset_is_not_called_shown_and_the_reset_is_offered() 
     assert_eq!(leading(refused().chain(missed()))["confidence"], "shown");
     let incident = leading(refused().chain(missed()).chain([reset]));
     assert_eq!(incident["confidence"], "likely");
-    says(&incident["alternatives"][0].to_string(), "force_reset");
+    says(&text(&incident["title"]), "force_reset");
+    says(&incident["alternatives"][0].to_string(), "login refused");
+}
+
+#[test]
+fn a_program_that_only_says_it_failed_gives_way_to_the_line_before() {
+    let reason = from(3600, "named[9]", "/etc/bind/options:2: 'forwarders' redefined near 'forwarders'");
+    let incident = leading(reason.chain(from(3600, "named[9]", "ERROR exiting (due to fatal error)")));
+    says(&text(&incident["cause"]["text"]), "redefined");
+}
+
+#[test]
+fn a_program_that_is_only_named_in_an_objects_name_or_a_missing_part_is_not_blamed() {
+    for said in ["ERROR secret crm-postgresql not found", "ERROR qemu: -drive rbd:vms/a: Unknown driver 'rbd'"] {
+        let incident = leading(from(3600, "till[9]", said));
+        assert_eq!(incident["subject"][0]["name"], "till", "{said}");
+    }
+}
+
+#[test]
+fn a_title_names_the_object_that_a_controller_failed_on() {
+    let said = "ERROR \"Reconciler error\" err=\"create the server: the request is malformed, since it names a zone that nobody has ever set up in this region, or in any other region\" Machine=\"prod/md-0-x7k2p\"";
+    says(&titles(from(3600, "manager[9]", said))[0], "prod/md-0-x7k2p");
+}
+
+#[test]
+fn a_strangers_one_alarm_does_not_explain_its_neighbours_time_outs() {
+    let alarm = (3590, "uploader[4]", "ERROR x509: certificate has expired or is not yet valid");
+    says(&text(&leading(missed_database().chain([alarm]))["cause"]["text"]), "i/o timeout");
 }

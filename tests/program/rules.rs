@@ -15,7 +15,7 @@ pub fn built_in() -> Vec<Value> {
 #[test]
 fn every_rule_for_a_failure_fires_on_its_sample_at_its_real_level_and_service() {
     let (desk, mut rules) = (Desk::new(), built_in());
-    rules.retain(|rule| rule["harmless"] != true);
+    rules.retain(|rule| rule["harmless"] != true && rule["prelude"] != true);
     let is_silent = |rule: &&Value| {
         let bundle = text(&rule["id"]);
         desk.file(&format!("{bundle}/var/log/syslog"), text(&rule["sample"]) + "\n");

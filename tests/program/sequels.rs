@@ -67,7 +67,7 @@ fn a_charms_complaint_joins_the_fault_of_the_program_that_it_runs() {
             host(from(3000, "vault[9]", "ERROR core: cannot write /var/lib/vault/a: no space left on device"), 0..0);
         let line = |second: u32| {
             let (time, said) =
-                (format!("{}:{:02}:00", 10 + second / 3600, second / 60 % 60), "the status check gave up");
+                (format!("{}:{:02}:00", 10 + second / 3600, second / 60 % 60), "the status check went wrong");
             let level = if second < 3600 { "INFO" } else { "ERROR" };
             format!(
                 "2024-06-08 {time} {level} unit.{application}/0.juju-log server.go:316 {}\n",
@@ -90,4 +90,17 @@ fn a_chores_grumble_beside_a_failure_is_no_step_of_its_chain_and_no_incident_of_
     let all = desk.rows(&["incidents", "--all", "b"]);
     let of_the_fault: Vec<_> = all.iter().filter(|row| text(&row["cause"]["text"]).contains("open files")).collect();
     assert!(of_the_fault.len() == 1 && !of_the_fault[0]["chain"].to_string().contains("stale"), "{all:?}");
+}
+
+#[test]
+fn a_daemon_that_cannot_start_after_its_hosts_crash_is_read_first() {
+    let boot = (3700, "kernel", "Linux version 5.15.0-130-generic (buildd@host) #140-Ubuntu SMP");
+    let attempts = |program, said| (3720..7200).step_by(60).map(move |second| (second, program, said));
+    let unsafe_start =
+        attempts("mariadbd[9]", "[ERROR] WSREP: It may not be safe to bootstrap the cluster from this node.");
+    let exits = attempts("systemd[1]", "mariadb.service: Main process exited, code=exited, status=1/FAILURE");
+    let rows = host(unsafe_start.chain(exits).chain([boot]), 3500..3700).rows(&["incidents", "b"]);
+    let title = |rank: u64| text(&rows.iter().find(|row| row["rank"] == rank).unwrap()["title"]);
+    says(&title(1), "Galera has no primary component");
+    says(&title(2), "crashed");
 }

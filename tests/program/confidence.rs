@@ -1,0 +1,27 @@
+//! When a cause is called `shown`.
+
+use crate::quiet_host::{Line, from, leading};
+use crate::support::*;
+
+fn beside(other: impl IntoIterator<Item = Line>) -> (String, String) {
+    let incident = leading(from(3600, "till[9]", "ERROR the licence has expired").chain(other));
+    (text(&incident["cause"]["text"]), text(&incident["confidence"]))
+}
+
+#[test]
+fn a_reason_is_shown_only_if_no_other_reason_or_command_came_first() {
+    assert_eq!(beside([]).1, "shown");
+    for earlier in [
+        (3000, "mailer[8]", "ERROR the spool's quota exceeded"),
+        (3500, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/date --set 2031-01-01"),
+    ] {
+        let (cause, confidence) = beside([earlier]);
+        assert!(cause.contains("licence") && confidence == "likely", "{cause} {confidence}");
+    }
+}
+
+#[test]
+fn an_exception_that_is_named_after_a_time_out_says_nothing_of_why() {
+    let said = "ERROR till.errors.ReceiptTimeout: 0 of 1 received";
+    assert_eq!(leading(from(3600, "till[9]", said))["confidence"], "unknown");
+}

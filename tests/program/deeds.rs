@@ -1,0 +1,49 @@
+//! What someone did just before a failure.
+
+use crate::quiet_host::{Line, from, host, leading, titles};
+use crate::support::*;
+
+fn denied() -> impl Iterator<Item = Line> {
+    from(3600, "player[9]", "ERROR cannot open the audio device: Permission denied")
+}
+
+#[test]
+fn a_removal_leads_only_if_the_error_speaks_of_what_was_removed() {
+    let own = leading(denied().chain([(3500, "groupdel[4]", "group 'audio' removed from /etc/group")]));
+    says(&text(&own["title"]), "groupdel audio");
+    let other = leading(denied().chain([(3500, "groupdel[4]", "group 'games' removed from /etc/group")]));
+    says(&text(&other["cause"]["text"]), "Permission denied");
+    says(&other["alternatives"].to_string(), "groupdel games");
+}
+
+#[test]
+fn puppets_changes_are_in_the_history() {
+    let desk = host([(100, "puppet-agent[4]", "(/Stage[main]/Base::Till/File[/etc/till/env]/ensure) removed")], 0..0);
+    says(&desk.rows(&["history", "b"])[0].to_string(), "File[/etc/till/env]");
+}
+
+#[test]
+fn a_removal_just_before_is_no_race_if_the_thing_stays_missed() {
+    let pruned = (3570, "pruner[4]", "INFO deleted secret till-token");
+    let missed = from(3600, "till[9]", "ERROR secrets \"till-token\" not found");
+    says(&text(&leading(missed.chain([pruned]))["title"]), "till-token was removed");
+}
+
+#[test]
+fn a_command_that_only_a_gatherer_of_figures_felt_is_upkeep() {
+    let felt_by = |program: &'static str| {
+        let stop = (3598, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/sbin/rabbitmqctl stop_app");
+        let said = "ERROR dial tcp 127.0.0.1:15672: connect: connection refused";
+        titles(from(3600, program, said).take(4).chain([stop, (10, "rabbitmq-server[5]", "INFO ready")])).len()
+    };
+    assert_eq!([felt_by("rabbitmq_exporter[9]"), felt_by("till[9]")], [0, 1]);
+}
+
+#[test]
+fn a_host_that_was_shut_down_is_why_its_node_stopped_answering() {
+    let lost = "I0608 11:00:40.000000 1 c.go:1] \"Event\" Node oak status is now: NodeNotReady";
+    let desk = host([(3640, "kube-controller-manager[9]", lost)], 0..0);
+    let oak = ["10:00:00+00:00 oak cron[2]: done", "11:00:00+00:00 oak systemd-logind[3]: System is powering down."];
+    desk.file("b/oak/var/log/syslog", oak.map(|line| format!("2024-06-08T{line}\n")).concat());
+    says(&desk.rows(&["incidents", "b"])[0]["cause"]["text"].to_string(), "powering down");
+}

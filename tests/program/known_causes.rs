@@ -1,0 +1,73 @@
+//! A rule knows what leads to a failure, and the logs show whether it did this time.
+
+use crate::quiet_host::{Line, from, leading};
+use crate::support::*;
+
+fn cause(lines: impl IntoIterator<Item = Line>) -> String {
+    text(&leading(lines)["cause"]["text"])
+}
+
+#[test]
+fn a_full_disk_minutes_before_is_why_packages_stay_broken() {
+    let broken = || from(3600, "apt[9]", "ERROR dpkg: error processing package initramfs-tools (--configure):");
+    let full = |second| (second, "update-initramfs[4]", "ERROR write error: No space left on device");
+    says(&cause(broken().chain([full(3200)])), "No space left");
+    says(&cause(broken().chain([full(200)])), "dpkg");
+}
+
+#[test]
+fn a_prelude_is_the_cause_of_what_it_leads_to_and_of_nothing_else() {
+    let claimed = (3595, "multipathd[5]", "sdc [8:32]: path added to devmap mpathb");
+    let busy = from(3600, "mounter[9]", "ERROR mount: /srv/a: /dev/sdc already mounted or mount point busy.");
+    says(&cause(busy.chain([claimed])), "devmap");
+    let other = leading(from(3600, "till[9]", "ERROR dial tcp 192.0.2.9:5432: i/o timeout").chain([claimed]));
+    assert!(!other.to_string().contains("multipathd took"), "{other}");
+    assert!(crate::quiet_host::titles([claimed]).is_empty());
+}
+
+#[test]
+fn the_autoscalers_limit_is_why_a_pod_stays_pending() {
+    let pending = "I0608 11:00:00.000000 1 s.go:1] \"Unable to schedule pod\" pod=\"shop/web-1\" err=\"0/2 nodes are available: 2 Too many pods.\"";
+    let limit = "I0608 11:00:00.000000 1 o.go:1] Skipping node group workers - max size reached";
+    says(
+        &cause(from(3600, "kube-scheduler[9]", pending).chain(from(3602, "cluster-autoscaler[8]", limit))),
+        "max size",
+    );
+}
+
+#[test]
+fn a_daemon_that_was_left_stopped_is_why_its_agent_is_dead() {
+    let stop = (3300, "ovn-controller[7]", "WARN terminating with signal 15 (Terminated)");
+    let alive = (0..3300).step_by(100).map(|second| (second, "ovn-controller[7]", "INFO claiming a port"));
+    let refused = from(3600, "neutron-server[9]", "WARNING Refusing to bind port p1 to dead agent: controller");
+    says(&text(&leading(refused.chain(alive).chain([stop]))["title"]), "ovn-controller on elm was stopped");
+}
+
+#[test]
+fn the_filter_that_ruled_out_the_last_host_is_why_none_was_found() {
+    let desk = Desk::new();
+    let line = |time: &str, level: &str, said: &str| {
+        let request = "req-50e85a29-80b4-43a0-95a7-c7c751e4d43f 11 22 - default default";
+        format!("2024-06-08 10:{time} 7 {level} nova.filters [{request}] {said}\n")
+    };
+    let before = oslo("10:00:00", "INFO", "started");
+    desk.file(
+        "b/var/log/nova/nova-scheduler.log",
+        before.clone() + &line("30:00.100", "INFO", "Filter AffinityFilter returned 0 hosts"),
+    );
+    let failed = line(
+        "30:00.400",
+        "WARNING",
+        "Setting instance to ERROR state.: No valid host was found. There are not enough hosts available.",
+    );
+    desk.file("b/var/log/nova/nova-conductor.log", before + &failed);
+    says(&desk.column(&["incidents", "b"], "title")[0], "AffinityFilter ruled out the last host");
+}
+
+#[test]
+fn a_clients_test_for_one_queue_is_no_cause_of_unroutable_messages() {
+    let probe =
+        "[error] <0.8.0> operation queue.declare caused a channel exception not_found: no queue 'pidbox' in vhost '/'";
+    let returned = from(3600, "till[9]", "ERROR pika.exceptions.UnroutableError: 1 unroutable message(s) returned");
+    says(&cause(returned.chain([(3400, "rabbitmq-server[5]", probe)])), "unroutable");
+}
