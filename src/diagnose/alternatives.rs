@@ -14,7 +14,7 @@ use crate::evidence::clue::Form;
 use crate::model::change::How;
 use crate::system::ThingId;
 
-const ALTERNATIVES: usize = 2;
+pub const ALTERNATIVES: usize = 2;
 /// A rival that is further behind than this is not worth reading.
 const HOPELESS: f64 = 7.0;
 /// The same for one that came first and gives a reason. A harm scores highly as its own cause, which says little against that.

@@ -16,8 +16,8 @@ use crate::model::change::How;
 const CLEAR_LEAD: f64 = 0.9;
 /// One feature more or less could have put a rival first that is no further behind than this.
 pub const CLOSE_RACE: f64 = 2.0;
-/// A known error that gives a reason scores less than this by its own words. The rest must come from other records.
-const BORNE_OUT: f64 = 16.0;
+/// An error that gives a reason scores less than this by its own words. The rest must come from other records.
+const BORNE_OUT: f64 = 14.0;
 /// An error that gives a reason, and is the harm or begins with it, scores at least this.
 const TELLING: f64 = 11.0;
 /// What may lie behind a cause is sought among so many clues on each side of it.
@@ -113,8 +113,9 @@ impl Case<'_> {
             other.form == Form::Message && other.sense.complains && !other.sense.is_symptom && other.thing != clue.thing
         };
         let complains_first = !self.follows_news(best.cause, SHORTLY_BEFORE, is_anothers_complaint);
-        let is_the_first_reason = !self.follows_news(best.cause, LONGEST_REACH, |other| other.sense.gives_reason)
-            && self.change_just_before(ranked).is_none();
+        let is_a_fault = |other: &Clue| other.sense.gives_reason && (other.is_error() || other.rule.is_some());
+        let is_the_first_reason =
+            !self.follows_news(best.cause, LONGEST_REACH, is_a_fault) && self.change_just_before(ranked).is_none();
         let is_own_reason = clue.sense.gives_reason && !self.has_known_causes(best.cause) && best.score >= TELLING;
         let is_borne_out = best.score >= BORNE_OUT || clue.sense.is_last_word;
         (complains_first && best.ends_its_writer

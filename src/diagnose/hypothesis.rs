@@ -277,7 +277,9 @@ impl Case<'_> {
     fn is_shown_by(&self, suspect: usize, ties: Ties, harm: usize) -> bool {
         const SOON_AFTER: Micros = 10 * MINUTE;
         let is_late = self.holds_up(suspect, harm) && self.lag(suspect, harm) > Some(SOON_AFTER);
-        !is_late && ties.strongest().is_some_and(Tie::is_shown)
+        // Anything may happen on a host, so running there shows only what is known to lead to the harm or keeps time with it.
+        let is_beneath = ties.has(Tie::Machine) && (ties.has(Tie::Rule) || ties.has(Tie::Together));
+        !is_late && (ties.strongest().is_some_and(Tie::is_shown) || is_beneath)
     }
 
     pub fn weigh(&self, suspect: usize, wave: &[usize]) -> Hypothesis {

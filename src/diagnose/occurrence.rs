@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use super::alternatives::ALTERNATIVES;
 use super::case::Case;
 use super::{Alternative, Confidence, Hypothesis, Link, Tie, excuses, harm};
 use crate::base::stamp::{MINUTE, Micros};
@@ -62,6 +63,17 @@ impl Occurrence {
     pub fn as_effects_of(&self, cause: usize, case: &Case) -> Vec<Link> {
         let own = Link { effect: self.cause(), from: cause, tie: case.ties(cause, self.cause()).strongest() };
         [own].into_iter().chain(self.links.iter().copied()).filter(|link| link.effect != cause).collect()
+    }
+
+    /// A failure that was taken for its effect, but gave a reason of its own and came first, may be the fault after all.
+    pub fn offer(&mut self, case: &Case, joined: &Self) {
+        let (cause, other) = (self.cause(), joined.cause());
+        let is_a_rival = joined.confidence != Confidence::Unknown && case.lag(other, cause) > Some(0);
+        let mut told = [cause].into_iter().chain(self.alternatives.iter().map(|offered| offered.cause));
+        if is_a_rival && !told.any(|told| case.is_same_story(told, other)) {
+            self.alternatives.insert(0, Alternative { cause: other, confidence: Confidence::Likely });
+            self.alternatives.truncate(ALTERNATIVES);
+        }
     }
 
     fn has_settled(&self, case: &Case) -> bool {

@@ -63,9 +63,9 @@ fn join_where(
         };
         if let Some(&source) = failures.iter().find(is_source) {
             let cause = groups[source][0].cause();
-            let links: Vec<Link> =
-                std::mem::take(&mut groups[sequel]).iter().flat_map(|own| own.as_effects_of(cause, case)).collect();
-            groups[source][0].links.extend(links);
+            let joined = std::mem::take(&mut groups[sequel]);
+            groups[source][0].links.extend(joined.iter().flat_map(|own| own.as_effects_of(cause, case)));
+            groups[source][0].offer(case, &joined[0]);
         }
     }
     groups.retain(|group| !group.is_empty());
@@ -158,7 +158,7 @@ fn meets_the_same_device(case: &Case, own: &Occurrence, other: &Occurrence) -> b
     is_of_a_device && clue.sense.meets_bad_storage && other.clues().any(|hurt| case.clues[hurt].thing == clue.thing)
 }
 
-/// It came first, as a pending pod does, and lasts because the other keeps what should mend it from working.
+/// A pod began to wait first, and goes on because the other keeps what should mend it from working.
 fn is_left_unmended(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
     let clue = &case.clues[own.cause()];
     let keeps_it_so = |link: &Link| {
@@ -166,7 +166,7 @@ fn is_left_unmended(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         effect.course.is_ongoing && effect.rule != clue.rule && case.ties(link.effect, own.cause()).has(Tie::Rule)
     };
     let followed_soon = case.lag(own.cause(), other.cause()).is_some_and(|lag| (0..=LONGEST_REACH).contains(&lag));
-    clue.course.is_ongoing && followed_soon && other.links.iter().any(keeps_it_so)
+    clue.sense.is_of_application && clue.course.is_ongoing && followed_soon && other.links.iter().any(keeps_it_so)
 }
 
 /// A charm reports on the program that it is named after.

@@ -15,7 +15,9 @@ const SHORT_RUN: Micros = 3 * MINUTE;
 /// Marks the error with which one short run after another ends as lost work.
 pub fn mark(clues: &mut [Clue], system: &System) {
     let ends_a_run = |clue: &Clue| {
-        let is_a_pods = clue.form == Form::Message && system[clue.thing].thing.kind == ThingKind::Pod;
+        let is_a_pods = clue.form == Form::Message
+            && system[clue.thing].thing.kind == ThingKind::Pod
+            && system.program(clue.thing).is_none();
         let is_its_end = clue.course.ends_its_log && clue.course.count == 1 && clue.course.log_length <= SHORT_RUN;
         is_a_pods && is_its_end && clue.is_error() && !clue.sense.is_harmless && !clue.sense.is_exit
     };
