@@ -106,7 +106,7 @@ impl Case<'_> {
     }
 
     /// What came first says more of whether a fault lies deeper than a score does.
-    fn is_the_root(&self, ranked: &[Hypothesis]) -> bool {
+    fn is_the_root(&self, ranked: &[Hypothesis], lead: f64) -> bool {
         const SHORTLY_BEFORE: Micros = 10 * MINUTE;
         let (best, clue) = (&ranked[0], &self.clues[ranked[0].cause]);
         let is_anothers_complaint = |other: &Clue| {
@@ -116,7 +116,9 @@ impl Case<'_> {
         let is_a_fault = |other: &Clue| other.sense.gives_reason && (other.is_error() || other.rule.is_some());
         let is_the_first_reason =
             !self.follows_news(best.cause, LONGEST_REACH, is_a_fault) && self.change_just_before(ranked).is_none();
-        let is_own_reason = clue.sense.gives_reason && !self.has_known_causes(best.cause) && best.score >= TELLING;
+        let is_own_exception = clue.sense.has_traceback && clue.blames.is_empty() && lead >= 2.0 * CLOSE_RACE;
+        let is_own_reason = (clue.sense.gives_reason && best.score >= TELLING || is_own_exception)
+            && !self.has_known_causes(best.cause);
         let is_borne_out = best.score >= BORNE_OUT || clue.sense.is_last_word;
         (complains_first && best.ends_its_writer
             || is_the_first_reason && (is_borne_out || complains_first && is_own_reason))
@@ -141,7 +143,7 @@ impl Case<'_> {
             && !clue.sense.settles
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD
-            && (clue.is_stated() || self.is_the_root(ranked))
+            && (clue.is_stated() || self.is_the_root(ranked, lead))
             && self.stoppage_elsewhere(best.cause).is_none()
             && !self.follows_a_removal(ranked);
         if is_shown { Confidence::Shown } else { short_of_shown(clue) }

@@ -136,9 +136,8 @@ impl<'a> Reader<'a> {
         let spoken = pods::mentioned(said).fold(spoken, |spoken, (_, pod)| spoken.replace(pod, ""));
         // A CSI driver is named after the storage behind it, which has no part in the driver's own troubles.
         let spoken = regex!(r"(?-u)[\w.-]*[.-]csi\b[\w./-]*|\bcsi-[\w-]+").replace_all(&spoken, "");
-        // An object may be named after a program too, as a database's secret is.
-        let is_own_reason = sense.gives_reason && !sense.has_traceback;
-        let spoken = if is_own_reason { regex!(r"(?-u)[\w/]+(?:-\w+)+").replace_all(&spoken, "") } else { spoken };
+        // So may a secret and its keys, after the database that they open.
+        let spoken = regex!(r"(?i-u)\b(?:secrets?|configmaps?|key) [!-~]+").replace_all(&spoken, "");
         let programs =
             self.rules.programs.called_in(&spoken).filter(|_| blames).map(|program| program.name.clone()).collect();
         let exhibit = Exhibit {
