@@ -18,6 +18,8 @@ const CLEAR_LEAD: f64 = 0.9;
 pub const CLOSE_RACE: f64 = 2.0;
 /// An error that gives a reason scores less than this by its own words. The rest must come from other records.
 const BORNE_OUT: f64 = 14.0;
+/// Where a rule knows failures that lead to it, one of those may be logged in unknown words, and so more is needed.
+const BEYOND_DOUBT: f64 = 17.0;
 /// An error that gives a reason, and is the harm or begins with it, scores at least this.
 const TELLING: f64 = 11.0;
 /// What may lie behind a cause is sought among so many clues on each side of it.
@@ -36,6 +38,12 @@ pub enum Confidence {
 fn says_why(clue: &Clue) -> bool {
     let is_own_exception = clue.sense.has_traceback && !clue.sense.is_symptom;
     (clue.sense.gives_reason || is_own_exception) && !clue.sense.is_suspicion
+}
+
+/// What was not found, who made it wait, or what kept a setting-up from its end?
+fn leaves_a_question(clue: &Clue) -> bool {
+    let sense = clue.sense;
+    sense.is_vague || sense.settles || sense.tells_of_delay && !sense.is_grave && clue.is_logged()
 }
 
 /// A probe says how a pod fails, and the reason may lie deeper.
@@ -106,20 +114,20 @@ impl Case<'_> {
     }
 
     /// What came first says more of whether a fault lies deeper than a score does.
-    fn is_the_root(&self, ranked: &[Hypothesis], lead: f64) -> bool {
+    fn is_the_root(&self, best: &Hypothesis, lead: f64) -> bool {
         const SHORTLY_BEFORE: Micros = 10 * MINUTE;
-        let (best, clue) = (&ranked[0], &self.clues[ranked[0].cause]);
+        let clue = &self.clues[best.cause];
         let is_anothers_complaint = |other: &Clue| {
             other.form == Form::Message && other.sense.complains && !other.sense.is_symptom && other.thing != clue.thing
         };
         let complains_first = !self.follows_news(best.cause, SHORTLY_BEFORE, is_anothers_complaint);
         let is_a_fault = |other: &Clue| other.sense.gives_reason && (other.is_error() || other.rule.is_some());
-        let is_the_first_reason =
-            !self.follows_news(best.cause, LONGEST_REACH, is_a_fault) && self.change_just_before(ranked).is_none();
+        let is_the_first_reason = !self.follows_news(best.cause, LONGEST_REACH, is_a_fault);
         let is_own_exception = clue.sense.has_traceback && clue.blames.is_empty() && lead >= 2.0 * CLOSE_RACE;
         let is_own_reason = (clue.sense.gives_reason && best.score >= TELLING || is_own_exception)
             && !self.has_known_causes(best.cause);
-        let is_borne_out = best.score >= BORNE_OUT || clue.sense.is_last_word;
+        let needed = if self.has_known_causes(best.cause) { BEYOND_DOUBT } else { BORNE_OUT };
+        let is_borne_out = best.score >= needed || clue.sense.is_last_word;
         (complains_first && best.ends_its_writer
             || is_the_first_reason && (is_borne_out || complains_first && is_own_reason))
             && !self.rests_on_a_standing_fault(best.cause)
@@ -137,13 +145,11 @@ impl Case<'_> {
         let runner_up = ranked[1..].iter().find(|rival| self.is_rival(rival, best));
         let lead = runner_up.map_or(f64::INFINITY, |rival| best.score - rival.score);
 
-        // Where a setting-up never ends, the cause is whatever failed to complete it.
         let is_shown = says_why(clue)
-            && !clue.sense.is_vague
-            && !clue.sense.settles
+            && !leaves_a_question(clue)
             && best.shown_share >= SHOWN_SHARE
             && lead >= CLEAR_LEAD
-            && (clue.is_stated() || self.is_the_root(ranked, lead))
+            && (clue.is_stated() || self.is_the_root(best, lead))
             && self.stoppage_elsewhere(best.cause).is_none()
             && !self.follows_a_removal(ranked);
         if is_shown { Confidence::Shown } else { short_of_shown(clue) }

@@ -9,11 +9,11 @@ fn beside(other: impl IntoIterator<Item = Line>) -> (String, String) {
 }
 
 #[test]
-fn a_reason_is_shown_only_if_no_other_reason_or_command_came_first() {
+fn a_reason_is_shown_only_if_no_other_reason_or_removal_came_first() {
     assert_eq!(beside([]).1, "shown");
     for earlier in [
         (3000, "mailer[8]", "ERROR the spool's quota exceeded"),
-        (3500, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/date --set 2031-01-01"),
+        (3500, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/rm /etc/till/key"),
     ] {
         let (cause, confidence) = beside([earlier]);
         assert!(cause.contains("licence") && confidence == "likely", "{cause} {confidence}");
@@ -24,4 +24,11 @@ fn a_reason_is_shown_only_if_no_other_reason_or_command_came_first() {
 fn an_exception_that_is_named_after_a_time_out_says_nothing_of_why() {
     let said = "ERROR till.errors.ReceiptTimeout: 0 of 1 received";
     assert_eq!(leading(from(3600, "till[9]", said))["confidence"], "unknown");
+}
+
+#[test]
+fn a_wait_for_a_lock_does_not_show_who_held_it() {
+    let said = "ERROR (1205, 'Lock wait timeout exceeded; try restarting transaction')";
+    let failed = from(3601, "till[9]", "ERROR checkout: backend unavailable");
+    assert_eq!(leading(from(3600, "till[9]", said).chain(failed))["confidence"], "likely");
 }
