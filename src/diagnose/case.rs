@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::cover::AFTERMATH;
 use super::excuses;
 use super::harm::{self, Harm};
+use super::ties::RecentTies;
 use crate::base::intervals::Intervals;
 use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
 use crate::evidence::Evidence;
@@ -91,6 +92,7 @@ pub struct Case<'a> {
     /// For each clue, found when first asked for.
     outages_under: Vec<OnceLock<Vec<usize>>>,
     moments: Vec<Micros>,
+    pub recent_ties: RecentTies,
 }
 
 /// The widest time in which an outage can matter. The state holds at any time.
@@ -141,6 +143,7 @@ impl<'a> Case<'a> {
                 .map(|clue| clue.onset().filter(|_| !clue.is_stated()).unwrap_or(Micros::MAX))
                 .collect(),
             asked: asked.iter().copied().collect(),
+            recent_ties: RecentTies::new(),
             hosts_under,
             grounds,
             clues,

@@ -275,7 +275,7 @@ fn would_have_shown(clue: &Clue, records: u64) -> bool {
 fn still_holds(clue: &Clue, grounds: &Grounds) -> bool {
     const LONG_ENOUGH: Micros = 10 * MINUTE;
     let held_for = clue.onset().zip(grounds.evidence.ends[clue.system]).map(|(onset, end)| end - onset);
-    clue.course.never_ended && clue.level >= Some(Level::Warn) && held_for >= Some(LONG_ENOUGH)
+    clue.course.never_ended && clue.is_error() && held_for >= Some(LONG_ENOUGH)
 }
 
 fn is_lasting(clue: &Clue) -> bool {
@@ -329,8 +329,11 @@ fn fails_round_after_round(clue: &Clue) -> bool {
         clue.level == Some(Level::Warn) || clue.sense.gives_reason && !clue.is_error() && !is_one_users_retry;
     let sooner = if would_have_shown(clue, 2 * FEWEST_ROUNDS) { 2 } else { 1 };
     let is_new = length.min(course.quiet_before) >= LONG / sooner;
+    // What is tried more seldom is a chore that nobody waits for.
+    let keeps_coming =
+        course.is_ongoing && course.count >= FEWEST_ROUNDS && length <= course.count as Micros * LONG / 2;
     let came_throughout = length >= LONG && course.count as Micros >= 2 * length / MINUTE;
-    is_telling && is_new && (course.is_ongoing && course.count >= FEWEST_ROUNDS || came_throughout)
+    is_telling && is_new && (keeps_coming || came_throughout)
 }
 
 /// What was there from the first line, or has no time, is an outage only if its writer does little else.

@@ -58,7 +58,8 @@ impl Case<'_> {
                     .into_iter()
                     .any(|tie| self.ties(suspect, harm).has(tie))
             }
-            // Any machine logs such an alarm now and then, so being there at the time is not enough.
+            // Any machine logs such an alarm now and then, but seldom at the very moment.
+            Some(lag) if is_strangers_slip && lag.abs() <= SLACK => self.ties(suspect, harm).strongest().is_some(),
             Some(_) if is_strangers_slip => self.ties(suspect, harm).is_at_least(Tie::Together),
             Some(lag)
                 if (-SLACK..=ONE_WAVE * 2).contains(&lag) && self.grounds.share_a_site(clue, &self.clues[harm]) =>

@@ -1,5 +1,10 @@
 //! What ties a harm to a suspect, and how well do their times fit?
 
+use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use foldhash::fast::FixedState;
+
 use super::case::Case;
 use super::rhythm;
 use crate::base::stamp::{HOUR, MINUTE, Micros, SECOND};
@@ -93,6 +98,32 @@ impl Ties {
     }
 }
 
+/// Each feature and sign asks anew about the same two clues. A slot holds a pair and its ties in one word, so threads share it without a lock.
+pub struct RecentTies(Vec<AtomicU64>);
+
+impl RecentTies {
+    const SLOTS: usize = 1 << 14;
+    const TIE_BITS: usize = Tie::ALL.len();
+    /// Far more than the limits on evidence let there be clues.
+    const CLUE_BITS: usize = (64 - Self::TIE_BITS) / 2;
+
+    pub fn new() -> Self {
+        Self(std::iter::repeat_with(|| AtomicU64::new(u64::MAX)).take(Self::SLOTS).collect())
+    }
+
+    fn of(&self, suspect: usize, harm: usize, find: impl FnOnce() -> Ties) -> Ties {
+        let pair = (suspect as u64) << Self::CLUE_BITS | harm as u64;
+        let slot = &self.0[FixedState::default().hash_one(pair) as usize % Self::SLOTS];
+        let known = slot.load(Ordering::Relaxed);
+        if known >> Self::TIE_BITS == pair {
+            return Ties(known as u32 & ((1 << Self::TIE_BITS) - 1));
+        }
+        let ties = find();
+        slot.store(pair << Self::TIE_BITS | u64::from(ties.0), Ordering::Relaxed);
+        ties
+    }
+}
+
 /// A periodic task keeps its ID from run to run, so only one run's errors belong together.
 const ONE_RUN: Micros = 2 * SECOND;
 /// syslog keeps whole seconds, a kill is reported once it is done, and a request may be stamped with its start.
@@ -108,6 +139,10 @@ fn shares<T: PartialEq>(a: &[T], b: &[T]) -> bool {
 
 impl Case<'_> {
     pub fn ties(&self, suspect: usize, harm: usize) -> Ties {
+        self.recent_ties.of(suspect, harm, || self.find_ties(suspect, harm))
+    }
+
+    fn find_ties(&self, suspect: usize, harm: usize) -> Ties {
         let (cause, effect, system) = (&self.clues[suspect], &self.clues[harm], self.system);
         let (own, other) = (&system[cause.thing], &system[effect.thing]);
         let need = self.reach(effect.thing, cause.thing).filter(|_| cause.thing != effect.thing);

@@ -21,16 +21,17 @@ pub fn mark(clues: &mut [Clue], system: &System) {
         let is_its_end = clue.course.ends_its_log && clue.course.count == 1 && clue.course.log_length <= SHORT_RUN;
         is_a_pods && is_its_end && clue.is_error() && !clue.sense.is_harmless && !clue.sense.is_exit
     };
-    let mut runs: HashMap<Option<u64>, HashSet<(ThingId, Option<Micros>)>> = HashMap::default();
+    let error_in_namespace = |clue: &Clue| (clue.signature, system[clue.thing].thing.name.split('/').next());
+    let mut runs: HashMap<_, HashSet<(ThingId, Option<Micros>)>> = HashMap::default();
     for clue in clues.iter().filter(|clue| ends_a_run(clue)) {
-        runs.entry(clue.signature).or_default().insert((clue.thing, clue.onset()));
+        runs.entry(error_in_namespace(clue)).or_default().insert((clue.thing, clue.onset()));
     }
     // The pods of one workload may all meet one bad moment.
     runs.retain(|_, runs| {
         let times = || runs.iter().filter_map(|&(_, time)| time);
         runs.len() >= FEWEST_RUNS && times().max().zip(times().min()).is_some_and(|(last, first)| last - first > MINUTE)
     });
-    for clue in clues.iter_mut().filter(|clue| ends_a_run(clue) && runs.contains_key(&clue.signature)) {
+    for clue in clues.iter_mut().filter(|clue| ends_a_run(clue) && runs.contains_key(&error_in_namespace(clue))) {
         clue.sense.loses_work = true;
     }
 }

@@ -76,10 +76,10 @@ pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clu
 
 fn is_an_applications_refusal(clue: &Clue, exhibit: &Exhibit, system: &System) -> bool {
     let is_application = system.program(clue.thing).is_none_or(|program| program.name == "gunicorn");
-    let is_a_slip = clue.course.count < Course::FEW_RECORDS && meaning::tells_of_a_users_slip(&exhibit.words);
     is_application
         && clue.is_plain_warning()
-        && (is_a_slip || exhibit.called.is_none() && meaning::refuses_a_request(&exhibit.words))
+        && clue.course.count < Course::FEW_RECORDS
+        && meaning::tells_of_a_users_slip(&exhibit.words)
 }
 
 /// systemd runs the whole host, so a known fault in which it names no unit concerns all that runs there.

@@ -19,19 +19,17 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
     let known = rule.filter(|rule| !rule.harmless);
     // A traceback ends in what happened, whatever it passed through.
     let verdict = if has_traceback { words } else { said };
-    let grounds = if meaning::is_unanswered(verdict) { verdict } else { said };
+    let is_unanswered = meaning::is_unanswered(verdict);
+    let grounds = if is_unanswered { verdict } else { said };
     let wraps_a_symptom = |rule: &Rule| rule.wraps && rule.wrapped(said).is_some_and(meaning::is_symptom);
     let gives_reason = meaning::gives_reason(grounds)
-        || known.is_some_and(|rule| {
-            !rule.symptom && !wraps_a_symptom(rule) && (rule.is_stoppage() || !meaning::is_unanswered(verdict))
-        });
-    let loses_work = known.is_some_and(|rule| rule.loses_work)
-        || meaning::marks_as_failed(said)
-        || record.level >= Some(Level::Error) && meaning::gives_up(said);
+        || known.is_some_and(|rule| !rule.symptom && !wraps_a_symptom(rule) && (rule.is_stoppage() || !is_unanswered));
+    let loses_work = known.is_some_and(|rule| rule.loses_work) || meaning::marks_as_failed(said);
     Sense {
-        complains: meaning::complains(said) || has_traceback || known.is_some(),
-        is_symptom: !gives_reason && (meaning::is_symptom(verdict) || known.is_some() || loses_work && !has_traceback),
-        is_unanswered: meaning::is_unanswered(verdict),
+        complains: has_traceback || known.is_some() || gives_reason || is_unanswered || meaning::sounds_wrong(said),
+        is_symptom: !gives_reason
+            && (is_unanswered || known.is_some() || loses_work && !has_traceback || meaning::tells_of_another(verdict)),
+        is_unanswered,
         is_of_application: pods::mentioned(said).any(|(namespace, _)| namespace.is_some_and(pods::is_for_applications))
             || record.is_kubernetes_event() && pods::is_for_applications(&text::decode(record.head.namespace)),
         tells_of_delay: meaning::tells_of_delay(said),
@@ -40,14 +38,14 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         fails_login: meaning::fails_login(said),
         refuses_password: meaning::refuses_password(said),
         denies: meaning::denies(said),
-        is_vague: !gives_reason && meaning::is_vague(words),
+        is_vague: has_traceback && !gives_reason && meaning::is_vague(words),
         is_bug: has_traceback && meaning::is_bug(words),
         is_grave: known.is_some_and(|rule| rule.grave),
         settles: known.is_some_and(|rule| rule.settles),
         is_prelude: known.is_some_and(|rule| rule.prelude),
         loses_work,
         retries: meaning::retries(said) || record.format() == "juju" && record.head.logger.starts_with(b"juju."),
-        is_harmless: rule.map_or_else(|| meaning::is_passing(said) && !gives_reason, |rule| rule.harmless),
+        is_harmless: rule.map_or_else(|| !gives_reason && meaning::is_passing(said), |rule| rule.harmless),
         names_the_part: known.is_some_and(|rule| rule.headline_for(said) != rule.title),
         gives_reason,
         has_traceback,

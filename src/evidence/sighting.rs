@@ -74,6 +74,24 @@ impl<'a> Reader<'a> {
             || meaning::marks_as_failed(&text::decode(record.lines[0]))
     }
 
+    fn programs_blamed(&self, record: &Record, said: &str, is_symptom: bool) -> Vec<String> {
+        // A client library's logger is named after what it calls, and a charm's after its own unit.
+        let is_clients =
+            record.head.logger.split(|&byte| byte == b'.').next().is_some_and(|top| top.ends_with(b"client"));
+        let spoken = if (is_symptom || is_clients) && record.format() != "juju" {
+            format!("{} {said}", text::decode(record.head.logger))
+        } else {
+            raised_or(record, said)
+        };
+        // A pod may be named after the program in it, which whoever speaks of the pod has not called.
+        let spoken = pods::mentioned(said).fold(spoken, |spoken, (_, pod)| spoken.replace(pod, ""));
+        // A CSI driver is named after the storage behind it, which has no part in the driver's own troubles.
+        let spoken = regex!(r"(?-u)[\w.-]*[.-]csi\b[\w./-]*|\bcsi-[\w-]+").replace_all(&spoken, "");
+        // So may a secret and its keys, after the database that they open.
+        let spoken = regex!(r"(?i-u)\b(?:secrets?|configmaps?|key) [!-~]+").replace_all(&spoken, "");
+        self.rules.programs.called_in(&spoken).map(|program| program.name.clone()).collect()
+    }
+
     fn describe(&self, event: &Event, record: &Record, said: &str, mut course: Course) -> Sighting {
         let (rule, source) = (self.rule_of(event, record), self.catalog.source(event.source));
         let (words, status) = (headline_words(record, said), record.head.http.and_then(|request| request.status));
@@ -117,29 +135,19 @@ impl<'a> Reader<'a> {
             .filter(|_| status.is_none())
             .map(|clause| key(&clause))
             .collect();
-        clue.keys.topics = things::topics(&words).filter(|_| sense.gives_reason).map(|topic| key(&topic)).collect();
+        if sense.gives_reason {
+            clue.keys.topics = things::topics(&words).map(|topic| key(&topic)).collect();
+        }
         let blames = status.is_none()
             && !meaning::lacks_a_part(said)
             && !sense.is_exit
             && !meaning::lacks_a_socket(said)
             && (sense.complains || event.level >= Some(Level::Warn));
-        let endpoints: Vec<Endpoint> = addresses::called(said).filter(|_| blames).take(4).collect();
-        // A client library's logger is named after what it calls, and a charm's after its own unit.
-        let is_clients =
-            record.head.logger.split(|&byte| byte == b'.').next().is_some_and(|top| top.ends_with(b"client"));
-        let spoken = if (sense.is_symptom || is_clients) && record.format() != "juju" {
-            format!("{} {said}", text::decode(record.head.logger))
+        let (endpoints, programs): (Vec<Endpoint>, _) = if blames {
+            (addresses::called(said).take(4).collect(), self.programs_blamed(record, said, sense.is_symptom))
         } else {
-            raised_or(record, said)
+            Default::default()
         };
-        // A pod may be named after the program in it, which whoever speaks of the pod has not called.
-        let spoken = pods::mentioned(said).fold(spoken, |spoken, (_, pod)| spoken.replace(pod, ""));
-        // A CSI driver is named after the storage behind it, which has no part in the driver's own troubles.
-        let spoken = regex!(r"(?-u)[\w.-]*[.-]csi\b[\w./-]*|\bcsi-[\w-]+").replace_all(&spoken, "");
-        // So may a secret and its keys, after the database that they open.
-        let spoken = regex!(r"(?i-u)\b(?:secrets?|configmaps?|key) [!-~]+").replace_all(&spoken, "");
-        let programs =
-            self.rules.programs.called_in(&spoken).filter(|_| blames).map(|program| program.name.clone()).collect();
         let exhibit = Exhibit {
             words: redact::secrets(&words).into_owned(),
             headline: answered_why.or_else(|| {

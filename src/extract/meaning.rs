@@ -33,7 +33,7 @@ pub fn gives_reason(words: &str) -> bool {
 /// Whatever the fault is, a writer that knows it says what to change, or which bound or rule was broken. One that got
 /// no answer can only guess.
 fn explains(words: &str) -> bool {
-    !is_unanswered(words) && bytes_regex!(
+    bytes_regex!(
         r"(?xi-u) (?:try|consider|please)\ (?:increas|rais|sett?|add|enabl|install|upgrad|resiz)(?:e|ing)?\b
         | you\ (?:may\ |might\ |will\ )?(?:need\ to|must|should|can)\ (?:add|set|increase|raise|enable|install|upgrade|resize|specify)
         | too\ ?(?:big|large) | (?:larger|greater|bigger|higher|smaller|lower)\ than\ (?:\w+\ ){0,2}(?:max|min|limit|allowed)
@@ -41,6 +41,7 @@ fn explains(words: &str) -> bool {
         | \bno\ [\w\ -]{3,30}\ (?:found\ for|is\ available\ for) | (?-i:\b(?:ENOSPC|EMFILE|ENFILE|ENOMEM|EDQUOT|EROFS|EACCES|EADDRINUSE)\b)"
     )
     .is_match(words.as_bytes())
+        && !is_unanswered(words)
 }
 
 /// A parser begins its complaint with the file and the line.
@@ -147,6 +148,11 @@ pub fn is_unresolved(words: &str) -> bool {
 
 /// It says only that something else did not answer, or failed.
 pub fn is_symptom(words: &str) -> bool {
+    is_unanswered(words) || tells_of_another(words)
+}
+
+/// It got an answer, and says only that that was a failure.
+pub fn tells_of_another(words: &str) -> bool {
     let tells_of_another = bytes_regex!(
         r"(?xi-u)
           conn(?:ection)?\ ?(?:was\ |is\ |already\ )?(?:reset|closed|lost|aborted) | aborted\ connection | closed\ (?:the\ )?connection | ECONN
@@ -157,7 +163,7 @@ pub fn is_symptom(words: &str) -> bool {
         | failed\ to\ fetch\ token | check\ [!-~]+\ failure | slow\ (?:ops|request) | blocked\ for
         | (?:recv|read|reading|write|send)\ data:\ input/output\ error | (?-i:[a-z]Timeout(?:Error|Exception)?:\ )"
     );
-    is_unanswered(words) || tells_of_another.is_match(words.as_bytes()) || only_says_it_failed(words)
+    tells_of_another.is_match(words.as_bytes()) || only_says_it_failed(words)
 }
 
 /// As `BOOT FAILED` and `Volume 7: create failed` do.
@@ -168,6 +174,11 @@ fn only_says_it_failed(words: &str) -> bool {
 
 /// Something is not as it should be, whatever level it is logged at.
 pub fn complains(words: &str) -> bool {
+    sounds_wrong(words) || gives_reason(words) || is_unanswered(words)
+}
+
+/// It has one of the words that complaints have.
+pub fn sounds_wrong(words: &str) -> bool {
     let complaint = bytes_regex!(
         r"(?xi-u) \b(?:errors?:|error\ |fail(?:ed|ure|ing|s)|fatal|panic|cannot|can't|unable|could\ not|couldn't|invalid|missing|no\ such|not\ found
         | not\ (?:present|up\ to\ date|ready|running|known|valid)|unmatched|unexpected|conflict\w*|duplicate|lost|unhealthy|denying|ignoring|giving\ up | refus\w+|reject\w*|must|required|exception|unschedulable|not\ using|with?hold\w*|dropp\w+|abort\w*|killed|stuck)\b | (?-i:[a-z]Failed\b) | _REJECT | _DROP | ^E:\ "
@@ -175,9 +186,7 @@ pub fn complains(words: &str) -> bool {
     let counts_none = bytes_regex!(
         r"(?i-u)\b0 (?:fail|err)|(?:fail\w*|errors?)[=:] ?(?:0|false|null|<nil>|none)\b|^\s*-|^no |no more errors|not found, creating"
     );
-    (complaint.is_match(words.as_bytes()) && !counts_none.is_match(words.as_bytes()))
-        || gives_reason(words)
-        || is_unanswered(words)
+    complaint.is_match(words.as_bytes()) && !counts_none.is_match(words.as_bytes())
 }
 
 /// It leaves some work undone on purpose, which only whoever waits for that work minds.
@@ -208,14 +217,6 @@ pub fn marks_as_failed(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
-/// It has tried for long, and tries no more.
-pub fn gives_up(words: &str) -> bool {
-    bytes_regex!(
-        r"(?i-u)\bretries\b.{0,30}\bexhausted|\b(?:giving|gave) up\b|\babandoned\b|timed out after \d+ minutes"
-    )
-    .is_match(words.as_bytes())
-}
-
 /// An exception that no program raises on purpose, at whatever level it is logged.
 pub fn is_bug(words: &str) -> bool {
     bytes_regex!(r"(?-u)\b(?:Type|Attribute|Key|Index|Name|UnboundLocal|ZeroDivision)Error\b|NullPointerException|nil pointer dereference").is_match(words.as_bytes())
@@ -240,7 +241,7 @@ pub fn blames_client(words: &str) -> bool {
     !words.contains("No more ") && bytes_regex!(
         r#"(?xi-u) forbidden\ by\ rule | \(client\ error\) | client\ (?:intended|sent|denied|prematurely) | open\(\)\ .*failed\ \(2:.*client: | File\ does\ not\ exist: | SSL_do_handshake\(\)\ failed.*while\ SSL\ handshaking,\ client: | ^Not\ Found:\ / | ^\w+(?:ValidationFailed|ParameterMissing): | webob\.exc\.HTTP(?:NotFound|BadRequest|Conflict)
         | Aborted\ connection\ .*error\ (?:reading|writing)\ communication | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
-        | ^http:\ TLS\ handshake\ error\ from\ [!-~]+\ EOF | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | \[preauth\] | invalid\ user\b | ^Failed\ password\ for | ^pam_unix\(sshd:auth\) | ^PAM\ \d+\ more\ authentication | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
+        | ^http:\ TLS\ handshake\ error\ from\ [!-~]+\ EOF | queue\.declare\ caused\ a\ channel\ exception\ not_found:\ no\ queue | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | \[preauth\] | invalid\ user\b | ^Failed\ password\ for | ^pam_unix\(sshd:auth\) | ^PAM\ \d+\ more\ authentication | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
     )
     .is_match(words.as_bytes())
 }
@@ -251,11 +252,6 @@ pub fn tells_of_a_users_slip(words: &str) -> bool {
         r"(?i-u)\b(?:login failed|failed login|(?:bad|wrong|incorrect) password|already (?:exists|taken|registered))\b"
     )
     .is_match(words.as_bytes())
-}
-
-/// It tells of a request that it turned down for what that asked.
-pub fn refuses_a_request(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)\bstatus(?:_code)?[=:] ?(?:400|404|409|422)\b").is_match(words.as_bytes())
 }
 
 /// What a program says when it is told to stop, finds that something is already gone, or will simply try again.

@@ -37,7 +37,7 @@ pub fn named_object(text: &str) -> Option<(&str, &str)> {
     let by_key = regex!(r#"(?-u) ([A-Z][A-Za-z]{2,}|object)=(?:"|\{"name":")([a-z0-9][\w./-]*)""#);
     let by_noun = regex!(
         r#"(?xi-u) \b(user|account|host|node|machine|pool|queue|exchange|vhost|table|relation|database|zone|unit|group|flavor|image|domain
-        | certificate|secret|network|interface|volume|stack|backend|member|package|module|snap|bucket|ingress|service)
+        | certificate|network|interface|volume|stack|backend|member|package|module|snap|bucket|ingress|service)
         (?:[\ =]|:\ ) (?: \\?["'`]([\w./:@-]{3,60})\\?["'`] | ([a-z]\w*(?:[.-]\w+)+|\d{4,})(?:$|[\ ,:;)]) )"#
     );
     let found = by_key.captures(text).or_else(|| by_noun.captures(text))?;

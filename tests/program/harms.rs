@@ -177,9 +177,12 @@ fn a_chore_that_misses_its_maker_is_no_failure_and_a_service_that_misses_its_ser
 }
 
 #[test]
-fn one_error_is_a_failure_if_it_gives_up_on_some_work() {
+fn one_error_is_a_failure_if_it_marks_some_work_as_failed() {
     let failures = |said| crate::quiet_host::titles([(3600, "till[9]", said)]).len();
-    assert_eq!([failures("ERROR order 7 abandoned after 3 attempts"), failures("ERROR order 7 is odd")], [1, 0]);
+    assert_eq!(
+        [failures("ERROR oak: Marking node failed: its deployment took too long"), failures("ERROR order 7 is odd")],
+        [1, 0]
+    );
 }
 
 #[test]
@@ -193,11 +196,18 @@ fn a_warning_that_sets_in_is_a_failure_once_it_has_come_for_five_rounds() {
 }
 
 #[test]
-fn a_health_check_of_cephs_is_a_failure_until_it_clears() {
-    let failed = (3600, "ceph-mon[9]", "WARNING Health check failed: 1 large omap objects (LARGE_OMAP_OBJECTS)");
-    let cleared = (3700, "ceph-mon[9]", "INFO Health check cleared: LARGE_OMAP_OBJECTS (was: 1 large omap objects)");
-    says(&crate::quiet_host::titles([failed])[0], "Ceph reports 1 large omap objects");
-    assert!(crate::quiet_host::titles([failed, cleared]).is_empty());
+fn an_alarm_at_error_is_a_failure_until_it_clears_and_an_advisory_is_none() {
+    let failed =
+        (3600, "ceph-mon[9]", "ERROR Health check failed: Module 'balancer' has failed: bad input (MGR_MODULE_ERROR)");
+    let cleared =
+        (3700, "ceph-mon[9]", "INFO Health check cleared: MGR_MODULE_ERROR (was: Module 'balancer' has failed)");
+    let advice = (
+        3600,
+        "ceph-mon[9]",
+        "WARNING Health check failed: 1 pools have too many placement groups (POOL_TOO_MANY_PGS)",
+    );
+    let failures = |lines: &[crate::quiet_host::Line]| crate::quiet_host::titles(lines.iter().copied()).len();
+    assert_eq!([failures(&[failed]), failures(&[failed, cleared]), failures(&[advice])], [1, 0, 0]);
 }
 
 #[test]
