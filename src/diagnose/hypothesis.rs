@@ -167,6 +167,13 @@ pub struct Hypothesis {
     pub ends_its_writer: bool,
 }
 
+/// One for each weight, with zero for those that come after these.
+fn row_of(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut row = vec![0.0; WEIGHTS.len()];
+    row.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+    row
+}
+
 pub fn score(features: &[f64]) -> f64 {
     WEIGHTS.iter().zip(features).map(|(weight, value)| weight.fitted * value).sum()
 }
@@ -257,8 +264,7 @@ impl Case<'_> {
         let step_to = |lower: usize| {
             let step = Step::new(self, upper.cause, lower).filter(|_| self.is_within_reach(lower, &[upper.cause]))?;
             let own = upper.features[..FEATURES.len()].iter().copied();
-            let mut features: Vec<f64> = own.chain(STEP_FEATURES.iter().map(|feature| feature(&step))).collect();
-            features.resize(WEIGHTS.len(), 0.0);
+            let features = row_of(own.chain(STEP_FEATURES.iter().map(|feature| feature(&step))));
             let is_shown = self.is_shown_by(lower, self.ties(lower, upper.cause), upper.cause);
             let shown_share = upper.shown_share * f64::from(is_shown);
             Some(Hypothesis {
@@ -307,8 +313,7 @@ impl Case<'_> {
         let outlasted =
             bonds.iter().filter(|bond| rhythm::outlasts(&self.clues[bond.harm], clue)).map(|bond| bond.share).sum();
         let weighing = Weighing { case: self, number: suspect, clue, bonds, outlasted };
-        let mut features: Vec<f64> = FEATURES.iter().map(|feature| feature(&weighing)).collect();
-        features.resize(WEIGHTS.len(), 0.0);
+        let features = row_of(FEATURES.iter().map(|feature| feature(&weighing)));
         Hypothesis {
             cause: suspect,
             via: None,

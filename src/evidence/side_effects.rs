@@ -32,5 +32,7 @@ pub fn mark(clues: &mut [Clue], rules: &Rules, system: &System) {
 /// A grave error that goes on, or that reaches the mapped device above the paths, was not.
 fn may_have_been_coped_with(clue: &Clue, system: &System) -> bool {
     let is_brief = clue.course.span.is_some_and(|span| span.length() <= 2 * AT_ONCE);
-    !clue.course.is_ongoing && (is_brief || !clue.sense.is_grave) && !system[clue.thing].thing.name.starts_with("dm-")
+    (!clue.course.is_ongoing || clue.sense.is_prelude)
+        && (is_brief || !clue.sense.is_grave)
+        && !system[clue.thing].thing.name.starts_with("dm-")
 }

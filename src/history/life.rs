@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::{Period, SignsOfLife, Sources, What};
 use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
@@ -62,6 +63,7 @@ pub fn periods(sources: &Sources, upkeep: &[Period], system: &mut System) -> Vec
         .filter(|period| period.how == How::Booted)
         .for_each(|boot| boots.entry(boot.thing).or_default().push(boot.start));
     planned.by_host.values_mut().for_each(|all| all.sort_by_key(|(span, _)| span.last));
+    let system = &*system;
     let live = |(thing, signals): (ThingId, Vec<Signal>)| {
         let logs_its_stop = system.program(thing).is_some_and(|program| program.logs_its_stop())
             && system[thing].thing.kind != ThingKind::Pod;
@@ -86,7 +88,7 @@ pub fn periods(sources: &Sources, upkeep: &[Period], system: &mut System) -> Vec
         }
         .told_by(&signals)
     };
-    signals.into_iter().flat_map(live).collect()
+    signals.into_par_iter().flat_map_iter(live).collect()
 }
 
 fn is_signal(change: Change) -> bool {

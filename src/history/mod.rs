@@ -117,7 +117,7 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
     pauses::excuse_paused_units(system, &periods, &mut lives);
     excuse_what_had_yet_to_start(sources, system, &mut lives);
     periods.extend(lives);
-    periods.par_sort_unstable_by_key(|period| (period.start, period.shown_by, period.how, period.thing));
+    periods.par_sort_by_key(|period| (period.start, period.shown_by, period.how, period.thing));
     name_who_stopped_things(system, &mut periods);
     periods
 }
