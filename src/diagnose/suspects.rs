@@ -58,14 +58,13 @@ impl Case<'_> {
                     .into_iter()
                     .any(|tie| self.ties(suspect, harm).has(tie))
             }
-            // Any machine logs such an alarm now and then, but seldom at the very moment.
-            Some(lag) if is_strangers_slip && lag.abs() <= SLACK => self.ties(suspect, harm).strongest().is_some(),
-            Some(_) if is_strangers_slip => self.ties(suspect, harm).is_at_least(Tie::Together),
+            Some(_) if is_strangers_slip && self.ties(suspect, harm).strongest().is_none() => false,
             Some(lag)
                 if (-SLACK..=ONE_WAVE * 2).contains(&lag) && self.grounds.share_a_site(clue, &self.clues[harm]) =>
             {
                 true
             }
+            Some(_) if is_strangers_slip => self.ties(suspect, harm).is_at_least(Tie::Together),
             Some(_) => {
                 self.ties(suspect, harm).is_at_least(Tie::Habit) || rhythm::lasts_as_long(clue, &self.clues[harm])
             }

@@ -102,7 +102,7 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
             format!("{headline} ({own})")
         }
         _ if has_other_party && meaning::is_unresolved(&exhibit.words) && !is_resolver(system, culprit) => {
-            format!("{own} cannot resolve the name of {other}")
+            format!("{own} cannot resolve the DNS name of {other}")
         }
         _ if has_other_party && clue.sense.is_unanswered && clue.sense.is_symptom => {
             format!("{other} does not answer {own}")
@@ -131,7 +131,7 @@ fn denial(words: &str) -> Option<String> {
 }
 
 fn is_resolver(system: &System, thing: ThingId) -> bool {
-    system.program(thing).is_some_and(|program| program.name == "dns")
+    system.program(thing).is_some_and(|program| program.name == "dns") || system[thing].thing.name.ends_with(":53")
 }
 
 fn ending(exit: &Clue, system: &System) -> &'static str {

@@ -188,7 +188,11 @@ fn a_title_names_the_object_that_a_controller_failed_on() {
 }
 
 #[test]
-fn a_strangers_one_alarm_does_not_explain_its_neighbours_time_outs() {
-    let alarm = (3590, "uploader[4]", "ERROR x509: certificate has expired or is not yet valid");
-    says(&text(&leading(missed_database().chain([alarm]))["cause"]["text"]), "i/o timeout");
+fn a_lookup_that_times_out_is_no_silence_of_the_server_that_was_looked_up() {
+    let title = |said| titles(from(3600, "till[9]", said)).remove(0);
+    says(&title("ERROR dial tcp: lookup db.example.org: i/o timeout"), "cannot resolve the DNS name of db.example.org");
+    let silent = title(
+        "ERROR dial tcp: lookup db.example.org on 192.0.2.53:53: read udp 192.0.2.7:41000->192.0.2.53:53: i/o timeout",
+    );
+    says(&silent, "cannot resolve the DNS name of db.example.org");
 }
