@@ -201,8 +201,9 @@ impl Rules {
     /// Without about half of the rules for failures, as if those were worded in ways that nobody has met. Each `draw` takes others.
     #[cfg(feature = "internals")]
     pub fn thinned(mut self, draw: u64) -> Self {
-        self.rules
-            .retain(|rule| rule.harmless || xxhash_rust::xxh3::xxh3_64_with_seed(rule.id.as_bytes(), draw) % 2 == 0);
+        self.rules.retain(|rule| {
+            rule.harmless || xxhash_rust::xxh3::xxh3_64_with_seed(rule.id.as_bytes(), draw).is_multiple_of(2)
+        });
         self.positions = self.rules.iter().map(|rule| rule.id.clone()).zip(0..).collect();
         Self { searcher: OnceLock::new(), ..self }
     }
