@@ -170,6 +170,10 @@ pub fn identity(case: &Case, cause: usize) -> impl Ord + use<> {
         _ if first_crash.is_some() => None,
         Form::Trouble(Trouble::Frozen) | Form::SlowAnswers if entry.family.is_some() => entry.family,
         Form::Message if clue.sense.is_grave => case.system.carries_host(clue.thing).then_some(clue.thing),
+        // Each run of a job has a workload of its own.
+        Form::Message if entry.thing.kind == ThingKind::Pod && clue.sense.loses_work && clue.course.ends_its_log => {
+            None
+        }
         // The pods of a pipeline have no workload, and meet one known fault each under a name of its own.
         Form::Message if entry.thing.kind == ThingKind::Pod && clue.rule.is_some() && clue.course.count == 1 => {
             entry.owner.filter(|&owner| owner != clue.thing)

@@ -13,7 +13,7 @@ fn a_reason_is_shown_only_if_no_other_reason_or_removal_came_first() {
     assert_eq!(beside([]).1, "shown");
     for earlier in [
         (3000, "mailer[8]", "ERROR the spool's quota exceeded"),
-        (3500, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/rm /etc/till/key"),
+        (3500, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/rm /opt/vendor/key"),
     ] {
         let (cause, confidence) = beside([earlier]);
         assert!(cause.contains("licence") && confidence == "likely", "{cause} {confidence}");
