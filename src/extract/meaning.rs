@@ -161,7 +161,8 @@ pub fn tells_of_another(words: &str) -> bool {
         | HTTP/\d\.\d[[:punct:][:space:]]{1,3}5\d\d\b | (?:SERVICE|HOST)\ ALERT | ^CRITICAL\ -\ | in(?:to)?\ (?:an\ )?error\ state | back-?off | awaiting\ error\ resolution | probe\ failed
         | not\ ready | unhealthy | dependency\ failed | lost\ (?:the\ )?TCP | became\ inactive | exit\ (?:status|code) | non-zero\ exit
         | failed\ to\ fetch\ token | check\ [!-~]+\ failure | slow\ (?:ops|request) | blocked\ for
-        | (?:recv|read|reading|write|send)\ data:\ input/output\ error | (?-i:[a-z]Timeout(?:Error|Exception)?:\ )"
+        | (?:recv|read|reading|write|send)\ data:\ input/output\ error | (?-i:[a-z]Timeout(?:Error|Exception)?:\ )
+        | (?:check|see)\ (?:[\w-]+\ ){0,3}logs?\ (?:[!-~]+\ )?for\ (?:more|details)"
     );
     tells_of_another.is_match(words.as_bytes()) || only_says_it_failed(words)
 }
@@ -292,6 +293,7 @@ mod tests {
             ("a.service: Main process exited, code=killed, status=15/TERM", false, false, true),
             ("Reloading configuration failed: syntax error in line 12", true, false, false),
             ("server closed the connection unexpectedly", false, true, false),
+            ("Binding failed for port p1, please check neutron logs for more information.", false, true, false),
             ("could not price the order", false, false, false),
             ("--election-timeout[1000ms] should be at least 5 times the heartbeat", true, false, false),
             (
