@@ -139,7 +139,7 @@ pub struct Sense {
     /// It sets what someone asked for to a state of error.
     pub loses_work: bool,
     pub has_traceback: bool,
-    /// Its exception says only that something was not found or went wrong.
+    /// It says only what was not found or went wrong, and not why.
     pub is_vague: bool,
     /// Its exception is one that no program raises on purpose.
     pub is_bug: bool,

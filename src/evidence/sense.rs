@@ -22,9 +22,12 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
     let is_unanswered = meaning::is_unanswered(verdict);
     let grounds = if is_unanswered { verdict } else { said };
     let wraps_a_symptom = |rule: &Rule| rule.wraps && rule.wrapped(said).is_some_and(meaning::is_symptom);
-    let gives_reason = meaning::gives_reason(grounds)
+    let says_why_itself = meaning::gives_reason(grounds);
+    let gives_reason = says_why_itself
         || known.is_some_and(|rule| !rule.symptom && !wraps_a_symptom(rule) && (rule.is_stoppage() || !is_unanswered));
     let loses_work = known.is_some_and(|rule| rule.loses_work) || meaning::marks_as_failed(said);
+    let names_the_part = known.is_some_and(|rule| rule.headline_for(said) != rule.title);
+    let is_a_known_effect = known.is_some_and(|rule| !rule.causes.is_empty() && !rule.grave) && !names_the_part;
     Sense {
         complains: has_traceback || known.is_some() || gives_reason || is_unanswered || meaning::sounds_wrong(said),
         is_symptom: !gives_reason
@@ -38,7 +41,11 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         fails_login: meaning::fails_login(said),
         refuses_password: meaning::refuses_password(said),
         denies: meaning::denies(said),
-        is_vague: has_traceback && !gives_reason && meaning::is_vague(words),
+        is_vague: if has_traceback {
+            !gives_reason && meaning::is_vague(words)
+        } else {
+            !says_why_itself && is_a_known_effect
+        },
         is_bug: has_traceback && meaning::is_bug(words),
         is_grave: known.is_some_and(|rule| rule.grave),
         settles: known.is_some_and(|rule| rule.settles),
@@ -46,7 +53,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         loses_work,
         retries: meaning::retries(said) || record.format() == "juju" && record.head.logger.starts_with(b"juju."),
         is_harmless: rule.map_or_else(|| !gives_reason && meaning::is_passing(said), |rule| rule.harmless),
-        names_the_part: known.is_some_and(|rule| rule.headline_for(said) != rule.title),
+        names_the_part,
         gives_reason,
         has_traceback,
         ..Sense::default()

@@ -32,3 +32,16 @@ fn a_wait_for_a_lock_does_not_show_who_held_it() {
     let failed = from(3601, "till[9]", "ERROR checkout: backend unavailable");
     assert_eq!(leading(from(3600, "till[9]", said).chain(failed))["confidence"], "likely");
 }
+
+#[test]
+fn a_known_failure_that_gives_no_reason_of_its_own_is_not_shown() {
+    let unbound = from(3600, "neutron-server[9]", "ERROR Failed to bind port p-17 on host oak for vnic_type normal");
+    let failed = from(
+        3601,
+        "nova-compute[8]",
+        "ERROR PortBindingFailed: Binding failed for port p-17, please check neutron logs for more information.",
+    );
+    let incident = leading(unbound.chain(failed));
+    says(&text(&incident["title"]), "Neutron cannot bind a port");
+    assert_eq!(incident["confidence"], "likely");
+}
