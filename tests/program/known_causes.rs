@@ -27,12 +27,12 @@ fn a_prelude_is_the_cause_of_what_it_leads_to_and_of_nothing_else() {
 
 #[test]
 fn the_autoscalers_limit_is_why_a_pod_stays_pending() {
-    let pending = "I0608 11:00:00.000000 1 s.go:1] \"Unable to schedule pod\" pod=\"shop/web-1\" err=\"0/2 nodes are available: 2 Too many pods.\"";
-    let limit = "I0608 11:00:00.000000 1 o.go:1] Skipping node group workers - max size reached";
+    let pending =
+        "INFO \"Unable to schedule pod\" pod=\"shop/web-1\" err=\"0/2 nodes are available: 2 Too many pods.\"";
+    let limit = "INFO Skipping node group workers - max size reached";
     let lines = || from(3600, "kube-scheduler[9]", pending).chain(from(3602, "cluster-autoscaler[8]", limit));
     says(&cause(lines()), "max size");
-    let other_group =
-        (3603, "cluster-autoscaler[8]", "I0608 11:00:00.000000 1 o.go:1] Scale-up: setting group large size to 3");
+    let other_group = (3603, "cluster-autoscaler[8]", "INFO Scale-up: setting group large size to 3");
     says(&cause(lines().chain([other_group])), "Too many pods");
 }
 

@@ -104,3 +104,16 @@ fn a_daemon_that_cannot_start_after_its_hosts_crash_is_read_first() {
     says(&title(1), "Galera has no primary component");
     says(&title(2), "crashed");
 }
+
+#[test]
+fn a_pending_pod_joins_the_later_fault_that_keeps_the_autoscaler_from_helping_it() {
+    let pending =
+        "INFO \"Unable to schedule pod\" pod=\"shop/web-1\" err=\"0/2 nodes are available: 2 Insufficient cpu.\"";
+    let quota = (3660, "heat-engine[7]", "INFO Stack UPDATE FAILED (shop): Quota exceeded for cores: Requested 8");
+    let backoff = "WARNING Node group workers is not ready for scaleup - backoff";
+    let lines = from(3600, "kube-scheduler[9]", pending).chain(from(3670, "cluster-autoscaler[8]", backoff));
+    let rows = host(lines.chain([quota]), 0..0).rows(&["incidents", "b"]);
+    assert_eq!(rows.len(), 1, "{rows:?}");
+    says(&text(&rows[0]["title"]), "quota for cores");
+    says(&rows[0]["alternatives"].to_string(), "Insufficient cpu");
+}
