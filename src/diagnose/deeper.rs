@@ -13,6 +13,7 @@ pub struct Step<'a> {
     lower: &'a Clue,
     ties: Ties,
     fit: f64,
+    upper_has_known_causes: bool,
     is_in_planned_work: bool,
     /// The lower one is a stoppage that held when the upper one began.
     holds_it_up: bool,
@@ -46,6 +47,7 @@ impl<'a> Step<'a> {
             lower: below,
             ties,
             fit,
+            upper_has_known_causes: case.has_known_causes(upper),
             holds_it_up: case.holds_up(lower, upper),
             is_in_planned_work: case.harms[lower].phase.is_some() && !(below.rule.is_some() && above.course.is_ongoing),
         })
@@ -68,9 +70,7 @@ pub fn upper_gives_no_reason(step: &Step) -> f64 {
 
 /// It says that something else failed it, or a rule knows failures that lead to it.
 pub fn upper_points_elsewhere(step: &Step) -> f64 {
-    let has_known_causes =
-        step.upper.rule.is_some_and(|rule| !step.case.grounds.evidence.causes_of_rules[rule].is_empty());
-    f64::from(has_known_causes || !step.upper.blames.is_empty())
+    f64::from(step.upper_has_known_causes || !step.upper.blames.is_empty())
 }
 
 /// The upper one names its thing or its host, or is shown to call it.

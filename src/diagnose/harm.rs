@@ -327,8 +327,9 @@ fn fails_round_after_round(clue: &Clue) -> bool {
     let is_one_users_retry = clue.keys.user_requests.len() == 1;
     let is_telling =
         clue.level == Some(Level::Warn) || clue.sense.gives_reason && !clue.is_error() && !is_one_users_retry;
-    let sooner = if would_have_shown(clue, 2 * FEWEST_ROUNDS) { 2 } else { 1 };
-    let is_new = length.min(course.quiet_before) >= LONG / sooner;
+    // Half the time is enough where many rounds had gone well before.
+    let needed = if would_have_shown(clue, 2 * FEWEST_ROUNDS) { LONG / 2 } else { LONG };
+    let is_new = length >= needed && course.quiet_before >= needed;
     // What is tried more seldom is a chore that nobody waits for.
     let keeps_coming =
         course.is_ongoing && course.count >= FEWEST_ROUNDS && length <= course.count as Micros * LONG / 2;

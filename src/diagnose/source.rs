@@ -46,7 +46,7 @@ impl Case<'_> {
             && said.thing != self.clues[caller].thing
     }
 
-    /// A server logs its reason, and then the bare refusal with which it answers that request.
+    /// A server logs its reason, and then the bare refusal or failed login with which it answers that request.
     pub fn is_why_it_refused(&self, reason: usize, refusal: usize) -> bool {
         let (said, told) = (&self.clues[reason], &self.clues[refusal]);
         let is_own_reason = said.thing == told.thing && said.sense.gives_reason && !said.sense.is_clients_fault;

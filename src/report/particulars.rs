@@ -33,6 +33,7 @@ pub fn particular(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[u
     let thing =
         named.find(|thing| thing.kind != ThingKind::Resource).map(|thing| (thing.short_name(), thing.to_string()));
     let named = things::named_object(&exhibit.words).map(|(kind, name)| (name, format!("{kind} {name}")));
+    // What the record itself names comes before what only its effects do.
     let is_own = |(name, _): &(&str, String)| exhibit.mentions.iter().any(|thing| thing.short_name() == *name);
     let (own_thing, effects_thing) = if thing.as_ref().is_some_and(is_own) { (thing, None) } else { (None, thing) };
     path.or(own_thing).or(named).or(effects_thing).filter(|(name, _)| is_untold(name)).map(|(_, told)| told)
