@@ -2,6 +2,7 @@
 
 use super::paths;
 use super::workload::Workload;
+use crate::base::text::regex;
 
 /// Programs that log under the name of what starts them.
 const LAUNCHERS: [(&str, &str); 3] =
@@ -94,6 +95,11 @@ fn daemon_of_snap(name: &str) -> &str {
 pub fn as_written(program: &str) -> &str {
     let name = program.strip_suffix(".service").unwrap_or(program);
     if name.starts_with('/') { paths::file_name(name) } else { name }
+}
+
+/// The file is named after the command that fetched it, and not after its writer.
+pub fn is_name_of_a_command(service: &str) -> bool {
+    regex!(r"^(?:kubectl|oc)[_ -]?logs?$").is_match(service)
 }
 
 /// The output of `dmesg`, whose lines do not say that they are the kernel's.

@@ -14,6 +14,7 @@ use crate::history::etcd::Etcd;
 use crate::knowledge::rules::Rules;
 use crate::model::fact::Place;
 use crate::query::Event;
+use crate::report::about::Match;
 use crate::report::incident::{Incident, Incidents};
 use crate::report::inquiry::Inquiry;
 use crate::report::steps::Step;
@@ -69,9 +70,13 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
 }
 
 pub fn warn_of_no_match(incidents: &Incidents, terminal: &mut Terminal) {
-    if !incidents.has_match {
-        terminal
-            .warn("no failure in the bundle matches the words of --about, so the incidents are ranked by harm alone");
+    match incidents.matched {
+        Match::Good => {}
+        Match::Slight => terminal.note(
+            "no failure holds more than one of the words of --about, so check that the first is the one that is meant",
+        ),
+        Match::None => terminal
+            .warn("no failure in the bundle matches the words of --about, so the incidents are ranked by harm alone"),
     }
 }
 

@@ -16,8 +16,8 @@ use crate::base::text::{self, counted};
 use crate::knowledge::rules::Rules;
 use crate::page::{self, Contents, Pins};
 use crate::query::pattern::{Options, Pattern};
+use crate::report::about::Match;
 use crate::report::findings::Findings;
-use crate::report::status;
 use crate::view::View;
 use crate::view::note::Brief;
 use crate::view::shell::shell_quoted;
@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
             )));
         }
         let (coverage, has_complaint) =
-            (&contents.coverage(), arguments.about.is_some() && findings.incidents.has_match);
+            (&contents.coverage(), arguments.about.is_some() && findings.incidents.matched != Match::None);
         let clock_doubts = &contents.clock_caveats();
         let note = view.note(findings, &Brief { chosen: &arguments.incident, has_complaint, coverage, clock_doubts });
         if let Some(kept) = output_file::write_note(output, &note)? {
@@ -102,7 +102,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
 }
 
 fn print_system(view: &View, findings: &Findings, width: usize, text: &mut Text) {
-    let systems = status::summaries(view.catalog, &findings.facts);
+    let systems = findings.systems(view.catalog);
     let Some(first) = systems.first() else { return };
     let [identity, wrong, changed] = first.in_three_lines(|time| view.zone.seconds(time));
     let identity = if systems.len() > 1 { format!("1 of {} in `status`: {identity}", systems.len()) } else { identity };

@@ -100,8 +100,10 @@ impl Case<'_> {
             || !may_say_why(&self.clues[rival])
                 && self.ties(told, rival).has(Tie::Request)
                 && self.lag(told, rival) >= Some(0);
-        culprit(rival) == culprit(told)
-            && (self.clues[rival].sense.is_symptom || is_only_the_ending || is_done_again || is_its_result)
+        let record = |number: usize| self.grounds.evidence.exhibits[number].event.order();
+        record(rival) == record(told)
+            || culprit(rival) == culprit(told)
+                && (self.clues[rival].sense.is_symptom || is_only_the_ending || is_done_again || is_its_result)
             || is_like_outage && (is_sibling() || self.first_of_joint_crash(rival).is_some())
     }
 
@@ -135,7 +137,8 @@ impl Case<'_> {
             !clue.sense.gives_reason && began_before(LONG_BEFORE) || began_before(AFTERMATH) && goes_on_after;
         let is_over =
             had_ended && (self.harms[rival].points >= FAILURE || !clue.blames.is_empty()) && !clue.sense.is_grave;
-        (clue.is_logged() && is_background || is_over) && !self.holds_up(rival, cause)
+        let was_a_grumble = had_ended && !may_say_why(clue) && self.clues[cause].sense.is_grave;
+        (clue.is_logged() && (is_background || was_a_grumble) || is_over) && !self.holds_up(rival, cause)
     }
 
     /// What goes wrong in a server's clients does not take the server down.

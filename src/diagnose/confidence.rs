@@ -121,7 +121,7 @@ impl Case<'_> {
             other.form == Form::Message && other.sense.complains && !other.sense.is_symptom && other.thing != clue.thing
         };
         let complains_first = !self.follows_news(best.cause, SHORTLY_BEFORE, is_anothers_complaint);
-        let is_a_fault = |other: &Clue| other.sense.gives_reason && (other.is_error() || other.rule.is_some());
+        let is_a_fault = |other: &Clue| says_why(other) && (other.is_error() || other.rule.is_some());
         let is_the_first_reason = !self.follows_news(best.cause, LONGEST_REACH, is_a_fault);
         // What a program lacks just after it missed a server is often what it would have got from there.
         let is_its_own_miss =

@@ -318,6 +318,7 @@ impl Cover<'_> {
     fn follows_at_the_end(&self, from: usize, effect: usize) -> bool {
         let (case, ties) = (self.case, self.case.ties(from, effect));
         let (clue, source) = (&case.clues[effect], &case.clues[from]);
+
         let is_host_down = ties.has(Tie::Machine)
             && (source.sense.is_grave || case.system.is_host(source.thing) && !source.sense.is_suspicion);
         let is_own_story = ties.has(Tie::Process)

@@ -32,7 +32,13 @@ impl<'a> Step<'a> {
         let is_aftermath = below.level == Some(Level::Info) && !sense.gives_reason && below.onset() > above.onset();
         let says_less =
             (below.is_routine() && above.rule.is_some() || is_aftermath) && above.sense.gives_reason && !sense.removes;
+        // The kubelet carries its host too, and only repeats what the kernel or the runtime has just said.
+        let is_later_layer = [above, below].iter().all(|clue| case.system.carries_host(clue.thing))
+            && below.onset() > above.onset()
+            && above.onset().is_some()
+            && !case.ties(lower, upper).has(Tie::Rule);
         (!is_sign
+            && !is_later_layer
             && !only_accompanies(below, above)
             && !is_same
             && !is_someones_deed

@@ -88,7 +88,8 @@ pub fn is_tried_again(clue: &Clue, grounds: &Grounds) -> bool {
 fn is_a_chores_miss(clue: &Clue, grounds: &Grounds) -> bool {
     let name = &grounds.system[clue.thing].thing.name;
     let misses_its_maker = clue.form == Form::Message && clue.sense.is_unanswered && chores::calls_its_maker(name);
-    let fails_as_usual = clue.is_exit() && chores::fails_on_healthy_hosts(name);
+    let fails_as_usual =
+        clue.is_exit() && (chores::fails_on_healthy_hosts(name) || clue.is_lone() && chores::calls_its_maker(name));
     let sense = clue.sense;
     let says_more = sense.is_symptom || sense.gives_reason || sense.fails_login || sense.has_traceback || sense.is_exit;
     let says_little = !says_more && clue.level < Some(Level::Fatal);

@@ -145,11 +145,12 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         || waits_for_it
         || is_its_charm
         || is_an_effect_again(case, own, other)
-        || ends_like_its_sibling(case, own, other)
         || is_left_unmended(case, own, other)
         || meets_the_same_device(case, own, other);
     let gives_reason = other.confidence != Confidence::Unknown && !matches!(cause.form, Form::Change(_));
-    follows && gives_reason && case.grounds.share_a_site(clue, cause) && overlap(case, own, other)
+    (follows && overlap(case, own, other) || ends_like_its_sibling(case, own, other))
+        && gives_reason
+        && case.grounds.share_a_site(clue, cause)
 }
 
 /// Nothing says why a pod kept exiting, as when it is gone by now, and another of its workload exits for a known reason.
@@ -158,7 +159,10 @@ fn ends_like_its_sibling(case: &Case, own: &Occurrence, other: &Occurrence) -> b
     let is_sibling = case.system[clue.thing].thing.kind == ThingKind::Pod
         && case.system[clue.thing].owner.is_some()
         && case.system[clue.thing].owner == case.system[cause.thing].owner;
-    is_sibling && clue.is_exit() && own.confidence == Confidence::Unknown && cause.sense.is_last_word
+    let is_near = under_way(case, own)
+        .zip(under_way(case, other))
+        .is_some_and(|(own, other)| own.last.saturating_add(LONGEST_REACH) >= other.first && own.first <= other.last);
+    is_sibling && is_near && clue.is_exit() && own.confidence == Confidence::Unknown && cause.sense.is_last_word
 }
 
 /// A program that a broken device has hurt meets more bad storage, as when it is started again.

@@ -127,12 +127,32 @@ impl Case<'_> {
     /// Each time that a program says that it failed, it has just said why.
     pub fn is_the_reason_in_its_breath(&self, reason: usize, failure: usize) -> bool {
         let (said, told) = (&self.clues[reason], &self.clues[failure]);
-        let says_less = !told.sense.gives_reason || said.rule.is_some() && told.rule.is_none();
+        let says_less = !told.sense.gives_reason
+            || told.sense.is_vague && !said.sense.is_vague
+            || said.rule.is_some() && told.rule.is_none();
         let is_bare = told.form == Form::Message && says_less && !told.sense.has_traceback;
-        let comes_with_each = said.course.count == told.course.count && said.course.count >= SEVERAL;
+        let comes_with_each =
+            said.course.count == told.course.count && (said.course.count >= SEVERAL || told.sense.is_vague);
         let is_just_before = self.lag(reason, failure).is_some_and(|lag| (0..=SLACK).contains(&lag));
         let is_reason = said.sense.gives_reason && !said.sense.is_clients_fault;
         is_bare && is_reason && said.thing == told.thing && comes_with_each && is_just_before
+    }
+
+    /// Another program complains of something of its own just before each time that this one does, and rests on it in no way.
+    pub fn comes_before_it_each_time(&self, earlier: usize, later: usize) -> bool {
+        let (said, told) = (&self.clues[earlier], &self.clues[later]);
+        let is_its_own = said.form == Form::Message
+            && (said.sense.gives_reason || said.is_error())
+            && !(said.sense.is_symptom || said.sense.is_harmless || said.sense.is_clients_fault || said.is_exit());
+        let is_in_step = said.course.count == told.course.count
+            && said.course.count > SEVERAL
+            && self.ties(earlier, later).has(Tie::Together)
+            && self.lag(earlier, later).is_some_and(|lag| (1..=DYING).contains(&lag));
+        let back = self.ties(later, earlier);
+        let is_apart = ![Tie::Process, Tie::Peer, Tie::Blame, Tie::Need, Tie::Habit, Tie::Quote, Tie::Rule]
+            .into_iter()
+            .any(|tie| back.has(tie));
+        is_its_own && is_in_step && is_apart && told.form == Form::Message && !told.sense.is_grave && !told.sense.denies
     }
 
     /// The host that stopped answering had just been shut down.

@@ -164,6 +164,9 @@ impl Case<'_> {
             && on_its_host(effect.thing)
             && effect.is_logged()
             && !effect.sense.is_unanswered;
+        // A line with no time may be from any day of its host's uptime, so it must be known to lead to a known failure.
+        let may_be_old =
+            cause.is_logged() && cause.onset().is_none() && effect.onset().is_some() && effect.rule.is_some();
         let is_itself_known = |blamed: ThingId| !system.is_host(blamed) && system.has_log(blamed);
         let leads_to_its_host = |blamed: ThingId| {
             system[blamed].thing.kind == ThingKind::Backend
@@ -202,7 +205,7 @@ impl Case<'_> {
             Tie::Site => effect.blames.iter().any(|&(blamed, _)| {
                 own.host != other.host && (on_its_host(blamed) && !is_itself_known(blamed) || leads_to_its_host(blamed))
             }),
-            Tie::Machine => shares_host && system.carries_host(cause.thing) && !shows_life,
+            Tie::Machine => shares_host && system.carries_host(cause.thing) && !shows_life && !may_be_old,
             Tie::Rule => cause.rule.zip(effect.rule).filter(|_| suspect != harm).is_some_and(|(cause, effect)| {
                 cause == effect
                     || self.grounds.evidence.causes_of_rules[effect].contains(&cause) && !is_private_mishap()

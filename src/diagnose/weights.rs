@@ -132,6 +132,7 @@ weights! {
         is_why_its_command_failed 1.0 => 1.0;
         is_more_exact 1.0 => 1.0;
         is_the_reason_in_its_breath 1.0 => 1.0;
+        comes_before_it_each_time 1.0 => 1.0;
         is_its_known_cause_beneath 1.0 => 1.0;
         is_its_known_cause_in_the_request 1.0 => 1.0;
         is_its_known_cause_in_step 1.0 => 1.0;

@@ -247,3 +247,13 @@ pub fn date_back_to_first_exit(clues: &mut [Clue]) {
         span.first = own.filter_map(|exit| Some(exit.span?.first)).fold(span.first, Micros::min);
     }
 }
+
+/// A container whose last words are that something did not answer is a victim too, whether or not they have a time.
+pub fn pass_on_blame_by_last_words(clues: &mut [Clue]) {
+    let mut only_missed: HashMap<ThingId, bool> = HashMap::default();
+    for word in clues.iter().filter(|clue| clue.sense.is_last_word && clue.sense.complains) {
+        *only_missed.entry(word.thing).or_insert(true) &= word.sense.is_unanswered && word.sense.is_symptom;
+    }
+    let exits = clues.iter_mut().filter(|clue| clue.form == Form::Outage(How::Exited) && clue.course.is_ongoing);
+    exits.for_each(|exit| exit.sense.is_symptom |= only_missed.get(&exit.thing) == Some(&true));
+}

@@ -152,6 +152,7 @@ impl Evidence {
         happenings::date_back_to_first_exit(&mut self.clues);
         happenings::mark_what_was_mended(&mut self.clues);
         happenings::pass_on_blame_for_exits(&mut self.clues);
+        happenings::pass_on_blame_by_last_words(&mut self.clues);
         hooks::mark_those_that_passed(&mut self.clues, digest, system);
         failed_runs::mark(&mut self.clues, system);
         side_effects::mark(&mut self.clues, rules, system);

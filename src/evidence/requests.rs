@@ -75,10 +75,13 @@ pub fn add_context(reader: Reader, sightings: &mut [Sighting]) -> Result<Vec<Sig
     Ok(reasons.into_values().filter_map(|event| reader.read(event, Course::once(event.time))).collect())
 }
 
-/// Services answer 4xx for their own faults too. So an error is the client's only if it came once, and of what was sent.
+/// Services answer 4xx for their own faults too. So an error is the client's only if it came once and of what was sent, or
+/// says no more than a 404 does.
 fn was_turned_down(clue: &Clue, status: u16) -> bool {
     let is_of_the_content = matches!(status, 400 | 413 | 415 | 422) && clue.is_lone() && !clue.sense.is_symptom;
-    (400..500).contains(&status) && (!clue.is_error() || is_of_the_content && !clue.sense.has_traceback)
+    let is_only_not_found = status == 404 && !clue.sense.is_symptom && !clue.sense.gives_reason;
+    (400..500).contains(&status)
+        && (!clue.is_error() || (is_of_the_content || is_only_not_found) && !clue.sense.has_traceback)
 }
 
 fn known_reason_at_debug(reader: Reader, record: &Record, placed: Placed) -> Option<Event> {

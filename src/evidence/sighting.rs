@@ -6,13 +6,13 @@ use super::idle;
 use super::sense::{is_clients_fault, is_failed_hook, loses_its_lease, sense_of};
 use super::words::{headline_words, raised_or, said};
 use crate::base::level::Level;
-use crate::base::stamp::{Micros, SECOND};
+use crate::base::stamp::{Micros, SECOND, Span};
 use crate::base::text::{self, regex};
 use crate::digest::{LaneName, lane_of};
 use crate::extract::links::Links;
 use crate::extract::reason::reason;
 use crate::extract::{addresses, meaning, pods, signature, things};
-use crate::format::{Kind, Record};
+use crate::format::{Kind, Record, timestamp};
 use crate::knowledge::rules::{Rule, Rules};
 use crate::model::thing::{Thing, ThingKind};
 use crate::model::wire::Endpoint;
@@ -120,6 +120,7 @@ impl<'a> Reader<'a> {
         course.noticed_late = rule.map_or(0, |rule| Micros::from(rule.delay) * SECOND);
         shift_to_its_answer(record, &mut course);
         shift_to_its_start(&words, &mut course);
+        add_repeats_of_event(record, &mut course);
         let mut clue = Clue {
             form: status.map_or(Form::Message, Form::Answer),
             level: event.level,
@@ -246,4 +247,17 @@ fn shift_to_its_start(words: &str, course: &mut Course) {
     if let Some((span, took)) = course.span.as_mut().zip(took) {
         span.first -= (took * SECOND as f64) as Micros;
     }
+}
+
+/// A Kubernetes Event stands for each time that it came, and is dated by the last.
+fn add_repeats_of_event(record: &Record, course: &mut Course) -> Option<()> {
+    record.is_kubernetes_event().then_some(())?;
+    let repeats = record.field("count")?.text().parse::<u64>().ok()?.checked_sub(1).filter(|&repeats| repeats > 0)?;
+    let (first, span) = (timestamp::leading(record.field("first")?.text().as_bytes())?.0.micros, course.span?);
+    course.count += repeats;
+    course.span = Some(span.union(Span::at(first)));
+    course.moments.insert(0, first.min(span.first));
+    course.first_ever = course.first_ever.min(Some(first));
+    course.quiet_before = (course.quiet_before - (span.first - first).max(0)).max(0);
+    Some(())
 }

@@ -166,11 +166,12 @@ fn of_fact(known: &KnownFact) -> Option<Finding> {
         (Topic::State, ThingKind::Unit) if chores::fails_on_healthy_hosts(&fact.thing.name) => {
             stated(Trouble::InState).suspected()
         }
-        (Topic::Alarm | Topic::Health, ThingKind::Cluster) if is_only_advice(fact) => {
+        (Topic::Alarm | Topic::Health, ThingKind::Cluster) if is_only_advice(fact) || is_sample_node(known) => {
             stated(Trouble::Alarm).suspected()
         }
         (Topic::State, ThingKind::Unit) if fact.thing.name.ends_with(".service") => stated(Trouble::UnitDown),
         (Topic::State, ThingKind::Unit) => stated(Trouble::InState).suspected(),
+        (Topic::Alarm, _) if fact.value.ends_with(": OFFLINE") => stated(Trouble::Alarm),
         (Topic::Alarm, _) => stated(Trouble::Alarm).giving_reason(),
         // A charm that is blocked says what someone has to do.
         (Topic::Status, ThingKind::JujuUnit) if fact.value == "blocked" && !fact.detail.is_empty() => {
@@ -190,4 +191,9 @@ fn is_only_advice(fact: &Fact) -> bool {
     advice.is_match(&fact.value)
         || fact.value == "HEALTH_WARN"
             && (fact.detail.is_empty() || fact.detail.split("; ").all(|check| check.contains("insecure global_id")))
+}
+
+/// Debian's corosync.conf starts with a node of this name, which stays on the list where nobody deletes it.
+fn is_sample_node(known: &KnownFact) -> bool {
+    known.fact.value == "Node node1: OFFLINE" && known.host.as_deref().is_some_and(|host| !host.contains("node"))
 }

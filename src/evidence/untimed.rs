@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::level::Level;
 use crate::base::limits::{EXITS, MIB, UNTIMED_MEBIBYTES};
 use crate::base::stamp::{Micros, SECOND};
-use crate::bundle::{layout, paths};
+use crate::bundle::{layout, paths, service};
 use crate::extract::{exception, meaning, signature};
 use crate::format::{self, Kind, Record};
 use crate::model::object::{ObjectKind, ObjectName};
@@ -116,7 +116,7 @@ pub fn credit_to_pod(sighting: &mut Sighting, states: &[State], saved: &SavedLog
     }
 }
 
-/// People save a pod's log under a name that holds the pod's, or only its random end.
+/// People save a pod's log under a name that holds the pod's or only its random end, or beside its description alone.
 #[derive(Default)]
 pub struct SavedLogs(HashMap<u32, ObjectName>);
 
@@ -132,9 +132,14 @@ impl SavedLogs {
                 .filter(|end| end.len() == RANDOM_END && !end.contains(['a', 'e', 'i', 'o', 'u']));
             pods.extend(end.into_iter().flat_map(|end| [(end, pod), (&*pod.name, pod)]));
         }
+        let described =
+            states.iter().flat_map(|state| state.all(ObjectKind::Pod)).filter(|pod| !pod.containers.is_empty());
+        let described: Vec<_> = described.map(|pod| &pod.id).take(2).collect();
+        let only_described = described.first().copied().filter(|_| described.len() == 1);
         let named = |(number, source): (u32, &Source)| {
             (source.pod.is_none() && !source.member.reading.holds_state).then_some(())?;
-            Some((number, (*paths::file_name(&source.path).split(['_', '.']).find_map(|word| pods.get(word))?).clone()))
+            let by_name = paths::file_name(&source.path).split(['_', '.']).find_map(|word| pods.get(word).copied());
+            Some((number, by_name.or(only_described.filter(|_| names_no_pod(source)))?.clone()))
         };
         Self((0..).zip(&catalog.sources).filter_map(named).collect())
     }
@@ -142,6 +147,10 @@ impl SavedLogs {
     pub fn pod(&self, source: u32) -> Option<&ObjectName> {
         self.0.get(&source)
     }
+}
+
+fn names_no_pod(source: &Source) -> bool {
+    service::is_name_of_a_command(&source.service)
 }
 
 /// A command may name the pod's workload.
@@ -181,7 +190,8 @@ pub fn last_words(reader: Reader, states: &[State], saved: &SavedLogs, mut pods:
 
 fn at_end_of(reader: Reader, mut records: Vec<Event>) -> Vec<Sighting> {
     records.retain(|event| event.text.contains(char::is_alphabetic) && !event.text.starts_with("==== "));
-    let (end, is_short) = (records.iter().filter_map(|event| event.time).max(), records.len() <= VERY_LAST);
+    let end = records.iter().filter_map(|event| event.time).max();
+    let is_short = records.len() <= VERY_LAST && !records.iter().any(|event| meaning::complains(&event.text));
     let last = records.into_iter().rev().take(LAST_RECORDS).map(with_level);
     let mut seen = foldhash::HashSet::default();
     let sight = |event: Event| {

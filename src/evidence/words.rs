@@ -38,8 +38,8 @@ pub fn headline_words(record: &Record, said: &str) -> String {
     } else {
         first.to_owned()
     };
-    // The kernel's uptime, Nova's instance, and PostgreSQL's process, account and level.
-    let first = regex!(r"^\[(?: *\d+\.\d+|instance: \S+)\] ?|^\[\d+\] (?:\S+@\S+ )?[A-Z]+:  ").replace(&first, "");
+    // The kernel's uptime, Nova's instance, and PostgreSQL's process, account and level. curl's meter has no line's end.
+    let first = regex!(r"^\[(?: *\d+\.\d+|instance: \S+)\] ?|^\[\d+\] (?:\S+@\S+ )?[A-Z]+:  |^[\d .kM]+(?:[\d-]+:[\d-]+:[\d-]+ +){3}\d+").replace(&first, "");
     let java =
         regex!(r"(?m)^(?:Caused by: )?((?:[a-z0-9]+\.)+[A-Za-z$]*(?:Exception|Error)\b.*)").captures_iter(said).last();
     match exception::last(record.lines).map(text::decode).or(java.map(|found| found[1].to_owned().into())) {

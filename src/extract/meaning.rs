@@ -25,7 +25,7 @@ pub fn gives_reason(words: &str) -> bool {
         | no\ such\ file | (?:service|user|project|table|column|key|domain|host)\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|sealed|locked) | (?:user|account|project|domain|service|trust\w*)\ (?:[!-~]+\ )?is\ disabled
         | (?:password|request|key|token|certificate|signature)\ (?:was\ )?rejected | rejected\ by\ policy | bad\ (?:ownership|permissions) | not\ equal
         | (?:unable\ to|could\ not|couldn't)\ (?:find|locate)\ (?:an?\ |the\ )?\w+(?::|\ with\ name|\ named) | (?-i:\bnxdomain\b) | not\ in\ sudoers | target\ is\ busy | split[-\ ]brain | invalid\ \w+\ format | no\ default\ route | unable\ to\ (?:find\ a|locate\ ) | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
-        | identical\ values | already\ (?:exists|issued|allocated|assigned|registered) | rate[\ -]?limit | \bno\ [\w.]+\ entry | not\ get\ lock"
+        | identical\ values | too\ (?:weak|long\ at\ line) | unknown\ filesystem\ type | already\ mapped | nothing\ provides | already\ (?:exists|issued|allocated|assigned|registered) | rate[\ -]?limit | \bno\ [\w.]+\ entry | not\ get\ lock"
     )
     .is_match(words.as_bytes())
 }
@@ -55,7 +55,7 @@ fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | not\ defined\ on\ plugin | no\ more\ errors | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
+        | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
     )
     .replace_all(words, "")
 }
@@ -186,7 +186,7 @@ pub fn tells_of_another(words: &str) -> bool {
 
 /// As `BOOT FAILED` and `Volume 7: create failed` do.
 fn only_says_it_failed(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)^\s*(?:\w+ [\w-]+: )?[a-z]+ failed[.!]?\s*$|^exiting \(due to fatal error\)")
+    bytes_regex!(r"(?i-u)^\s*(?:\w+ [\w-]+: )?[a-z]+ failed[.!]?\s*$|^exiting \(due to fatal error\)|: fatal errors found in configuration")
         .is_match(words.as_bytes())
 }
 

@@ -3,6 +3,7 @@
 use super::{Period, SignsOfLife, What};
 use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
 use crate::digest::Mark;
+use crate::knowledge::programs::Phrase;
 use crate::model::change::{Change, How};
 use crate::system::ThingId;
 
@@ -21,8 +22,17 @@ const WITNESSES_WITHIN: Micros = 15 * SECOND;
 
 pub struct Signal<'a> {
     pub mark: &'a Mark,
-    pub how: Option<How>,
-    pub needs_witness: bool,
+    pub phrase: Option<&'a Phrase>,
+}
+
+impl Signal<'_> {
+    fn how(&self) -> Option<How> {
+        self.phrase?.how
+    }
+
+    fn is(&self, such: fn(&Phrase) -> bool) -> bool {
+        self.phrase.is_some_and(such)
+    }
 }
 
 pub struct Life<'a> {
@@ -60,15 +70,19 @@ impl Life<'_> {
                     self.report(mark, What::Degraded, How::Cordoned)
                 }
                 Change::Stop => self.stop(mark),
-                Change::Exit if signal.how == Some(How::Stopped) => self.obey_signal(mark),
-                Change::Exit | Change::UnitFailed => self.exit(mark, signal.how.unwrap_or(How::Exited)),
+                Change::Exit if signal.how() == Some(How::Stopped) => self.obey_signal(mark),
+                Change::Exit | Change::UnitFailed => self.exit(mark, signal.how().unwrap_or(How::Exited)),
                 Change::Start | Change::NewPid => self.start(mark),
                 Change::Recovery => self.recover(mark),
-                Change::Down if signal.needs_witness && !has_witness(signals, number) => {}
-                Change::Down => self.report(mark, What::Down, signal.how.unwrap_or(How::Unreachable)),
-                Change::Degraded => self.report(mark, What::Degraded, signal.how.unwrap_or(How::Unhealthy)),
+                Change::Down if signal.is(|phrase| phrase.needs_witness) && !has_witness(signals, number) => {}
+                Change::Down => self.report(mark, What::Down, signal.how().unwrap_or(How::Unreachable)),
+                Change::Degraded => self.report(mark, What::Degraded, signal.how().unwrap_or(How::Unhealthy)),
                 Change::DefragStart => self.report(mark, What::Degraded, How::Defragmented),
                 _ => self.serve(mark),
+            }
+            if let Some(open) = self.open() {
+                open.began_earlier |= open.shown_by == mark.at() && signal.is(|phrase| phrase.is_periodic);
+                open.was_given_up |= signal.is(|phrase| phrase.gives_up);
             }
         }
         self.end_at_next_record(Micros::MAX);
@@ -296,5 +310,6 @@ fn has_witness(signals: &[Signal], number: usize) -> bool {
 /// the units that it stops, would not name it at a later start either.
 fn was_given_up(signals: &[Signal]) -> bool {
     let latest = signals.iter().rev().map(|signal| signal.mark.change);
-    latest.take(3).eq([Change::UnitFailed, Change::Stopped, Change::Start])
+    latest.clone().next() == Some(Change::UnitFailed)
+        && latest.skip_while(|&change| change == Change::UnitFailed).take(2).eq([Change::Stopped, Change::Start])
 }

@@ -35,6 +35,8 @@ use signs::SignsOfLife;
 
 /// A proxy or a peer misses a thing within this of its stop.
 const NOTICED_WITHIN: Micros = 30 * SECOND;
+/// A member that was stopped may copy its peers' data for so long before it serves again.
+const CATCHING_UP: Micros = 600 * SECOND;
 /// Programs that are started together have all begun their logs within this.
 const STARTING_TOGETHER: Micros = 60 * SECOND;
 
@@ -59,6 +61,10 @@ pub struct Period {
     pub end: Option<Micros>,
     /// How often it went down in a row.
     pub count: u64,
+    /// The first record that tells of it says that it was under way.
+    pub began_earlier: bool,
+    /// Its supervisor stopped restarting it.
+    pub was_given_up: bool,
     /// The record that shows it best. One in a state file has no time.
     pub shown_by: RecordRef,
     pub ended_by: Option<RecordRef>,
@@ -66,7 +72,20 @@ pub struct Period {
 
 impl Period {
     fn new(what: What, thing: ThingId, how: How, start: Micros, shown_by: RecordRef) -> Self {
-        Self { what, thing, how, by: None, detail: None, start, end: None, count: 1, shown_by, ended_by: None }
+        Self {
+            what,
+            thing,
+            how,
+            by: None,
+            detail: None,
+            start,
+            end: None,
+            count: 1,
+            began_earlier: false,
+            was_given_up: false,
+            shown_by,
+            ended_by: None,
+        }
     }
 
     pub fn is_planned_outage(&self) -> bool {
@@ -119,8 +138,15 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
     excuse_what_had_yet_to_start(sources, system, &mut lives);
     periods.extend(lives);
     periods.par_sort_by_key(|period| (period.start, period.shown_by, period.how, period.thing));
+    periods.dedup_by(|later, earlier| is_order_passed_on(earlier, later, system));
     name_who_stopped_things(system, &mut periods);
     periods
+}
+
+/// The member of a cluster that takes an order logs it, and so does the leader.
+fn is_order_passed_on(earlier: &Period, later: &Period, system: &System) -> bool {
+    let is_same = (earlier.thing, earlier.how, &earlier.detail) == (later.thing, later.how, &later.detail);
+    is_same && later.how == How::Command && system.is_family(later.thing) && later.start - earlier.start <= SECOND
 }
 
 fn is_deed(change: Change) -> bool {
@@ -202,9 +228,8 @@ fn excuse_what_others_missed(system: &System, changes: &[Period], periods: &mut 
             .reached_from(period.thing)
             .into_iter()
             .filter(|(_, reach)| reach.calls <= u8::from(period.how == How::Unhealthy));
-        let is_within = |stop: &Span| {
-            stop.contains(period.start) && period.end.is_some_and(|end| end <= stop.last + NOTICED_WITHIN)
-        };
+        let is_within =
+            |stop: &Span| stop.contains(period.start) && period.end.is_some_and(|end| end <= stop.last + CATCHING_UP);
         let with_its_host = |(thing, _)| [Some(thing), system[thing].host.filter(|_| thing != period.thing)];
         if near.flat_map(with_its_host).filter_map(|thing| planned.get(&thing?)).flatten().any(is_within) {
             period.how = How::Stopped;

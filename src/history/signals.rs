@@ -31,8 +31,8 @@ pub fn periods(sources: &Sources, upkeep: &[Period], system: &mut System) -> Vec
             );
         } else if is_signal(mark.change) {
             let thing = *subjects.entry(mark.number).or_insert_with(|| subject(mark, phrase, system));
-            let (how, needs_witness) = phrase.map_or((None, false), |phrase| (phrase.how, phrase.needs_witness));
-            signals.entry(thing).or_default().push(Signal { mark, how, needs_witness });
+
+            signals.entry(thing).or_default().push(Signal { mark, phrase });
         }
     }
     for period in upkeep {

@@ -9,7 +9,7 @@ pub fn fails_on_healthy_hosts(unit: &str) -> bool {
 
 /// They look for updates and news at their maker's, whom most data centres keep them from.
 pub fn calls_its_maker(program: &str) -> bool {
-    regex!(r"^(?:snapd|fwupd|(?:50-)?motd-news|apt-(?:daily|news)|esm-cache|ubuntu[-_](?:advantage|pro)|canonical-livepatch|pollinate|packagekit|dnf-makecache|rhsmcertd|insights-client)\b").is_match(program)
+    regex!(r"^(?:snapd|fwupd(?:mgr)?|(?:50-)?motd-news|apt-(?:daily|news)|esm-cache|ubuntu[-_](?:advantage|pro)|canonical-livepatch|pollinate|packagekit|dnf-makecache|rhsmcertd|insights-client)\b").is_match(program)
 }
 
 /// They gather figures, and miss a sensor or a tool on most hosts.

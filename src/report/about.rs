@@ -30,7 +30,17 @@ const NOTICED_WITHIN: Micros = 5 * MINUTE;
 pub struct Answer {
     /// What the complaint is about comes first.
     pub incidents: Vec<diagnose::Incident>,
-    pub has_match: bool,
+    pub matched: Match,
+}
+
+/// How well the first failure fits the complaint.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Match {
+    /// Also where there is no complaint.
+    Good,
+    /// By one common word of many.
+    Slight,
+    None,
 }
 
 /// The complaint's words and names, each with its weight.
@@ -90,6 +100,16 @@ impl Complaint {
         if is_near(DAY, 10 * MINUTE) { SAME_TIME } else { f64::from(is_near(HOUR, 3 * MINUTE)) * SAME_MINUTE }
     }
 
+    fn judge(&self, share: f64) -> Match {
+        const MANY_WORDS: usize = 3;
+        let of_one_word = 1.0 / self.terms.iter().map(|(_, weight)| weight).sum::<f64>();
+        match () {
+            () if share == 0.0 => Match::None,
+            () if share <= of_one_word && self.terms.len() >= MANY_WORDS => Match::Slight,
+            () => Match::Good,
+        }
+    }
+
     /// The positions of its terms that a text holds.
     fn found_in(&self, text: &str) -> Vec<usize> {
         let held: HashSet<String> = terms(text).collect();
@@ -109,7 +129,7 @@ impl Complaint {
 
 pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
     let mut incidents = diagnose::diagnose(inquiry.grounds(), &[]);
-    let Some(complaint) = complaint.map(Complaint::new) else { return Answer { incidents, has_match: true } };
+    let Some(complaint) = complaint.map(Complaint::new) else { return Answer { incidents, matched: Match::Good } };
     let (clues, exhibits) = (&inquiry.evidence.clues, &inquiry.evidence.exhibits);
     let in_clue = |number: usize| {
         let said = if clues[number].is_logged() {
@@ -172,8 +192,8 @@ pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
     let mut ranked: Vec<(f64, diagnose::Incident)> = shares.into_iter().zip(incidents.drain(..failures)).collect();
     let worth = |(share, incident): &(f64, diagnose::Incident)| incident.points + MATCH_POINTS * share;
     ranked.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
-    let has_match = ranked.iter().any(|(share, _)| *share > 0.0);
-    Answer { incidents: ranked.into_iter().map(|(_, incident)| incident).chain(incidents).collect(), has_match }
+    let matched = complaint.judge(ranked.iter().map(|(share, _)| *share).fold(0.0, f64::max));
+    Answer { incidents: ranked.into_iter().map(|(_, incident)| incident).chain(incidents).collect(), matched }
 }
 
 /// The customer describes the sign that they saw, and means whatever lies behind it: an earlier fault of the same

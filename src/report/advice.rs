@@ -11,6 +11,19 @@ use crate::model::thing::{Thing, ThingKind};
 use crate::system::{System, ThingId};
 
 pub fn next(inquiry: &Inquiry, incident: &diagnose::Incident, rule: Option<&Rule>) -> Option<String> {
+    let steps = [towards_the_cause(inquiry, incident, rule), manual_start(inquiry, incident)];
+    steps.into_iter().flatten().reduce(|first, then| format!("{first} {then}"))
+}
+
+/// Mending the cause does not bring back a unit that systemd has given up on.
+fn manual_start(inquiry: &Inquiry, incident: &diagnose::Incident) -> Option<String> {
+    let periods =
+        incident.clues.iter().filter_map(|&clue| Some(&inquiry.periods[inquiry.evidence.exhibits[clue].period?]));
+    let unit = periods.into_iter().find(|outage| outage.was_given_up && outage.end.is_none())?.thing;
+    Some(format!("systemd has given up restarting {}, so start it by hand afterwards.", name(&inquiry.system, unit)))
+}
+
+fn towards_the_cause(inquiry: &Inquiry, incident: &diagnose::Incident, rule: Option<&Rule>) -> Option<String> {
     let (cause, system) = (&inquiry.evidence.clues[incident.cause()], &inquiry.system);
     let advice = rule.map(|rule| rule.next.clone()).filter(|advice| !advice.is_empty());
     if incident.confidence != Confidence::Unknown {

@@ -3,7 +3,8 @@
 use super::incident::{Incident, Incidents};
 use super::inquiry::Inquiry;
 use super::involved::{self, Notable};
-use super::{about, status};
+use super::status::{self, Summary};
+use super::{about, history};
 use crate::base::error::Result;
 use crate::base::limits::PAGE_LESSER_INCIDENTS;
 use crate::diagnose::Verdict;
@@ -12,6 +13,7 @@ use crate::errors::{self, Signature};
 use crate::history::Period;
 use crate::history::etcd::Etcd;
 use crate::knowledge::rules::Rules;
+use crate::model::change::How;
 use crate::model::state::State;
 use crate::query::{Catalog, Filter};
 use crate::system::System;
@@ -66,6 +68,27 @@ impl<'r> Findings<'r> {
     /// The failures and the lesser ones, by rank.
     pub fn all_incidents(&self) -> impl Iterator<Item = &Incident<'r>> {
         self.incidents.listed.iter().chain(&self.lesser)
+    }
+
+    /// The first is the one to show. The history knows changes that no state file does.
+    pub fn systems(&self, catalog: &Catalog) -> Vec<Summary<'_>> {
+        let mut all = status::summaries(catalog, &self.facts);
+        if let Some(first) = all.first_mut() {
+            let is_later = |deed: &&Period| first.changes.first().is_none_or(|(time, _)| *time < Some(deed.start));
+            let deed = self.last_deed(first.host, catalog).filter(is_later);
+            first.changes.splice(..0, deed.map(|deed| (Some(deed.start), history::sentence(deed, &self.system))));
+        }
+        all
+    }
+
+    /// What someone last did on a host, or else to a cluster's objects.
+    fn last_deed(&self, host: Option<&str>, catalog: &Catalog) -> Option<&Period> {
+        let is_there = |deed: &&Period| match deed.how {
+            How::Deleted | How::Evicted => host.is_none() && catalog.bundles.len() == 1,
+            How::Command | How::Uninstalled => host.is_some() && self.system.host_name(deed.thing) == host,
+            _ => false,
+        };
+        self.periods.iter().rfind(is_there)
     }
 
     pub fn records(&self) -> u64 {

@@ -158,6 +158,8 @@ pub fn sentence(period: &Period, system: &System) -> String {
     let state = if period.what == What::Down { "down" } else { "degraded" };
     let (is, was) = if system[period.thing].thing.name.ends_with(" groups") { ("are", "were") } else { ("is", "was") };
     let times = if period.count > 1 { format!(" {}", counted(period.count, "time")) } else { String::new() };
+    let at_least = if period.began_earlier { "at least " } else { "" };
+    let given_up = if period.was_given_up { " until systemd gave up restarting it" } else { "" };
     let outcome = match period.end.map(|end| end - period.start) {
         _ if period.what == What::Changed => String::new(),
         None => format!(", and {is} still {state}"),
@@ -165,11 +167,11 @@ pub fn sentence(period: &Period, system: &System) -> String {
         Some(length) if matches!(period.how, How::Defragmented | How::Cordoned) => {
             format!(" for {}", show::duration(length))
         }
-        Some(length) => format!(", and {was} {state} for {}", show::duration(length)),
+        Some(length) => format!(", and {was} {state} for {at_least}{}", show::duration(length)),
     };
     let stayed_off = period.how == How::Rebooted && period.end.is_some_and(|end| end - period.start > LONGEST_REBOOT);
     format!(
-        "{own} {}{times}{}{detail}{outcome}",
+        "{own} {}{times}{}{detail}{given_up}{outcome}",
         if stayed_off { "was shut down" } else { verb(period.how) },
         author(period)
     )

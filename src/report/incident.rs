@@ -94,8 +94,7 @@ pub struct Incidents<'r> {
     pub failures: usize,
     pub minor: usize,
     pub expected: usize,
-    /// False if there was a complaint, and no failure has anything to do with it.
-    pub has_match: bool,
+    pub matched: about::Match,
 }
 
 impl<'r> Incidents<'r> {
@@ -110,7 +109,7 @@ impl<'r> Incidents<'r> {
     /// The `most` that rank highest. The failures rank before all others.
     pub fn first(
         inquiry: &Inquiry<'r>,
-        about::Answer { incidents, has_match }: &about::Answer,
+        about::Answer { incidents, matched }: &about::Answer,
         most: usize,
     ) -> Result<Self> {
         let count = |verdict| incidents.iter().filter(|incident| incident.verdict == verdict).count();
@@ -122,7 +121,7 @@ impl<'r> Incidents<'r> {
             failures,
             minor,
             expected: incidents.len() - failures - minor,
-            has_match: *has_match,
+            matched: *matched,
         })
     }
 

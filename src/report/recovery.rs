@@ -22,7 +22,10 @@ pub fn last_outage<'i>(
     found: &diagnose::Incident,
     shown: &[(&Clue, &Exhibit)],
 ) -> Option<&'i Period> {
-    let own = shown.iter().filter(|(clue, _)| found.subject.contains(&clue.thing) || clue.thing == shown[0].0.thing);
+    let is_told_by_the_cause = |exhibit: &Exhibit| exhibit.event.order() == shown[0].1.event.order();
+    let own = shown.iter().filter(|(clue, exhibit)| {
+        found.subject.contains(&clue.thing) || clue.thing == shown[0].0.thing || is_told_by_the_cause(exhibit)
+    });
     let outages = own.filter_map(|(_, exhibit)| Some(&inquiry.periods[exhibit.period?]));
     // A restart mends nothing whose cause is logged again afterwards.
     let cause = shown[0].0;

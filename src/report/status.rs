@@ -20,6 +20,8 @@ const NAMED: usize = 4;
 /// One host or cluster.
 pub struct Summary<'k> {
     pub name: String,
+    /// `None` for a cluster, and for a host without a name.
+    pub host: Option<&'k str>,
     pub identity: Vec<String>,
     pub versions: Vec<String>,
     /// The widest first; facts that differ only in their thing's name are together.
@@ -93,6 +95,7 @@ fn summary<'k>(name: &str, facts: &[&'k KnownFact]) -> Summary<'k> {
     missing_logs.sort_by_key(|known| std::cmp::Reverse(bytes(&known.fact.detail)));
     Summary {
         name: name.to_owned(),
+        host: facts[0].host.as_deref().filter(|_| facts[0].cluster.is_none()),
         identity: of_host.chain(versioned(ThingKind::Cluster).map(named_version)).chain(counts).collect(),
         versions: versioned(ThingKind::Package).map(named_version).chain(kubelets).collect(),
         problems: problems(facts),

@@ -4,11 +4,13 @@ use super::history;
 use super::inquiry::Inquiry;
 use super::particulars::{particular, untold_object, victim};
 use crate::base::text::counted;
+use crate::bundle::{paths, service};
 use crate::diagnose;
 use crate::evidence::clue::{Clue, Exhibit, Form};
 use crate::evidence::cluster::Trouble;
 use crate::extract::meaning;
 use crate::extract::reason::{QUOTED_CHARACTERS, reason};
+use crate::history::{Period, What};
 use crate::model::thing::ThingKind;
 use crate::system::{Sureness, System, ThingId};
 
@@ -50,6 +52,7 @@ pub fn of(inquiry: &Inquiry, cause: usize, others: &[usize], alike: usize) -> St
             let server = name(system, diagnose::at_fault(clue, system)[0]);
             format!("{server} is slow: requests take {}", exhibit.headline.as_deref().unwrap_or_default())
         }
+        Form::Message if let Some(outage) = outage_told_by(inquiry, cause, others) => history::sentence(outage, system),
         Form::Message => of_message(inquiry, clue, exhibit, others),
     };
     let sentence = crate::redact::secrets(sentence.trim_end_matches([':', ' '])).into_owned();
@@ -60,10 +63,20 @@ pub fn of(inquiry: &Inquiry, cause: usize, others: &[usize], alike: usize) -> St
     }
 }
 
+/// A periodic health line lists all that is amiss, and the gravest outage that it tells of is what matters.
+fn outage_told_by<'i>(inquiry: &'i Inquiry, cause: usize, others: &[usize]) -> Option<&'i Period> {
+    let exhibits = &inquiry.evidence.exhibits;
+    let in_its_record = others.iter().filter(|&&other| exhibits[other].event.order() == exhibits[cause].event.order());
+    let outages = in_its_record.filter_map(|&other| Some(&inquiry.periods[exhibits[other].period?]));
+    outages.filter(|outage| outage.began_earlier && outage.what == What::Down).min_by_key(|outage| outage.how)
+}
+
 fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize]) -> String {
     let system = &inquiry.system;
     let own = if is_named_after_its_ticket(inquiry, clue, exhibit) {
         "a program in the ticket".to_owned()
+    } else if service::is_name_of_a_command(&system[clue.thing].thing.name) {
+        format!("the pod in {}", paths::file_name(&inquiry.catalog.source(exhibit.event.source).path))
     } else {
         name(system, clue.thing)
     };

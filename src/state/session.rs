@@ -4,13 +4,14 @@ use super::{Line, Passage};
 use crate::base::text::{self, front, regex};
 use crate::model::state::PastedLog;
 
-/// The command after a prompt such as `$`, `[ops@bastion ~]$` or `root@node1:~#`.
+/// The command after a prompt such as `$`, `[ops@bastion ~]$` or `root@node1:~#`. The heading of curl's meter begins with `%` too.
 fn command_in(line: &str) -> Option<&str> {
     let prompt = regex!(
-        r"^(?:(?:\([\w.-]+\) )?(?:\[[^\]]+\]|[\w.-]+@[\w.-]+[^$#%]{0,80}|sh-[0-9.]+) ?[$#%]|[$%❯]|(?:[#>+]|#+ Command:) (?:sudo )?(?<tool>(?:kubectl|oc|juju|ceph|df|systemctl|pcs|crm|rabbitmqctl) )|(?<bare>(?:kubectl|oc) (?:-\S+ \S+ )?(?:get|describe|logs) )) ?"
+        r"^(?:(?:\([\w.-]+\) )?(?:\[[^\]]+\]|[\w.-]+@[\w.-]+[^$#%]{0,80}|sh-[0-9.]+) ?[$#%]|[$❯]|%(?<zsh> [a-z./])|(?:[#>+]|#+ Command:) (?:sudo )?(?<tool>(?:kubectl|oc|juju|ceph|df|systemctl|pcs|crm|rabbitmqctl) )|(?<bare>(?:kubectl|oc) (?:-\S+ \S+ )?(?:get|describe|logs) )) ?"
     );
     let found = prompt.captures(line)?;
-    let start = found.name("tool").or(found.name("bare")).map_or(found[0].len(), |tool| tool.start());
+    let start =
+        found.name("tool").or(found.name("bare")).or(found.name("zsh")).map_or(found[0].len(), |tool| tool.start());
     Some(line[start..].trim())
 }
 

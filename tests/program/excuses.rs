@@ -351,3 +351,18 @@ fn failed_handshakes_are_a_failure_only_once_they_go_on_for_longer_than_a_scan()
     let lasting = until(7200);
     assert!(lasting.len() == 1 && !lasting[0].contains("fails the calls of rabbitmq"), "{lasting:?}");
 }
+
+#[test]
+fn a_backend_is_as_planned_as_its_servers_stop_while_that_catches_up() {
+    let titles = |back: u32| {
+        titles([
+            (10, "mariadbd[4]", "ready for connections"),
+            (3600, "mariadbd[4]", "Normal shutdown"),
+            (3603, "haproxy[7]", "Server galera/elm is DOWN, reason: Layer4 connection problem"),
+            (3660, "mariadbd[5]", "Starting MariaDB 10.6"),
+            (back, "haproxy[7]", "Server galera/elm is UP, reason: Layer7 check passed"),
+        ])
+    };
+    assert_eq!(titles(3960), [""; 0]);
+    assert_eq!(titles(6000).len(), 1);
+}

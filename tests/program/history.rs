@@ -409,3 +409,66 @@ fn the_list_of_timers_is_no_log() {
     desk.file("b/var/log/syslog", every_five(0..60, "elm", "cron[3]", "tick"));
     assert!(desk.column(&["events", "b"], "time").iter().all(|time| time.starts_with("2024-06-08")));
 }
+
+#[test]
+fn a_unit_that_systemd_gave_up_on_must_be_started_by_hand() {
+    let systemd = |time: &str, said: &str| syslog(time, "elm", "systemd[1]", &format!("till.service: {said}"));
+    let attempt = |second: u32| {
+        let time = format!("10:05:{second:02}");
+        syslog(&time, "elm", "till[9]", "ERROR cannot write /srv/till: no space left on device")
+            + &systemd(&time, "Main process exited, code=exited, status=1/FAILURE")
+            + &systemd(&time, "Scheduled restart job, restart counter is at 1.")
+    };
+    let log = every_five(0..290, "elm", "till[8]", "sold")
+        + &[0, 10, 20].map(attempt).concat()
+        + &systemd("10:05:20", "Start request repeated too quickly.")
+        + &systemd("10:05:20", "Failed with result 'exit-code'.")
+        + &every_five(330..900, "elm", "cron[2]", "done");
+    let desk = Desk::new();
+    desk.file("b/var/log/syslog", log);
+    says(&desk.run(&["history", "b"]).out, "until systemd gave up restarting it");
+    says(&desk.column(&["incidents", "b"], "next")[0], "start it by hand");
+}
+
+#[test]
+fn a_state_that_a_periodic_line_tells_of_first_may_have_begun_earlier() {
+    let title = |opening: &str| {
+        let line = |minute: u32, level: &str, said: &str| {
+            format!("2024-06-08T10:{minute:02}:00.000000+0000 mon.a (mon.0) {minute} : cluster [{level}] {said}\n")
+        };
+        let inactive = "Reduced data availability: 9 pgs inactive";
+        let log = line(0, "WRN", &format!("{opening} {inactive}"))
+            + &(1..20)
+                .map(|minute| line(minute, "WRN", &format!("overall HEALTH_WARN {inactive}")))
+                .collect::<String>()
+            + &line(20, "INF", "Health check cleared: PG_AVAILABILITY");
+        let desk = Desk::new();
+        desk.file("b/var/log/ceph/ceph.log", log);
+        desk.run(&["history", "b"]).out
+    };
+    says(&title("overall HEALTH_WARN"), "were down for at least 20 min");
+    says(&title("Health check failed:"), "were down for 20 min");
+}
+
+#[test]
+fn an_order_that_two_monitors_log_is_one_change() {
+    let order = |monitor: &str| {
+        format!(
+            "2024-06-08T10:00:00.000000+0000 mon.{monitor} (mon.0) 1 : audit [INF] from='client.? 10.0.0.9:0/1' \
+             entity='client.admin' cmd=[{{\"prefix\": \"osd pool set\", \"pool\": \"images\"}}]: dispatch\n"
+        )
+    };
+    let desk = Desk::new();
+    desk.file("b/var/log/ceph/ceph.audit.log", order("a") + &order("b"));
+    assert_eq!(periods(&desk, &["b"]).len(), 1);
+}
+
+#[test]
+fn the_last_change_of_a_report_may_be_a_command() {
+    let desk = Desk::new();
+    let command = "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/rm /etc/till.conf";
+    desk.file("b/hostname", "elm\n")
+        .file("b/df", "Filesystem Size Used Avail Use% Mounted on\n/dev/sda1 9G 1G 8G 11% /\n")
+        .file("b/var/log/auth.log", syslog("10:00:00", "elm", "sudo", command));
+    says(&desk.run(&["report", "b"]).out, "Last change: 2024-06-08 10:00:00Z, host elm was changed by ops");
+}

@@ -32,6 +32,7 @@ mod released;
 mod removals;
 mod rivals;
 mod rules;
+mod saved_output;
 mod secrets;
 mod sequels;
 mod serve;

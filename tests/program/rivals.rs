@@ -231,3 +231,31 @@ fn systemds_watchdog_is_why_a_service_aborted() {
     ];
     says(&titles(ran.chain(end))[0], "watchdog killed till");
 }
+
+#[test]
+fn another_programs_own_error_that_comes_just_before_each_time_lies_deeper() {
+    let cause = |store: u32| {
+        let lost = (3600 + store..7200)
+            .step_by(200)
+            .map(|second| (second, "store[7]", "ERROR segment 7 of the object went astray"));
+        let corrupt = (3602..7200).step_by(200).map(|second| (second, "till[9]", "ERROR the download is corrupt"));
+        text(&leading(lost.chain(corrupt))["cause"]["text"])
+    };
+    says(&cause(0), "segment 7");
+    says(&cause(4), "corrupt");
+}
+
+#[test]
+fn the_kubelet_lies_no_deeper_than_the_kernel_whose_refusal_it_repeats() {
+    let refused = from(3600, "kernel", "XFS (vdd): Filesystem has duplicate UUID 662e550b - can't mount");
+    let repeated = from(3601, "kubelet[5]", "ERROR mount failed: /dev/vdd is not supported here");
+    says(&text(&leading(refused.chain(repeated))["cause"]["text"]), "duplicate UUID");
+}
+
+#[test]
+fn a_complaint_that_only_one_common_word_matches_is_said_to_fit_badly() {
+    let desk = host(from(3600, "till[9]", "ERROR cannot write the receipt: no space left on device"), 0..0);
+    let note = |complaint: &str| desk.run(&["incidents", "--about", complaint, "b"]).err;
+    says(&note("the printer device blinks red"), "more than one of the words");
+    assert!(!note("no receipt is written, out of space").contains("--about"));
+}

@@ -159,7 +159,12 @@ fn level(start: Cursor<'_>) -> Option<(Level, &[u8])> {
         if let Some(level) = parts.find_map(stated).filter(|_| !is_path) {
             let header_ends = position == 0 || before.since(start).iter().all(|byte| !byte.is_ascii_alphabetic());
             // log4j pads a short level inside its brackets.
-            let after = cursor.rest().strip_prefix(b" ]").filter(|_| word.starts_with(b"[")).unwrap_or(cursor.rest());
+            let after = cursor
+                .rest()
+                .trim_ascii_start()
+                .strip_prefix(b"]")
+                .filter(|_| word.starts_with(b"["))
+                .unwrap_or(cursor.rest());
             let message = if header_ends { after } else { start.rest() };
             return Some((level, message.strip_prefix(b" ").or(message.strip_prefix(b"\t")).unwrap_or(message)));
         }

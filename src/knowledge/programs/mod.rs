@@ -66,6 +66,12 @@ pub struct Phrase {
     /// One that is cut off says the same of all the others, so it counts only if two say it.
     #[serde(default)]
     pub needs_witness: bool,
+    /// It is repeated while a state lasts, so its first time does not show when that began.
+    #[serde(default)]
+    pub is_periodic: bool,
+    /// The supervisor will not start the thing again.
+    #[serde(default)]
+    pub gives_up: bool,
     pub sample: String,
     #[serde(skip)]
     compiled_about: OnceLock<Option<Regex>>,

@@ -24,7 +24,7 @@ const SPARKLINE_BARS: usize = 40;
 
 pub fn systems(contents: &Contents) -> Markup {
     let (view, findings) = (contents.view, &contents.findings);
-    let systems = status::summaries(view.catalog, &findings.facts);
+    let systems = findings.systems(view.catalog);
     html! {
         @if !systems.is_empty() {
             section #systems {

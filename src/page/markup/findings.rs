@@ -21,7 +21,7 @@ const HEADLINE_PROBLEMS: usize = 3;
 
 pub fn header(contents: &Contents) -> Markup {
     let (view, findings) = (contents.view, &contents.findings);
-    let systems = status::summaries(view.catalog, &findings.facts);
+    let systems = findings.systems(view.catalog);
     html! {
         header {
             div.titles {

@@ -7,6 +7,7 @@ use crate::clock::show;
 use crate::diagnose::Confidence;
 use crate::evidence::clue::Form;
 use crate::model::thing::{Thing, ThingKind};
+use crate::report::about::Match;
 use crate::report::findings::Findings;
 use crate::report::incident::Incident;
 use crate::view::markdown::{inert, inert_advice};
@@ -43,7 +44,11 @@ impl Writer<'_> {
                     .to_owned()
             }
         };
-        if findings.incidents.has_match || told.is_empty() { found } else { format!("{UNMATCHED} {found}") }
+        if findings.incidents.matched != Match::None || told.is_empty() {
+            found
+        } else {
+            format!("{UNMATCHED} {found}")
+        }
     }
 
     pub(super) fn answer(&self, incident: &Incident) -> String {

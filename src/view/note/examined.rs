@@ -3,6 +3,7 @@
 use super::{Brief, Writer, capitalised};
 use crate::base::text::{listed, regex};
 use crate::bundle::paths;
+use crate::evidence::clue::Form;
 use crate::report::findings::Findings;
 use crate::report::status::{self, Summary};
 use crate::view::markdown::inert;
@@ -17,10 +18,11 @@ fn without_advice(notice: &str) -> &str {
 }
 
 /// `State of db-1 at collection: nothing wrong (checked: 84 units).`
-fn state(system: &Summary) -> Option<String> {
+fn state(system: &Summary, has_stated_failure: bool) -> Option<String> {
     let problems = system.problems.iter().map(|alike| status::problem_sentence(alike));
     let found = match (system.problems.is_empty(), system.fine.is_empty()) {
         (true, true) => return None,
+        (true, false) if has_stated_failure => format!("nothing else wrong (checked: {})", system.fine.join(", ")),
         (true, false) => format!("nothing wrong (checked: {})", system.fine.join(", ")),
         (false, _) if system.problems.len() > NAMED_PROBLEMS => listed(problems, NAMED_PROBLEMS),
         (false, _) => problems.collect::<Vec<_>>().join("; "),
@@ -32,7 +34,13 @@ impl Writer<'_> {
     pub(super) fn examined(&self, findings: &Findings, brief: &Brief) -> Vec<String> {
         let (view, catalog) = (self.view, self.view.catalog);
         let systems = status::summaries(catalog, &findings.facts);
-        let states = systems.iter().filter_map(state).map(|line| view.safe(&line).into_owned());
+        // A pod that a probe keeps restarting may be ready at the moment of the collection.
+        let has_stated_failure = systems.len() == 1
+            && findings.incidents.listed.iter().any(|incident| matches!(incident.chain[0].form, Form::Trouble(_)));
+        let states = systems
+            .iter()
+            .filter_map(|system| state(system, has_stated_failure))
+            .map(|line| view.safe(&line).into_owned());
         let without_folder = |line: String| {
             let labels = catalog.bundles.iter().map(|bundle| &bundle.label);
             labels.fold(line, |line, label| line.replace(label, paths::file_name(label.trim_end_matches('/'))))

@@ -1,0 +1,45 @@
+//! What people save of a cluster by hand: a description, a log, a list of Events.
+
+use crate::support::*;
+
+const FAILED_POD: &str = "Name:         fetch-x7k2q\nNamespace:    shop\nNode:         wk-1/10.0.0.5\nStatus:       Failed\n\
+Containers:\n  fetch:\n    Image:          curl\n    State:          Terminated\n      Reason:       Error\n      Exit Code:    6\n      \
+Started:      Sat, 08 Jun 2024 10:00:00 +0000\n      Finished:     Sat, 08 Jun 2024 10:00:01 +0000\n    Ready:          False\n    \
+Restart Count:  0\nEvents:       <none>\n";
+
+const CURL: &str = "% Total    % Received % Xferd  Average Speed   Time    Time     Time  Current\n\
+  0     0    0     0    0     0      0      0 --:--:-- --:--:-- --:--:--     0curl: (6) Could not resolve host: rates.shop\n";
+
+#[test]
+fn a_failed_pods_saved_log_says_why_whether_or_not_its_name_has_the_pods() {
+    for name in ["b/kubectl_logs_fetch-x7k2q_shop.txt", "b/kubectl_logs.txt"] {
+        let desk = Desk::new();
+        desk.file("b/describe.txt", FAILED_POD).file(name, CURL);
+        let titles = desk.column(&["incidents", "b"], "title");
+        assert_eq!(titles, ["pod shop/fetch-x7k2q has failed: curl: (6) Could not resolve host: rates.shop"]);
+    }
+}
+
+#[test]
+fn a_log_that_is_named_after_kubectl_is_no_service_of_that_name() {
+    let desk = Desk::new();
+    desk.file("b/kubectl_logs.txt", "ERROR cannot write /data/a: no space left on device\n");
+    says(&desk.column(&["incidents", "b"], "title")[0], "the pod in kubectl_logs.txt");
+}
+
+fn event(pod: &str, reason: &str, message: &str, count: u32, [first, last]: [&str; 2]) -> String {
+    format!(
+        "- involvedObject:\n    kind: Pod\n    name: {pod}\n    namespace: shop\n  kind: Event\n  type: Warning\n  reason: {reason}\n  \
+         message: '{message}'\n  count: {count}\n  firstTimestamp: \"2024-06-08T{first}Z\"\n  lastTimestamp: \"2024-06-08T{last}Z\"\n"
+    )
+}
+
+#[test]
+fn an_event_counts_for_each_time_that_it_came() {
+    let desk = Desk::new();
+    let missing = event("web-1", "Failed", "Error: secret \"db\" not found", 40, ["10:00:00", "10:20:00"]);
+    desk.file("b/events.yaml", format!("items:\n{missing}"));
+    let incident = desk.rows(&["incidents", "b"]).remove(0);
+    says(&text(&incident["title"]), "db");
+    says(&text(&incident["start"]), "10:00:00");
+}
