@@ -71,6 +71,9 @@ pub fn clip(text: &str, width: usize) -> Cow<'_, str> {
 
 /// At most `width` characters, with an ellipsis where something was cut.
 pub fn shorten(text: &str, width: usize) -> Cow<'_, str> {
+    if text.len() <= width {
+        return text.into();
+    }
     let mut starts = text.char_indices().map(|(at, _)| at).skip(width.saturating_sub(1));
     match (starts.next(), starts.next()) {
         (Some(cut), Some(_)) => format!("{}…", &text[..cut]).into(),

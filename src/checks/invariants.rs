@@ -47,6 +47,11 @@ fn check_slices(bytes: &[u8], reading: Reading) {
         let records = described(&bytes[start..start + slice.bytes as usize], line);
         assert_eq!(records.len(), slice.records as usize, "a slice's records are miscounted");
         assert!(slice.may_have_problems || records.iter().all(|record| record.2 < Some(Level::Warn)));
+        if slice.has_separate_records {
+            let own = bytes[start..start + slice.bytes as usize].split_inclusive(|&byte| byte == b'\n');
+            let alone: Vec<_> = own.zip(line..).flat_map(|(text, line)| described(text, line)).collect();
+            assert!(alone == records, "a line parses otherwise alone");
+        }
         pieced.extend(records);
         (start, line) = (start + slice.bytes as usize, line + slice.newlines);
     }

@@ -11,6 +11,7 @@ mod hooks;
 mod idle;
 mod logged;
 mod lost_routes;
+mod openings;
 mod placing;
 pub mod records;
 mod referrals;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::Sources;
 use super::episodes::{self, Episode};
-use super::logged::{self, Message, Wanted};
+use super::openings::{self, Message, Wanted};
 use super::sighting::{Reader, Sighting};
 use super::watch::WatchedSpans;
 use crate::base::error::Result;
@@ -97,7 +97,7 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
                 .map(wanted),
         );
     }
-    sightings.extend(logged::read(reader, &filter.at_least(Level::Info), later)?);
+    sightings.extend(openings::read(reader, &filter.at_least(Level::Info), later)?);
     Ok(sightings)
 }
 

@@ -9,6 +9,7 @@ use crate::base::level::Level;
 use crate::base::stamp::{Micros, SECOND, Span};
 use crate::base::text::{self, regex};
 use crate::digest::{LaneName, lane_of};
+use crate::extract::id::Id;
 use crate::extract::links::Links;
 use crate::extract::reason::reason;
 use crate::extract::{addresses, meaning, pods, signature, things};
@@ -50,7 +51,7 @@ impl<'a> Reader<'a> {
             (!idle::adds_nothing(record)).then_some(())?;
             let said = said(record);
             let mut sighting = self.describe(event, record, &said, course);
-            sighting.add_ids_of(record, &said);
+            sighting.add(Mentions::in_words(record, &said));
             sighting.clue.keys.opening = (sighting.clue.keys.requests.len(), sighting.clue.keys.resources.len());
             Some(sighting)
         })
@@ -184,20 +185,46 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl Sighting {
-    /// Adds the requests and things of one of its records.
-    pub fn add_ids(&mut self, event: &Event) {
-        event.with_record(|record| self.add_ids_of(record, &said(record)));
+/// The requests and things that one record names.
+pub struct Mentions {
+    requests: Vec<Id>,
+    users_request: Option<Id>,
+    things: Vec<Thing>,
+}
+
+impl Mentions {
+    pub fn of(record: &Record) -> Self {
+        Self::in_words(record, &said(record))
     }
 
-    fn add_ids_of(&mut self, record: &Record, said: &str) {
-        let (links, keys) = (Links::of(record), &mut self.clue.keys);
-        let ids = links.own.into_iter().chain(links.global).chain(links.callees.iter().map(|(id, _)| *id));
-        add_new(&mut keys.requests, ids.map(|id| key(id.uuid())));
-        let users = links.global.or(links.own).filter(|_| links.has_user && !links.periodic);
-        add_new(&mut keys.user_requests, users.map(|id| key(id.uuid())));
-        add_new(&mut self.exhibit.user_requests, users.map(|id| id.uuid().to_owned()));
-        let mentioned = things::mentioned(said).into_iter().filter(|thing| !keys.requests.contains(&key(&thing.name)));
+    /// For a record whose message is an earlier one's, so that only its header can name more.
+    pub fn of_repeat(record: &Record) -> Self {
+        Self::in_words(record, "")
+    }
+
+    fn in_words(record: &Record, said: &str) -> Self {
+        let links = Links::of(record);
+        Self {
+            requests: links
+                .own
+                .into_iter()
+                .chain(links.global)
+                .chain(links.callees.iter().map(|(id, _)| *id))
+                .collect(),
+            users_request: links.global.or(links.own).filter(|_| links.has_user && !links.periodic),
+            things: things::mentioned(said),
+        }
+    }
+}
+
+impl Sighting {
+    /// Adds those of one of its records.
+    pub fn add(&mut self, Mentions { requests, users_request, things }: Mentions) {
+        let keys = &mut self.clue.keys;
+        add_new(&mut keys.requests, requests.iter().map(|id| key(id.uuid())));
+        add_new(&mut keys.user_requests, users_request.map(|id| key(id.uuid())));
+        add_new(&mut self.exhibit.user_requests, users_request.map(|id| id.uuid().to_owned()));
+        let mentioned = things.into_iter().filter(|thing| !keys.requests.contains(&key(&thing.name)));
         add_new(&mut self.exhibit.mentions, mentioned.take(MOST_NAMES));
         add_new(&mut keys.resources, self.exhibit.mentions.iter().filter_map(resource_key));
     }

@@ -4,6 +4,7 @@
 //! a line that no record could accept under the rules in `records`.
 
 use bumpalo::Bump;
+use rayon::iter::Either;
 
 use super::head::Head;
 use super::lines::{FRAGMENT_GAP, Lines};
@@ -96,5 +97,13 @@ impl LinesSeen {
         }
         let timed_out = self.unclaimed.is_some_and(|(first, last)| last - first > RELAY_WINDOW);
         other_writer || syntax.role == Role::Program && !syntax.relays || plain && (head.headed || timed_out)
+    }
+}
+
+/// Where each record ends, in bytes that are known to hold a list of Events or else one record a line.
+pub fn ends_of_separate_records(bytes: &[u8], reading: Reading) -> impl Iterator<Item = usize> {
+    match reading.framing {
+        Framing::Events { indent } => Either::Left(super::kubernetes_events::record_ends(bytes, indent)),
+        _ => Either::Right(memchr::memchr_iter(b'\n', bytes).map(|newline| newline + 1)),
     }
 }

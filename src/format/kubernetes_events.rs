@@ -59,6 +59,8 @@ struct Stretch<'a> {
     text: &'a [u8],
     line: u32,
     is_item: bool,
+    /// Where the next one starts.
+    end: usize,
 }
 
 fn stretches(block: &[u8], indent: u8) -> impl Iterator<Item = Stretch<'_>> {
@@ -72,10 +74,15 @@ fn stretches(block: &[u8], indent: u8) -> impl Iterator<Item = Stretch<'_>> {
         while let Some(next) = lines.next_if(|next| is_item && continues_item(next.trim_ascii_end(), indent)) {
             (length, count) = (length + next.len(), count + 1);
         }
-        let stretch = Stretch { text: block[start..start + length].trim_ascii_end(), line, is_item };
+        let stretch =
+            Stretch { text: block[start..start + length].trim_ascii_end(), line, is_item, end: start + length };
         (start, line) = (start + length, line + count);
         Some(stretch)
     })
+}
+
+pub fn record_ends(block: &[u8], indent: u8) -> impl Iterator<Item = usize> {
+    stretches(block, indent).map(|stretch| stretch.end)
 }
 
 fn is_event(item: &[u8]) -> bool {
@@ -90,7 +97,7 @@ pub fn other_items(block: &[u8], indent: u8) -> impl Iterator<Item = (u32, &[u8]
 
 /// Returns the number of newlines in the block.
 pub fn for_each<'a>(block: &'a [u8], indent: u8, parser: Parser<'a>, visit: &mut dyn FnMut(&Record)) -> u32 {
-    for Stretch { text, line, is_item } in stretches(block, indent) {
+    for Stretch { text, line, is_item, .. } in stretches(block, indent) {
         let head =
             is_item.then(|| describe(text, parser)).flatten().unwrap_or(Head { message: text, ..Head::default() });
         let said: Vec<&[u8]> = head.message.split(|&byte| byte == b'\n').collect();

@@ -25,6 +25,9 @@ pub struct Slicer<'a> {
     has_problems: bool,
     records: u32,
     has_seen_stamp: bool,
+    /// A record of the open slice takes its time from a neighbour, or shares its line.
+    has_dependants: bool,
+    is_a_list: bool,
     can_be_sliced: bool,
 }
 
@@ -32,8 +35,9 @@ impl<'a> Slicer<'a> {
     pub fn new(block: &'a [u8], reading: Reading) -> Self {
         let can_be_sliced =
             reading.kind != Kind::Ticket && matches!(reading.framing, Framing::Lines | Framing::Events { .. });
-        let (slices, start, has_problems, records, has_seen_stamp) = Default::default();
-        Self { block, slices, start, has_problems, records, has_seen_stamp, can_be_sliced }
+        let is_a_list = reading.lists_events();
+        let (slices, start, has_problems, records, has_seen_stamp, has_dependants) = Default::default();
+        Self { block, slices, start, has_problems, records, has_seen_stamp, has_dependants, is_a_list, can_be_sliced }
     }
 
     #[inline]
@@ -52,6 +56,8 @@ impl<'a> Slicer<'a> {
         }
         self.has_problems |= is_problem;
         self.has_seen_stamp |= record.head.stamp.is_some();
+        self.has_dependants |=
+            record.head.stamp.is_none() || record.line - self.start.line != self.records - self.start.records_before;
         self.records += 1;
     }
 
@@ -65,12 +71,21 @@ impl<'a> Slicer<'a> {
         let bytes = end.offset - start.offset;
         let has_problems = std::mem::take(&mut self.has_problems) || bytes < SHORTEST_GAP_BYTES;
         let (newlines, records) = (end.line - start.line, end.records_before - start.records_before);
+        let is_line_by_line = !std::mem::take(&mut self.has_dependants) && newlines == records;
+        let has_separate_records = is_line_by_line || self.is_a_list;
         match self.slices.last_mut() {
             Some(last) if has_problems && last.may_have_problems && last.bytes + bytes <= LONGEST_SLICE_BYTES => {
                 (last.bytes, last.newlines, last.records) =
                     (last.bytes + bytes, last.newlines + newlines, last.records + records);
+                last.has_separate_records &= has_separate_records;
             }
-            _ => self.slices.push(Slice { bytes, newlines, records, may_have_problems: has_problems }),
+            _ => self.slices.push(Slice {
+                bytes,
+                newlines,
+                records,
+                may_have_problems: has_problems,
+                has_separate_records,
+            }),
         }
     }
 

@@ -12,7 +12,7 @@ use super::catalog::{Catalog, NumberedBlocks};
 use super::event::Event;
 use super::filter::Filter;
 use super::place::{BlockRef, Placed, RecordRef};
-use super::slices::{self, Narrowing};
+use super::slices::{Narrowing, Selection};
 use super::source::{Source, Span};
 use crate::base::error::{Cause, Error, Result};
 use crate::base::limits::{MIB, RECORD_BYTES};
@@ -27,7 +27,7 @@ use crate::base::level::Level;
 use crate::store::manifest::{self, Block, Place};
 use crate::store::name_filter;
 use crate::store::pack::{Extent, Pack};
-use crate::store::summary::{Slice, Summary};
+use crate::store::summary::{Problems, Slice, Summary};
 
 /// Only state files and endless lines make longer blocks.
 const LONGEST_COPIED: usize = 2 * MIB;
@@ -155,6 +155,10 @@ impl Catalog {
         self.start_of_summary(at)
     }
 
+    pub fn problems(&self, at: BlockRef) -> Result<Problems> {
+        self.start_of_summary(at)
+    }
+
     fn start_of_summary<T: Default + serde::de::DeserializeOwned>(&self, at: BlockRef) -> Result<T> {
         let source = self.source(at.source);
         let Some(extent) = self.block(at).summary else { return Ok(T::default()) };
@@ -250,9 +254,9 @@ impl Catalog {
         let wants_only_problems = filter.level >= Some(Level::Warn);
         let can_skip = wants_only_problems || !matches!(narrowing, Narrowing::Nothing);
         let slices: Vec<Slice> = if can_skip { self.start_of_summary(at)? } else { Vec::new() };
-        let bytes =
-            self.read_parts(at, slices::needed_bytes(block.first_line, &slices, wants_only_problems, narrowing))?;
-        for part in slices::wanted_parts(&bytes, block.first_line, &slices, wants_only_problems, narrowing) {
+        let selection = Selection { first_line: block.first_line, slices: &slices, wants_only_problems, narrowing };
+        let bytes = self.read_parts(at, selection.needed_bytes())?;
+        for part in selection.parts(&bytes, source.member.reading) {
             let mut ordinal = part.records_before;
             for_each_record(&bytes[part.bytes], source.member.reading, |record| {
                 ordinal += 1;
@@ -284,6 +288,17 @@ impl Catalog {
         visit: impl FnMut(&Record, Placed),
     ) -> Result<()> {
         self.visit_narrowed(at, filter, Narrowing::ByBytes(sieve), visit)
+    }
+
+    /// The same, where only the records that start on these lines of the file are of interest. They are in order.
+    pub fn visit_lines(
+        &self,
+        at: BlockRef,
+        filter: &Filter,
+        lines: &[u64],
+        visit: impl FnMut(&Record, Placed),
+    ) -> Result<()> {
+        self.visit_narrowed(at, filter, Narrowing::ToLines(lines), visit)
     }
 
     /// Maps the records of `blocks` on all threads. The results are in the order of the blocks, not of time.
@@ -387,12 +402,11 @@ impl Catalog {
         }
         blocks.sort_unstable();
         blocks.dedup();
-        let lines: std::collections::BTreeSet<(u32, u64)> = wanted.iter().map(|at| (at.source, at.line)).collect();
+        let mut lines: HashMap<u32, Vec<u64>> = HashMap::new();
+        wanted.iter().for_each(|at| lines.entry(at.source).or_default().push(at.line));
+        lines.values_mut().for_each(|lines| lines.sort_unstable());
         let read_block = |&at: &BlockRef| {
-            let holds_one = |own: std::ops::RangeInclusive<u64>| {
-                lines.range((at.source, *own.start())..=(at.source, *own.end())).next().is_some()
-            };
-            self.collect(at, &Filter::default(), Narrowing::ByLines(&holds_one), |record, placed| {
+            self.collect(at, &Filter::default(), Narrowing::ToLines(&lines[&at.source]), |record, placed| {
                 wanted.contains(&placed.at).then(|| (placed.at, Event::new(record, placed)))
             })
         };

@@ -2,6 +2,7 @@
 //! that overlap, or two ways of saving one program's output.
 
 use foldhash::{HashMap, HashSet};
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 
 use super::catalog::Catalog;
@@ -9,7 +10,7 @@ use super::event::fingerprint;
 use super::filter::Filter;
 use super::place::{BlockRef, Placed};
 use super::source::{Source, Span, short_host};
-use crate::base::stamp::{Micros, SECOND};
+use crate::base::stamp::SECOND;
 use crate::bundle::paths;
 use crate::format::Record;
 
@@ -192,20 +193,39 @@ pub fn may_share_writer(a: &Source, b: &Source) -> bool {
 
 /// Whether the first records of the later file stand in the earlier one. A file that cannot be read has no twin.
 fn share_records(catalog: &Catalog, earlier: &Candidate, later: &Candidate) -> bool {
-    let records = |source: u32, within: Span| -> Vec<(Micros, u64)> {
-        let blocks = (0..)
-            .zip(catalog.source(source).block_spans())
-            .filter(|(_, span)| span.is_some_and(|span| span.overlaps(within)));
-        let blocks: Vec<BlockRef> = blocks.map(|(block, _)| BlockRef { source, block }).take(TELLING_RECORDS).collect();
-        let keyed = |record: &Record, placed: Placed| Some((placed.at.time?, fingerprint(record, placed.source)));
-        catalog.scan(&blocks, &Filter::default(), |_| true, keyed).unwrap_or_default()
+    /// Room for the telling records, even if each has a short traceback.
+    const OPENING_LINES: u64 = 64;
+    let blocks = |source: u32, within: Span| {
+        let spans = (0..).zip(catalog.source(source).block_spans());
+        let near = spans.filter(move |(_, span)| span.is_some_and(|span| span.overlaps(within)));
+        near.map(move |(block, _)| BlockRef { source, block }).take(TELLING_RECORDS)
     };
-    let mut first = records(later.number, Span::at(later.span.first));
-    first.retain(|(time, _)| *time <= earlier.span.last);
-    // The very first line may have been cut by the collector.
-    first.truncate(TELLING_RECORDS + 1);
+    let keyed = |record: &Record, placed: Placed| Some((placed.at.time?, fingerprint(record, placed.source)));
+    let (mut first, mut words) = (Vec::new(), Vec::new());
+    for at in blocks(later.number, Span::at(later.span.first)) {
+        let start = catalog.block(at).first_line;
+        _ = catalog.visit_lines(
+            at,
+            &Filter::default(),
+            &Vec::from_iter(start..start + OPENING_LINES),
+            |record, placed| {
+                // The very first line may have been cut by the collector.
+                let own = keyed(record, placed)
+                    .filter(|(time, _)| *time <= earlier.span.last && first.len() <= TELLING_RECORDS);
+                words.extend(own.map(|_| Finder::new(longest_word(record.lines[0])).into_owned()));
+                first.extend(own);
+            },
+        );
+    }
     let Some(span) = first.iter().map(|(time, _)| Span::at(*time)).reduce(Span::union) else { return false };
-    let held: HashSet<(Micros, u64)> = records(earlier.number, span).into_iter().collect();
+    let may_hold_one = |bytes: &[u8]| words.iter().any(|word| word.find(bytes).is_some());
+    let near = Vec::from_iter(blocks(earlier.number, span));
+    let held = HashSet::from_iter(catalog.scan(&near, &Filter::default(), may_hold_one, keyed).unwrap_or_default());
     first.retain(|record| held.contains(record));
     first.len() >= TELLING_RECORDS || first.iter().any(|(time, _)| time % SECOND != 0)
+}
+
+/// Letters and digits stay as they are in any wrapper.
+fn longest_word(message: &[u8]) -> &[u8] {
+    message.split(|byte| !byte.is_ascii_alphanumeric()).max_by_key(|word| word.len()).unwrap_or_default()
 }

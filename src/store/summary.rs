@@ -21,6 +21,14 @@ pub struct Summary {
     pub odd_routes: Vec<(Oddity, Occurrences)>,
 }
 
+/// The start of a `Summary`.
+#[derive(Default, Deserialize)]
+pub struct Problems {
+    _slices: Vec<Slice>,
+    pub lanes: Vec<Lane>,
+    pub signatures: Vec<Occurrences>,
+}
+
 /// Why requests that are logged at info have their times kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Oddity {
@@ -38,6 +46,8 @@ pub struct Slice {
     pub records: u32,
     /// False if it has no warning or worse.
     pub may_have_problems: bool,
+    /// Each record is one line with its own time, or an item of a list, and so can be found and parsed alone.
+    pub has_separate_records: bool,
 }
 
 /// The records of one program on one host, as their lines name them. Either name may be empty.
@@ -71,6 +81,8 @@ pub struct Occurrences {
     pub length: Micros,
     /// Milliseconds from each record to the next, which take a byte or two each.
     gaps: Vec<u64>,
+    /// The same in lines, by which an episode's records are read alone. Empty for requests.
+    line_steps: Vec<i32>,
 }
 
 impl Occurrences {
@@ -84,13 +96,24 @@ impl Occurrences {
     ) -> Self {
         let (micros, first_line) = sorted.clone().next().unwrap_or_default();
         let length = sorted.clone().last().map_or(0, |(last, _)| last - micros);
+        let lines = sorted.clone().map(|(_, line)| line).filter(|_| level >= Level::Warn);
+        let line_steps =
+            lines.clone().skip(1).zip(lines).map(|(next, previous)| next.wrapping_sub(previous) as i32).collect();
         let offsets = sorted.map(|(time, _)| ((time - micros) / MILLISECOND) as u64);
         let gaps = offsets.clone().skip(1).zip(offsets).map(|(next, previous)| next - previous).collect();
-        Self { id, level, lane, first: Stamp { micros, time_base }, first_line, length, gaps }
+        Self { id, level, lane, first: Stamp { micros, time_base }, first_line, length, gaps, line_steps }
     }
 
     pub fn count(&self) -> usize {
         self.gaps.len() + 1
+    }
+
+    /// Each record's line in its block, in the order of `offsets`.
+    pub fn lines(&self) -> impl Iterator<Item = u32> {
+        [0].iter().chain(&self.line_steps).scan(self.first_line, |line, &step| {
+            *line = line.wrapping_add_signed(step);
+            Some(*line)
+        })
     }
 
     /// Each record's distance from the first: exact for the last, to the millisecond for the others.

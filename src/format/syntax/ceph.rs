@@ -28,7 +28,7 @@ fn grade(input: &[u8]) -> Step<'_, Level> {
 /// ` mon.a (mon.0) 2841 : cluster [WRN] `. Older releases have an address among the sender's words.
 fn cluster_entry(input: &[u8]) -> Step<'_, Header<'_>> {
     let sender = verify(word, |name: &[u8]| name.contains(&b'.'));
-    let numbers = nom::multi::many_m_n(1, 3, verify(word, |word: &[u8]| word != b":"));
+    let numbers = nom::multi::fold_many_m_n(1, 3, verify(word, |word: &[u8]| word != b":"), || (), |(), _| ());
     (tag(" "), sender, numbers, tag(": "), opt(terminated(alpha1, tag(" "))), grade, header_end)
         .map(|(_, sender, _, _, channel, level, _)| Header {
             level: Some(level),
