@@ -177,10 +177,13 @@ pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>)
     let spans: Vec<Span> = spans.into_iter().filter(|span| !is_long_after(span.first)).map(ended).collect();
     leading.links.retain(|link| symptom.is_some() || !case.clues[link.effect].onset().is_some_and(is_long_after));
     let signs = [(!is_recovered, STILL_BROKEN), (leading.confidence != Confidence::Unknown, HAS_CAUSE)];
+    let chain = chain::of(case, leading.cause(), &leading.links, symptom);
+    let cause = leading.cause();
+    leading.alternatives.retain(|rival| !is_told_as_its_result(case, rival.cause, cause, &chain));
     Incident {
         points: total_harm(case, &harms)
             + signs.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum::<f64>(),
-        chain: chain::of(case, leading.cause(), &leading.links, symptom),
+        chain,
         failed_requests: failed_requests(case, &clues),
         occurrences: separate_times(spans.clone()).max(deeds).max(1),
         span: spans.into_iter().reduce(Span::union),
@@ -198,6 +201,12 @@ pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>)
         subject,
         is_recovered,
     }
+}
+
+/// An outage that the chain tells as a step, and that began no earlier than the cause, is no other story.
+fn is_told_as_its_result(case: &Case, rival: usize, cause: usize, chain: &[Link]) -> bool {
+    let is_a_step = chain.iter().any(|link| link.effect == rival);
+    is_a_step && matches!(case.clues[rival].form, Form::Outage(_)) && case.lag(cause, rival) >= Some(0)
 }
 
 /// Of hosts that crashed together, or servers that turned slow together, none is the cause of another.

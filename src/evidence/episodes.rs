@@ -11,7 +11,7 @@ const SHORTEST_PAUSE: Micros = 45 * SECOND;
 const USUAL_PAUSES: Micros = 4;
 /// Fewer pauses than this show no rhythm. Without one, a pause beyond the longest back-off ends an episode.
 const RHYTHM_PAUSES: usize = 3;
-const LONGEST_PAUSE: Micros = 6 * MINUTE;
+pub(super) const LONGEST_PAUSE: Micros = 6 * MINUTE;
 /// A steady message has come at so many moments, with no pause over this share of its span.
 const STEADY_MOMENTS: usize = 3;
 const LONGEST_PAUSE_PERCENT: Micros = 60;

@@ -17,6 +17,7 @@ pub mod records;
 mod referrals;
 mod refusals;
 mod removals;
+mod repeats;
 mod requests;
 mod routine;
 mod sense;

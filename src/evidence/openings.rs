@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::clue::Course;
+use super::repeats;
 use super::sighting::{Mentions, Reader, Sighting};
 use crate::base::error::Result;
 use crate::base::level::Level;
@@ -87,7 +88,7 @@ pub fn read(reader: Reader, filter: &Filter, wanted: Vec<Wanted>) -> Result<Vec<
         mentions.into_iter().for_each(|(_, named)| sighting.add(named));
         Some(sighting)
     };
-    Ok(found.into_par_iter().filter_map(sight).collect())
+    Ok(repeats::without_older_copies(found.into_par_iter().filter_map(sight).collect()))
 }
 
 fn blocks_with_onsets(catalog: &Catalog, filter: &Filter, wanted: &[Wanted]) -> Vec<BlockRef> {
@@ -181,10 +182,10 @@ impl<'a> Search<'a> {
         Ok(found)
     }
 
-    /// The index has the line of each warning, and its time unless the block's clock was changed.
+    /// The index has the line of each warning, and its time unless the block's clock was changed. It cannot tell what a filter on content lets through.
     fn lines_in(&self, at: BlockRef) -> Result<Option<Vec<u64>>> {
         let (source, block, mut lines) = (self.catalog.source(at.source), self.catalog.block(at), Vec::new());
-        if self.seeks_routines() || !source.is_steady(block) {
+        if self.seeks_routines() || self.filter.reads_content() || !source.is_steady(block) {
             return Ok(None);
         }
         let Problems { lanes, signatures, .. } = self.catalog.problems(at)?;

@@ -15,7 +15,7 @@ use crate::system::{Relation, Sureness, System, ThingId};
 const FIRST_CLIENT_PORT: u16 = 32_768;
 
 pub fn place(sighting: Sighting, systems: &Systems, system: &mut System) -> (Clue, Exhibit) {
-    let Sighting { mut clue, exhibit, lane, about, endpoints, programs, names, backend } = sighting;
+    let Sighting { mut clue, exhibit, lane, about, endpoints, programs, names, backend, .. } = sighting;
     clue.system = systems.of(exhibit.event.source);
     let state = &systems.states[clue.system];
     let writer = system.writer_of(&lane, clue.system, state);

@@ -76,10 +76,11 @@ pub fn add_context(reader: Reader, sightings: &mut [Sighting]) -> Result<Vec<Sig
 }
 
 /// Services answer 4xx for their own faults too. So an error is the client's only if it came once and of what was sent, or
-/// says no more than a 404 does.
+/// a few times and says no more than a 404 does.
 fn was_turned_down(clue: &Clue, status: u16) -> bool {
     let is_of_the_content = matches!(status, 400 | 413 | 415 | 422) && clue.is_lone() && !clue.sense.is_symptom;
-    let is_only_not_found = status == 404 && !clue.sense.is_symptom && !clue.sense.gives_reason;
+    let is_only_not_found =
+        status == 404 && clue.course.count < Course::FEW_RECORDS && !clue.sense.is_symptom && !clue.sense.gives_reason;
     (400..500).contains(&status)
         && (!clue.is_error() || (is_of_the_content || is_only_not_found) && !clue.sense.has_traceback)
 }

@@ -3,17 +3,18 @@
 use super::about::{backend, exited, pod_of_logged_event, subject_of_event, victim};
 use super::clue::{Clue, Course, Exhibit, Form, Key, Sense, key};
 use super::idle;
+use super::repeats::Repeats;
 use super::sense::{is_clients_fault, is_failed_hook, loses_its_lease, sense_of};
 use super::words::{headline_words, raised_or, said};
 use crate::base::level::Level;
-use crate::base::stamp::{Micros, SECOND, Span};
+use crate::base::stamp::{Micros, SECOND};
 use crate::base::text::{self, regex};
 use crate::digest::{LaneName, lane_of};
 use crate::extract::id::Id;
 use crate::extract::links::Links;
 use crate::extract::reason::reason;
 use crate::extract::{addresses, meaning, pods, signature, things};
-use crate::format::{Kind, Record, timestamp};
+use crate::format::{Kind, Record};
 use crate::knowledge::rules::{Rule, Rules};
 use crate::model::thing::{Thing, ThingKind};
 use crate::model::wire::Endpoint;
@@ -36,6 +37,8 @@ pub struct Sighting {
     pub names: Vec<String>,
     /// The backend that a proxy passed the request to.
     pub backend: Option<String>,
+    /// The Kubernetes Events among its records that came more than once.
+    pub repeats: Vec<Repeats>,
 }
 
 #[derive(Clone, Copy)]
@@ -121,7 +124,6 @@ impl<'a> Reader<'a> {
         course.noticed_late = rule.map_or(0, |rule| Micros::from(rule.delay) * SECOND);
         shift_to_its_answer(record, &mut course);
         shift_to_its_start(&words, &mut course);
-        add_repeats_of_event(record, &mut course);
         let mut clue = Clue {
             form: status.map_or(Form::Message, Form::Answer),
             level: event.level,
@@ -181,6 +183,7 @@ impl<'a> Reader<'a> {
             programs,
             names,
             backend: backend(record),
+            repeats: Vec::new(),
         }
     }
 }
@@ -190,6 +193,7 @@ pub struct Mentions {
     requests: Vec<Id>,
     users_request: Option<Id>,
     things: Vec<Thing>,
+    repeats: Option<Repeats>,
 }
 
 impl Mentions {
@@ -213,13 +217,15 @@ impl Mentions {
                 .collect(),
             users_request: links.global.or(links.own).filter(|_| links.has_user && !links.periodic),
             things: things::mentioned(said),
+            repeats: Repeats::of(record),
         }
     }
 }
 
 impl Sighting {
     /// Adds those of one of its records.
-    pub fn add(&mut self, Mentions { requests, users_request, things }: Mentions) {
+    pub fn add(&mut self, Mentions { requests, users_request, things, repeats }: Mentions) {
+        repeats.into_iter().for_each(|repeats| repeats.add_to(&mut self.clue.course, &mut self.repeats));
         let keys = &mut self.clue.keys;
         add_new(&mut keys.requests, requests.iter().map(|id| key(id.uuid())));
         add_new(&mut keys.user_requests, users_request.map(|id| key(id.uuid())));
@@ -274,17 +280,4 @@ fn shift_to_its_start(words: &str, course: &mut Course) {
     if let Some((span, took)) = course.span.as_mut().zip(took) {
         span.first -= (took * SECOND as f64) as Micros;
     }
-}
-
-/// A Kubernetes Event stands for each time that it came, and is dated by the last.
-fn add_repeats_of_event(record: &Record, course: &mut Course) -> Option<()> {
-    record.is_kubernetes_event().then_some(())?;
-    let repeats = record.field("count")?.text().parse::<u64>().ok()?.checked_sub(1).filter(|&repeats| repeats > 0)?;
-    let (first, span) = (timestamp::leading(record.field("first")?.text().as_bytes())?.0.micros, course.span?);
-    course.count += repeats;
-    course.span = Some(span.union(Span::at(first)));
-    course.moments.insert(0, first.min(span.first));
-    course.first_ever = course.first_ever.min(Some(first));
-    course.quiet_before = (course.quiet_before - (span.first - first).max(0)).max(0);
-    Some(())
 }

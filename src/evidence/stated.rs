@@ -193,7 +193,7 @@ fn is_only_advice(fact: &Fact) -> bool {
             && (fact.detail.is_empty() || fact.detail.split("; ").all(|check| check.contains("insecure global_id")))
 }
 
-/// Debian's corosync.conf starts with a node of this name, which stays on the list where nobody deletes it.
+/// Debian's corosync.conf starts with a node of this name, which juju's charm leaves on the list.
 fn is_sample_node(known: &KnownFact) -> bool {
-    known.fact.value == "Node node1: OFFLINE" && known.host.as_deref().is_some_and(|host| !host.contains("node"))
+    known.fact.value == "Node node1: OFFLINE" && known.host.as_deref().is_some_and(|host| host.starts_with("juju-"))
 }

@@ -134,12 +134,19 @@ impl SavedLogs {
         }
         let described =
             states.iter().flat_map(|state| state.all(ObjectKind::Pod)).filter(|pod| !pod.containers.is_empty());
-        let described: Vec<_> = described.map(|pod| &pod.id).take(2).collect();
+        let described: Vec<_> = described.take(2).collect();
         let only_described = described.first().copied().filter(|_| described.len() == 1);
         let named = |(number, source): (u32, &Source)| {
             (source.pod.is_none() && !source.member.reading.holds_state).then_some(())?;
             let by_name = paths::file_name(&source.path).split(['_', '.']).find_map(|word| pods.get(word).copied());
-            Some((number, by_name.or(only_described.filter(|_| names_no_pod(source)))?.clone()))
+            Some((
+                number,
+                by_name
+                    .or(only_described
+                        .filter(|pod| lies_beside(source, catalog.source(pod.at.source)))
+                        .map(|pod| &pod.id))?
+                    .clone(),
+            ))
         };
         Self((0..).zip(&catalog.sources).filter_map(named).collect())
     }
@@ -149,8 +156,11 @@ impl SavedLogs {
     }
 }
 
-fn names_no_pod(source: &Source) -> bool {
-    service::is_name_of_a_command(&source.service)
+/// The log's name says nothing, and it is in the description's folder.
+fn lies_beside(log: &Source, description: &Source) -> bool {
+    let is_in_its_folder =
+        (log.bundle, paths::parent(&log.path)) == (description.bundle, paths::parent(&description.path));
+    is_in_its_folder && service::is_name_of_a_command(&log.service)
 }
 
 /// A command may name the pod's workload.

@@ -15,6 +15,8 @@ pub const WINDING: Micros = 10 * SECOND;
 const CRASH_LOOP_PAUSE: Micros = MINUTE;
 /// From a start to being ready, and from a stop to the exit that systemd forces.
 pub const SLOWEST_CHANGE: Micros = 2 * MINUTE;
+/// A member of a cluster may copy its peers' data for so long before it says that it is ready.
+const CATCHING_UP: Micros = 10 * MINUTE;
 /// A node is drained and rebooted within this.
 const MAINTENANCE: Micros = 30 * MINUTE;
 /// Each peer notices a loss within its own time-out.
@@ -268,8 +270,14 @@ impl Life<'_> {
 
     /// An outage that a start has ended goes on until the thing is ready.
     fn serve(&mut self, mark: &Mark) {
-        let is_starting = self.last_start.filter(|start| mark.time - start <= SLOWEST_CHANGE);
-        if let Some(last) = self.periods.last_mut().filter(|last| last.end.is_none() || last.end == is_starting) {
+        let slowest = if mark.change == Change::Ready { CATCHING_UP } else { SLOWEST_CHANGE };
+        let is_starting = self.last_start.filter(|start| mark.time - start <= slowest);
+        let has_only_stirred = |last: &Period| {
+            let is_just_back = last.ended_by.is_none() && last.end.is_some_and(|end| mark.time - end <= CATCHING_UP);
+            mark.change == Change::Ready && last.how == How::Stopped && is_just_back && last.end > Some(last.start)
+        };
+        let goes_on = |last: &&mut Period| last.end.is_none() || last.end == is_starting || has_only_stirred(last);
+        if let Some(last) = self.periods.last_mut().filter(goes_on) {
             (last.end, last.ended_by) = (Some(mark.time), Some(mark.at()));
         }
         self.last_own_word = None;

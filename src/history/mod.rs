@@ -35,8 +35,6 @@ use signs::SignsOfLife;
 
 /// A proxy or a peer misses a thing within this of its stop.
 const NOTICED_WITHIN: Micros = 30 * SECOND;
-/// A member that was stopped may copy its peers' data for so long before it serves again.
-const CATCHING_UP: Micros = 600 * SECOND;
 /// Programs that are started together have all begun their logs within this.
 const STARTING_TOGETHER: Micros = 60 * SECOND;
 
@@ -228,8 +226,9 @@ fn excuse_what_others_missed(system: &System, changes: &[Period], periods: &mut 
             .reached_from(period.thing)
             .into_iter()
             .filter(|(_, reach)| reach.calls <= u8::from(period.how == How::Unhealthy));
-        let is_within =
-            |stop: &Span| stop.contains(period.start) && period.end.is_some_and(|end| end <= stop.last + CATCHING_UP);
+        let is_within = |stop: &Span| {
+            stop.contains(period.start) && period.end.is_some_and(|end| end <= stop.last + NOTICED_WITHIN)
+        };
         let with_its_host = |(thing, _)| [Some(thing), system[thing].host.filter(|_| thing != period.thing)];
         if near.flat_map(with_its_host).filter_map(|thing| planned.get(&thing?)).flatten().any(is_within) {
             period.how = How::Stopped;

@@ -14,7 +14,6 @@ use crate::system::{System, ThingId};
 const SETTLING: Micros = 5 * MINUTE;
 /// A charm writes its settings once its relations are made, within this.
 const LONGEST_SET_UP: Micros = 30 * MINUTE;
-const DRAIN_AND_REBOOT: Micros = 10 * MINUTE;
 /// systemd gives a unit 90 s to stop.
 const STOPPING: Micros = 100 * SECOND;
 const STARTING: Micros = 30 * SECOND;
@@ -154,8 +153,6 @@ impl Phases {
             How::Cordoned if period.end.is_some() => [host, Scope::Site(site)]
                 .into_iter()
                 .for_each(|scope| self.add(scope, Phase::Install, span.widened(SECOND, STARTING))),
-            // Not every log that tells of a cordon tells of its end.
-            How::Cordoned => self.add(Scope::Peers(site), Phase::Restart, span.widened(SECOND, DRAIN_AND_REBOOT)),
             How::Stopped => self.add(thing, Phase::Restart, Span::at(span.first).widened(SECOND, CLEARING)),
             _ => {}
         }

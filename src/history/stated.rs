@@ -102,7 +102,11 @@ fn outages_of(object: &Object, thing: impl FnOnce() -> ThingId) -> Option<Period
     });
     let by_exit = object.containers.iter().filter_map(last_exit).max_by_key(|period| period.start);
     let period = match (by_exit, by_condition) {
-        (Some(exit), Some(unready)) if exit.end.is_none() => Period { start: exit.start.min(unready.start), ..exit },
+        (Some(exit), Some(unready)) if exit.end.is_none() => Period {
+            start: exit.start.min(unready.start),
+            began_earlier: exit.began_earlier && unready.start >= exit.start,
+            ..exit
+        },
         (exit, unready) => unready.or(exit)?,
     };
     Some(Period { thing: thing(), ..period })
@@ -126,6 +130,7 @@ fn last_exit(container: &Container) -> Option<Period> {
     Some(Period {
         end,
         count: if is_still_down { container.restarts.max(1).into() } else { 1 },
+        began_earlier: is_still_down && container.restarts > 1,
         detail: Some(format!("{} with code {}", container.name, exit.word).into()),
         ..period
     })

@@ -193,8 +193,6 @@ pub fn may_share_writer(a: &Source, b: &Source) -> bool {
 
 /// Whether the first records of the later file stand in the earlier one. A file that cannot be read has no twin.
 fn share_records(catalog: &Catalog, earlier: &Candidate, later: &Candidate) -> bool {
-    /// Room for the telling records, even if each has a short traceback.
-    const OPENING_LINES: u64 = 64;
     let blocks = |source: u32, within: Span| {
         let spans = (0..).zip(catalog.source(source).block_spans());
         let near = spans.filter(move |(_, span)| span.is_some_and(|span| span.overlaps(within)));
@@ -203,19 +201,13 @@ fn share_records(catalog: &Catalog, earlier: &Candidate, later: &Candidate) -> b
     let keyed = |record: &Record, placed: Placed| Some((placed.at.time?, fingerprint(record, placed.source)));
     let (mut first, mut words) = (Vec::new(), Vec::new());
     for at in blocks(later.number, Span::at(later.span.first)) {
-        let start = catalog.block(at).first_line;
-        _ = catalog.visit_lines(
-            at,
-            &Filter::default(),
-            &Vec::from_iter(start..start + OPENING_LINES),
-            |record, placed| {
-                // The very first line may have been cut by the collector.
-                let own = keyed(record, placed)
-                    .filter(|(time, _)| *time <= earlier.span.last && first.len() <= TELLING_RECORDS);
-                words.extend(own.map(|_| Finder::new(longest_word(record.lines[0])).into_owned()));
-                first.extend(own);
-            },
-        );
+        _ = catalog.visit(at, &Filter::default(), |record, placed| {
+            // The very first line may have been cut by the collector.
+            let own =
+                keyed(record, placed).filter(|(time, _)| *time <= earlier.span.last && first.len() <= TELLING_RECORDS);
+            words.extend(own.map(|_| Finder::new(longest_word(record.lines[0])).into_owned()));
+            first.extend(own);
+        });
     }
     let Some(span) = first.iter().map(|(time, _)| Span::at(*time)).reduce(Span::union) else { return false };
     let may_hold_one = |bytes: &[u8]| words.iter().any(|word| word.find(bytes).is_some());

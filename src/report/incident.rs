@@ -54,6 +54,8 @@ pub struct Incident<'r> {
     pub affected: Vec<Thing>,
     pub span: Option<Span>,
     pub occurrences: u64,
+    /// What first tells of it says that it was under way.
+    began_earlier: bool,
     pub is_recovered: bool,
     /// The logs end so soon after it that its absence shows nothing.
     pub ends_with_the_logs: bool,
@@ -221,6 +223,10 @@ impl<'r> Incident<'r> {
                 .iter()
                 .any(|&harm| is_sampled(&evidence.clues[harm], &evidence.exhibits[harm])),
             occurrences: found.occurrences,
+            began_earlier: shown
+                .iter()
+                .filter_map(|(_, exhibit)| Some(&inquiry.periods[exhibit.period?]))
+                .any(|outage| outage.began_earlier && found.span.is_some_and(|span| span.first >= outage.start)),
             is_recovered: found.is_recovered || recovery.is_some(),
             recovery,
             failed_requests: found.failed_requests,
@@ -329,6 +335,7 @@ impl<'r> Incident<'r> {
     /// `it came 3 times and was not over when the logs end`
     pub fn course(&self) -> String {
         let times = match self.occurrences {
+            1 if self.began_earlier => "began earlier; ".to_owned(),
             1 => String::new(),
             many => format!("came {many} times; "),
         };

@@ -353,16 +353,34 @@ fn failed_handshakes_are_a_failure_only_once_they_go_on_for_longer_than_a_scan()
 }
 
 #[test]
-fn a_backend_is_as_planned_as_its_servers_stop_while_that_catches_up() {
-    let titles = |back: u32| {
+fn a_backend_is_as_planned_as_its_servers_stop_until_that_says_it_is_ready() {
+    let titles = |ready: u32| {
         titles([
             (10, "mariadbd[4]", "ready for connections"),
             (3600, "mariadbd[4]", "Normal shutdown"),
             (3603, "haproxy[7]", "Server galera/elm is DOWN, reason: Layer4 connection problem"),
             (3660, "mariadbd[5]", "Starting MariaDB 10.6"),
-            (back, "haproxy[7]", "Server galera/elm is UP, reason: Layer7 check passed"),
+            (ready, "mariadbd[5]", "ready for connections"),
+            (3960, "haproxy[7]", "Server galera/elm is UP, reason: Layer7 check passed"),
         ])
     };
-    assert_eq!(titles(3960), [""; 0]);
-    assert_eq!(titles(6000).len(), 1);
+    assert_eq!(titles(3955), [""; 0]);
+    assert_eq!(titles(3665).len(), 1);
+}
+
+#[test]
+fn an_error_that_ends_in_404_is_a_clients_slip_unless_it_keeps_coming() {
+    let failures = |times: usize| {
+        let request = |number: usize| {
+            let start = format!("2024-06-08 10:{:02}:00.000 7", number * 2);
+            let context = format!("[req-{number:08}-0000-4000-8000-000000000000 ana shop - default default]");
+            format!(
+                "{start} ERROR heat.wsgi {context} The stack could not be read\n{start} INFO eventlet.wsgi.server {context} 10.0.0.9 - - \"GET /v1/stacks/a HTTP/1.1\" 404 215 0.04\n"
+            )
+        };
+        let desk = host([], 0..0);
+        desk.file("b/var/log/heat/heat-api.log", (10..10 + times).map(request).collect::<String>());
+        desk.rows(&["incidents", "b"]).len()
+    };
+    assert_eq!([failures(4), failures(15)], [0, 1]);
 }

@@ -43,3 +43,26 @@ fn an_event_counts_for_each_time_that_it_came() {
     says(&text(&incident["title"]), "db");
     says(&text(&incident["start"]), "10:00:00");
 }
+
+#[test]
+fn an_event_that_was_saved_twice_counts_once_and_one_that_came_seldom_is_no_episode() {
+    let incidents = |events: &[(u32, &str)]| {
+        let desk = Desk::new();
+        let saved = |&(count, last): &(u32, &str)| {
+            event("web-1", "Failed", "Error: secret \"db\" not found", count, ["00:00:00", last])
+        };
+        desk.file("b/events.yaml", format!("items:\n{}", events.iter().map(saved).collect::<String>()));
+        desk.run(&["incidents", "--all", "b"]).out
+    };
+    let twice = incidents(&[(40, "00:20:00"), (80, "00:56:00")]);
+    says(&twice, "00:00:00Z to 00:56:00Z");
+    says(&twice, "80×");
+    assert!(!incidents(&[(4, "20:00:00")]).contains("00:00:00Z to"));
+}
+
+#[test]
+fn a_nameless_log_in_another_folder_is_not_the_described_pods() {
+    let desk = Desk::new();
+    desk.file("b/fetch/describe.txt", FAILED_POD).file("b/db/kubectl_logs.txt", CURL);
+    assert!(!desk.column(&["incidents", "b"], "title")[0].contains("curl: (6)"));
+}
