@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::case::Case;
-use super::cover::AFTERMATH;
+use super::cover::{AFTERMATH, kept_failing};
 use super::hypothesis::LONGEST_REACH;
 use super::occurrence::{Occurrence, Verdict, identity};
 use super::ties::{SLACK, holds_at_end};
@@ -27,7 +27,14 @@ pub fn join(case: &Case, groups: &mut Vec<Vec<Occurrence>>) {
     join_where(case, groups, |own, source, _| is_bare(own) && !is_bare(source), echoes);
     join_where(case, groups, |own, source, is_lighter| is_bare(own) && (is_lighter || !is_bare(source)), echoes);
     join_where(case, groups, |own, _, _| is_bare(own), |own, other| is_more_from_a_victim(case, own, other));
-    join_where(case, groups, |_, _, is_lighter| is_lighter, |own, other| is_told_again(case, own, other));
+    join_where(
+        case,
+        groups,
+        |_, _, is_lighter| is_lighter,
+        |own, other| {
+            is_told_again(case, own, other) || gives_up_after(case, own, other) || gives_up_after(case, other, own)
+        },
+    );
     join_where(case, groups, |_, _, _| true, |own, other| follows_from(case, own, other));
 }
 
@@ -108,6 +115,16 @@ fn is_told_again(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         && overlap(case, own, other)
 }
 
+/// A program kept missing something, and then said that the work which needed it has failed.
+fn gives_up_after(case: &Case, ending: &Occurrence, attempts: &Occurrence) -> bool {
+    let [last, retried] = [ending, attempts].map(|occurrence| &case.clues[occurrence.cause()]);
+    let pause = retried.course.span.zip(last.onset()).map(|(span, onset)| onset - span.last);
+    let is_retried = retried.sense.is_unanswered && retried.sense.retries && kept_failing(retried);
+    let is_the_end =
+        last.sense.loses_work && last.sense.is_symptom && pause.is_some_and(|pause| (0..=MINUTE).contains(&pause));
+    is_retried && is_the_end && last.thing == retried.thing
+}
+
 /// It began while a fault with a known reason was under way, and either has no reason of its own or one that follows from that.
 fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
     let (clue, cause, ties) =
@@ -121,7 +138,8 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
     let has_known_causes = case.has_known_causes(own.cause());
     let follows = match () {
         () if own.confidence == Confidence::Unknown => {
-            let is_its_health = clue.form == Form::Outage(How::Unhealthy) && ties.has(Tie::Blame);
+            let is_its_health =
+                case.clues[own.seed].form == Form::Outage(How::Unhealthy) && tied(&[Tie::Blame, Tie::Process]);
             let is_tied = tied(&[Tie::Blame, Tie::Need, Tie::Together, Tie::Site, Tie::Rule, Tie::Held]);
             // A kernel may complain at any time, and one who already missed another host did not miss it for that.
             let early = if is_tied || clue.blames.is_empty() { NAMED_LATE } else { SLACK };

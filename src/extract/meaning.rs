@@ -139,7 +139,7 @@ pub fn lacks_a_part(words: &str) -> bool {
 pub fn is_unanswered(words: &str) -> bool {
     // A database answers with these, a consumer, a service or a card overruns its own time, a flag is only named, and an image's tag is no host.
     let words = &*regex!(
-        r"(?i-u)lock (?:wait )?timeout|poll timeout|watchdog timeout|transmit queue \d+ timed out|tx[ _]timeout|many connection errors|--[\w-]+|resolve reference"
+        r"(?i-u)lock (?:wait )?timeout|poll timeout|watchdog timeout|transmit queue \d+ timed out|tx[ _]timeout|QID \d+ timeout|many connection errors|--[\w-]+|resolve reference"
     )
     .replace_all(words, "");
     misses_socket(words) || bytes_regex!(

@@ -169,14 +169,15 @@ impl Phases {
         let span = Span { first: outage.start, last: outage.end.filter(|_| outage.how.is_exit())? };
         let host = Scope::Thing(system[outage.thing].host?);
         (span.length() <= LONGEST_SET_UP && self.holds(host, Phase::Install, span.first)).then_some(())?;
-        let before = all[..all.partition_point(|period| period.start <= span.first)].iter().rev();
+        // A hook is logged when it is over.
+        let before = all[..all.partition_point(|period| period.start <= span.first + STARTING)].iter().rev();
         let is_its_package = |period: &&Period| {
-            matches!(period.how, How::Installed | How::Upgraded)
+            (is_an_install(period) || period.how == How::Upgraded)
                 && system[period.thing].host == system[outage.thing].host
         };
         let last_package =
             before.take_while(|period| span.first - period.start <= LONGEST_SET_UP).find(is_its_package)?;
-        (last_package.how == How::Installed).then_some(())?;
+        is_an_install(last_package).then_some(())?;
         let signs = SignsOfLife::of(outage.thing, system, sources);
         let is_new = signs.last_before(span.first - STARTING).is_none() && signs.first_after(span.last).is_some();
         is_new.then(|| (outage.thing, span.widened(STARTING, CLEARING)))
@@ -186,6 +187,11 @@ impl Phases {
         let spans = self.0.get(&(scope, phase)).map_or(&[][..], Vec::as_slice);
         spans.get(spans.partition_point(|span| span.last < time)).is_some_and(|span| span.contains(time))
     }
+}
+
+/// A charm's install hook stands for the packages that it brings, where dpkg's log is missing.
+fn is_an_install(change: &Period) -> bool {
+    change.how == How::Installed || change.how == How::Configured && change.detail.as_deref() == Some("install")
 }
 
 fn join(spans: &mut Vec<Span>) {

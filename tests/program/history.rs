@@ -472,3 +472,17 @@ fn the_last_change_of_a_report_may_be_a_command() {
         .file("b/var/log/auth.log", syslog("10:00:00", "elm", "sudo", command));
     says(&desk.run(&["report", "b"]).out, "Last change: 2024-06-08 10:00:00Z, host elm was changed by ops");
 }
+
+#[test]
+fn a_charms_install_hook_is_an_install_where_dpkgs_log_is_missing() {
+    let failures = |hook: &str| {
+        let exit = "till.service: Main process exited, code=exited, status=1/FAILURE";
+        let dying = |second| [(second, "till[9]", "ERROR a driver must be specified"), (second, "systemd[1]", exit)];
+        let running = (720..7200).step_by(60).map(|second| (second, "till[9]", "ready to serve"));
+        let desk = crate::quiet_host::host((600..660).step_by(10).flat_map(dying).chain(running), 0..0);
+        let ran = format!("2024-06-08 10:09:50 INFO juju.worker.uniter.operation runhook.go:186 ran \"{hook}\" hook\n");
+        desk.file("b/var/log/juju/unit-till-0.log", ran).file("b/etc/hostname", "elm\n");
+        desk.rows(&["incidents", "b"]).len()
+    };
+    assert_eq!(["install", "config-changed"].map(failures), [0, 1]);
+}

@@ -117,3 +117,14 @@ fn a_pending_pod_joins_the_later_fault_that_keeps_the_autoscaler_from_helping_it
     says(&text(&rows[0]["title"]), "quota for cores");
     says(&rows[0]["alternatives"].to_string(), "Insufficient cpu");
 }
+
+#[test]
+fn retries_and_the_giving_up_that_ends_them_are_one_failure() {
+    let titles = |ending: u32| {
+        let retries = (3600..4800)
+            .step_by(15)
+            .map(|second| (second, "till[9]", "WARNING dial tcp 192.0.2.9:9443: i/o timeout. Retrying."));
+        titles(retries.chain([(ending, "till[9]", "ERROR contacting the amphora timed out")]))
+    };
+    assert_eq!([titles(4810).len(), titles(6000).len()], [1, 2]);
+}
