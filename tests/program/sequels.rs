@@ -101,7 +101,7 @@ fn a_daemon_that_cannot_start_after_its_hosts_crash_is_read_first() {
     let exits = attempts("systemd[1]", "mariadb.service: Main process exited, code=exited, status=1/FAILURE");
     let rows = host(unsafe_start.chain(exits).chain([boot]), 3500..3700).rows(&["incidents", "b"]);
     let title = |rank: u64| text(&rows.iter().find(|row| row["rank"] == rank).unwrap()["title"]);
-    says(&title(1), "Galera has no primary component");
+    says(&title(1), "may not start the cluster anew");
     says(&title(2), "crashed");
 }
 
