@@ -79,7 +79,9 @@ impl Case<'_> {
         let is_beside = |other: usize| {
             let is_tied =
                 self.ties(other, sign).is_at_least(Tie::Peer) || self.ties(sign, other).is_at_least(Tie::Peer);
-            let Some(span) = self.clues[other].course.span else { return echo.course.is_ongoing && is_tied };
+            let Some(span) = self.clues[other].course.span else {
+                return echo.course.is_ongoing && is_tied && !self.may_be_old(other, sign);
+            };
             let begins_with_it =
                 (-FIRST_WAVE / 2..=if is_tied { LASTING } else { FIRST_WAVE / 2 }).contains(&(own.first - span.first));
             begins_with_it && span.widened(0, AFTERMATH).overlaps(own)

@@ -115,9 +115,10 @@ impl Case<'_> {
     pub fn is_more_exact(&self, rival: usize, best: usize) -> bool {
         let (said, told) = (&self.clues[rival], &self.clues[best]);
         let names_the_part = said.rule == told.rule && said.sense.names_the_part && !told.sense.names_the_part;
+        let says_whom_it_missed = said.sense.is_unanswered && told.sense.is_symptom && !told.sense.is_unanswered;
         let leads_to_it = said.rule != told.rule
             && said.thing == told.thing
-            && said.sense.gives_reason
+            && (said.sense.gives_reason || says_whom_it_missed)
             && self.ties(rival, best).has(Tie::Rule);
         let is_same_fault = self.lag(rival, best).is_some_and(|lag| lag.abs() <= DYING);
         (is_same_fault && names_the_part || (is_same_fault || self.holds_up(rival, best)) && leads_to_it)

@@ -164,9 +164,6 @@ impl Case<'_> {
             && on_its_host(effect.thing)
             && effect.is_logged()
             && !effect.sense.is_unanswered;
-        // A line with no time may be from any day of its host's uptime, so it must be known to lead to a known failure.
-        let may_be_old =
-            cause.is_logged() && cause.onset().is_none() && effect.onset().is_some() && effect.rule.is_some();
         let is_itself_known = |blamed: ThingId| !system.is_host(blamed) && system.has_log(blamed);
         let leads_to_its_host = |blamed: ThingId| {
             system[blamed].thing.kind == ThingKind::Backend
@@ -188,6 +185,16 @@ impl Case<'_> {
             let is_needed = cause.thing == effect.thing || need.or(blame).is_some();
             cause.is_lone() && is_its_own && !is_needed && !effect.sense.settles && self.grounds.is_strangers(cause)
         };
+        // The kubelet speaks for each of its pods, and what passed with the start of one says nothing of another.
+        let is_of_another_pod = || {
+            let (own, other) = (&cause.keys.resources, &effect.keys.resources);
+            let is_kubelet = system.program(cause.thing).is_some_and(|program| program.name == "kubelet");
+            is_kubelet
+                && self.harms[suspect].phase.is_some()
+                && !own.is_empty()
+                && !other.is_empty()
+                && !shares(own, other)
+        };
         let holds = |tie| match tie {
             Tie::Itself => suspect == harm,
             Tie::Request => is_same_request(cause, effect),
@@ -195,7 +202,7 @@ impl Case<'_> {
                 !cause.sense.is_symptom
                     && cause.keys.clauses.last().is_some_and(|reason| effect.keys.clauses.contains(reason))
             }
-            Tie::Process => cause.thing == effect.thing,
+            Tie::Process => cause.thing == effect.thing && !is_of_another_pod(),
             Tie::Blame => blame.is_some_and(|reach| reach.calls <= 1 && reach.sureness > Sureness::Assumed),
             Tie::Resource => shares(&cause.keys.resources, effect.keys.opening_resources()),
             Tie::Need => need.into_iter().chain(blame).any(|reach| reach.sureness > Sureness::Assumed),
@@ -205,7 +212,7 @@ impl Case<'_> {
             Tie::Site => effect.blames.iter().any(|&(blamed, _)| {
                 own.host != other.host && (on_its_host(blamed) && !is_itself_known(blamed) || leads_to_its_host(blamed))
             }),
-            Tie::Machine => shares_host && system.carries_host(cause.thing) && !shows_life && !may_be_old,
+            Tie::Machine => shares_host && system.carries_host(cause.thing) && !shows_life,
             Tie::Rule => cause.rule.zip(effect.rule).filter(|_| suspect != harm).is_some_and(|(cause, effect)| {
                 cause == effect
                     || self.grounds.evidence.causes_of_rules[effect].contains(&cause) && !is_private_mishap()
@@ -296,6 +303,13 @@ impl Case<'_> {
         Some(if lag < 0 { (lag + cause.course.noticed_late).min(0) } else { lag })
     }
 
+    /// A kernel's line with no time may be from any day of its uptime, and no rule traces this known failure to it.
+    pub fn may_be_old(&self, suspect: usize, harm: usize) -> bool {
+        let (cause, effect) = (&self.clues[suspect], &self.clues[harm]);
+        let is_untimed = cause.is_logged() && cause.onset().is_none() && self.system.carries_host(cause.thing);
+        is_untimed && effect.onset().is_some() && effect.rule.is_some() && !self.ties(suspect, harm).has(Tie::Rule)
+    }
+
     /// From 0 to 1: how well it fits that the harm began, or still holds, because of the suspect.
     pub fn fit(&self, suspect: usize, harm: usize) -> f64 {
         let (cause, effect) = (&self.clues[suspect], &self.clues[harm]);
@@ -315,6 +329,7 @@ impl Case<'_> {
                 let is_active = cause.course.span.is_some_and(|span| lag <= span.length()) && !cause.course.is_steady;
                 halved_every(if is_active || cause.sense.is_grave { 4 * HALF_FIT } else { HALF_FIT }, lag)
             }
+            None if self.may_be_old(suspect, harm) => 0.1,
             None if holds_at_end(cause) => {
                 if holds_at_end(effect) {
                     1.0

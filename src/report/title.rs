@@ -126,7 +126,8 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
             format!("{own} cannot resolve the DNS name of {other}")
         }
         _ if has_other_party && clue.sense.is_unanswered && clue.sense.is_symptom => {
-            format!("{other} does not answer {own}")
+            let sentence = format!("{other} does not answer {own}");
+            if clue.rule.is_some() { with_object(sentence) } else { sentence }
         }
         _ if has_other_party && clue.sense.is_symptom => format!("{own} cannot get through to {other}"),
         _ if has_other_party => with_object(format!("{other} fails the calls of {own}: {why}")),

@@ -128,3 +128,14 @@ fn retries_and_the_giving_up_that_ends_them_are_one_failure() {
     };
     assert_eq!([titles(4810).len(), titles(6000).len()], [1, 2]);
 }
+
+#[test]
+fn a_kernels_fault_with_no_time_does_not_explain_a_failed_pull() {
+    let said = "ERROR Error syncing pod shop/web-1: ImagePullBackOff: Back-off pulling image \"shop/web\"";
+    let desk = host(from(3600, "kubelet[5]", said), 0..0);
+    let damage = "[  +0.004637] EXT4-fs error (device sdd): ext4_put_super:1196: Couldn't clean up the journal\n";
+    desk.file("b/var/log/dmesg", damage);
+    let incidents = desk.rows(&["incidents", "b"]);
+    assert_eq!(incidents.len(), 2);
+    assert!(incidents.iter().any(|incident| text(&incident["cause"]["text"]).contains("ImagePullBackOff")));
+}
