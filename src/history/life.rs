@@ -74,6 +74,7 @@ impl Life<'_> {
                 Change::Stop => self.stop(mark),
                 Change::Exit if signal.how() == Some(How::Stopped) => self.obey_signal(mark),
                 Change::Exit | Change::UnitFailed => self.exit(mark, signal.how().unwrap_or(How::Exited)),
+                Change::GivenUp => self.give_up(),
                 Change::Start | Change::NewPid => self.start(mark),
                 Change::Recovery => self.recover(mark),
                 Change::Down if signal.is(|phrase| phrase.needs_witness) && !has_witness(signals, number) => {}
@@ -84,7 +85,6 @@ impl Life<'_> {
             }
             if let Some(open) = self.open() {
                 open.began_earlier |= open.shown_by == mark.at() && signal.is(|phrase| phrase.is_periodic);
-                open.was_given_up |= signal.is(|phrase| phrase.gives_up);
             }
         }
         self.end_at_next_record(Micros::MAX);
@@ -207,6 +207,11 @@ impl Life<'_> {
         }
     }
 
+    /// The restart that was refused has just ended its outage, which its unit's failure then opens again.
+    fn give_up(&mut self) {
+        self.periods.last_mut().into_iter().for_each(|last| last.was_given_up = last.how.is_exit());
+    }
+
     /// A daemon that ran before the last boot, and has shown no life since, was down from that boot on.
     fn never_ran_since_boot(&self, now: Micros) -> Option<Micros> {
         let boot = *self.boots[..self.boots.partition_point(|&boot| boot < now)].last()?;
@@ -318,6 +323,5 @@ fn has_witness(signals: &[Signal], number: usize) -> bool {
 /// the units that it stops, would not name it at a later start either.
 fn was_given_up(signals: &[Signal]) -> bool {
     let latest = signals.iter().rev().map(|signal| signal.mark.change);
-    latest.clone().next() == Some(Change::UnitFailed)
-        && latest.skip_while(|&change| change == Change::UnitFailed).take(2).eq([Change::Stopped, Change::Start])
+    latest.filter(|&change| change != Change::GivenUp).take(3).eq([Change::UnitFailed, Change::Stopped, Change::Start])
 }

@@ -75,7 +75,7 @@ pub fn periods(sources: &Sources, upkeep: &[Period], system: &mut System) -> Vec
 
 fn is_signal(change: Change) -> bool {
     use Change::{
-        DefragEnd, DefragStart, Degraded, Down, Exit, Listens, NewPid, Ready, Recovery, Start, Stop, Stopped,
+        DefragEnd, DefragStart, Degraded, Down, Exit, GivenUp, Listens, NewPid, Ready, Recovery, Start, Stop, Stopped,
         UnitFailed, Up,
     };
     matches!(
@@ -87,6 +87,7 @@ fn is_signal(change: Change) -> bool {
             | Stopped
             | Exit
             | UnitFailed
+            | GivenUp
             | Recovery
             | NewPid
             | Down

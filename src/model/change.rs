@@ -32,6 +32,8 @@ pub enum Change {
     Boot,
     Shutdown,
     UnitFailed,
+    /// Its supervisor will not start it again.
+    GivenUp,
     /// Some routine work ended well, and what it used is being taken down.
     Teardown,
     Election,

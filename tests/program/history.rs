@@ -428,6 +428,7 @@ fn a_unit_that_systemd_gave_up_on_must_be_started_by_hand() {
     desk.file("b/var/log/syslog", log);
     says(&desk.run(&["history", "b"]).out, "until systemd gave up restarting it");
     says(&desk.column(&["incidents", "b"], "next")[0], "start it by hand");
+    says(&desk.run(&["status", "b"]).out, "failed 1 time");
 }
 
 #[test]

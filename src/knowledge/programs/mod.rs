@@ -69,9 +69,6 @@ pub struct Phrase {
     /// It is repeated while a state lasts, so its first time does not show when that began.
     #[serde(default)]
     pub is_periodic: bool,
-    /// The supervisor will not start the thing again.
-    #[serde(default)]
-    pub gives_up: bool,
     pub sample: String,
     #[serde(skip)]
     compiled_about: OnceLock<Option<Regex>>,
