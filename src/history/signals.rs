@@ -31,7 +31,6 @@ pub fn periods(sources: &Sources, upkeep: &[Period], system: &mut System) -> Vec
             );
         } else if is_signal(mark.change) {
             let thing = *subjects.entry(mark.number).or_insert_with(|| subject(mark, phrase, system));
-
             signals.entry(thing).or_default().push(Signal { mark, phrase });
         }
     }

@@ -7,6 +7,7 @@ use super::status::{self, Summary};
 use super::{about, history};
 use crate::base::error::Result;
 use crate::base::limits::PAGE_LESSER_INCIDENTS;
+use crate::base::text::regex;
 use crate::diagnose::Verdict;
 use crate::digest::Digest;
 use crate::errors::{self, Signature};
@@ -88,10 +89,15 @@ impl<'r> Findings<'r> {
             How::Command | How::Uninstalled => host.is_some() && self.system.host_name(deed.thing) == host,
             _ => false,
         };
-        self.periods.iter().rfind(is_there)
+        self.periods.iter().filter(|deed| !is_of_the_collection(deed)).rfind(is_there)
     }
 
     pub fn records(&self) -> u64 {
         self.digest.lanes.iter().map(|lane| lane.all.count()).sum()
     }
+}
+
+/// Making or tidying up a bundle changes nothing that a customer runs.
+fn is_of_the_collection(deed: &Period) -> bool {
+    deed.detail.as_deref().is_some_and(|command| regex!("sos ?report|must-gather|crashdump").is_match(command))
 }

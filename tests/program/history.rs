@@ -470,7 +470,11 @@ fn the_last_change_of_a_report_may_be_a_command() {
     let command = "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/rm /etc/till.conf";
     desk.file("b/hostname", "elm\n")
         .file("b/df", "Filesystem Size Used Avail Use% Mounted on\n/dev/sda1 9G 1G 8G 11% /\n")
-        .file("b/var/log/auth.log", syslog("10:00:00", "elm", "sudo", command));
+        .file(
+            "b/var/log/auth.log",
+            syslog("10:00:00", "elm", "sudo", command)
+                + &syslog("10:30:00", "elm", "sudo", &command.replace("/etc/till.conf", "sosreport-elm.tar")),
+        );
     says(&desk.run(&["report", "b"]).out, "Last change: 2024-06-08 10:00:00Z, host elm was changed by ops");
 }
 
