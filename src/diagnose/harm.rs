@@ -86,7 +86,7 @@ pub fn of(clue: &Clue, grounds: &Grounds) -> Harm {
     Harm { points, phase: phase_of(clue, grounds) }
 }
 
-/// No upkeep of a cluster keeps its user's pod from starting for minutes with a known fault, though that is mended now.
+/// No upkeep of a cluster keeps its user's pod from starting for minutes with a known error, though that is mended now.
 fn held_up_an_application(clue: &Clue) -> bool {
     let is_known_fault = clue.form == Form::Message && clue.is_error() && clue.rule.is_some();
     let lasted = clue.course.count >= QUIET_LASTING_RECORDS && length(clue) >= PLAIN_LASTING && !clue.course.is_steady;

@@ -132,6 +132,8 @@ pub const SLACK: Micros = 3 * SECOND;
 const HALF_FIT: Micros = MINUTE;
 /// A stoppage fails nothing at once. Its victims wait until a queue fills or a deadline passes.
 const HALF_FIT_OF_STOPPAGE: Micros = 4 * HOUR;
+/// What may be from any day fits worse than what is known to have ended, and is still not ruled out.
+const FIT_OF_ANY_DAY: f64 = 0.1;
 
 fn shares<T: PartialEq>(a: &[T], b: &[T]) -> bool {
     a.iter().any(|item| b.contains(item))
@@ -329,7 +331,7 @@ impl Case<'_> {
                 let is_active = cause.course.span.is_some_and(|span| lag <= span.length()) && !cause.course.is_steady;
                 halved_every(if is_active || cause.sense.is_grave { 4 * HALF_FIT } else { HALF_FIT }, lag)
             }
-            None if self.may_be_old(suspect, harm) => 0.1,
+            None if self.may_be_old(suspect, harm) => FIT_OF_ANY_DAY,
             None if holds_at_end(cause) => {
                 if holds_at_end(effect) {
                     1.0

@@ -277,6 +277,7 @@ impl Life<'_> {
     fn serve(&mut self, mark: &Mark) {
         let slowest = if mark.change == Change::Ready { CATCHING_UP } else { SLOWEST_CHANGE };
         let is_starting = self.last_start.filter(|start| mark.time - start <= slowest);
+        // Its first record after a stop shows only that it is starting.
         let has_only_stirred = |last: &Period| {
             let is_just_back = last.ended_by.is_none() && last.end.is_some_and(|end| mark.time - end <= CATCHING_UP);
             mark.change == Change::Ready && last.how == How::Stopped && is_just_back && last.end > Some(last.start)
