@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::grammar::{capital_level, read, time_of_day};
+use super::grammar::{capital_level, level, read, time_of_day};
 use super::timestamp;
 use crate::base::stamp::{DAY, HOUR, MINUTE, Micros, Stamp};
 
@@ -30,10 +30,11 @@ pub enum DayBasis {
 fn dateless_time(line: &[u8]) -> Option<Micros> {
     use nom::bytes::complete::tag;
     use nom::combinator::opt;
-    use nom::sequence::delimited;
+    use nom::sequence::{delimited, preceded};
     let after_agent =
         memchr::memmem::find(crate::base::text::front(line, LONGEST_PREFIX), b": ").map(|colon| &line[colon + 2..]);
-    let header = || delimited(opt(tag("[")), time_of_day, (opt(tag("]")), tag(" "), opt(tag("[")), capital_level));
+    let stated = || nom::branch::alt((preceded(opt(tag("[")), capital_level), delimited(tag("["), level, tag("]"))));
+    let header = || delimited(opt(tag("[")), time_of_day, (opt(tag("]")), tag(" "), stated()));
     [Some(line), after_agent].into_iter().flatten().find_map(|text| read(text, header())).map(|(_, time)| time)
 }
 

@@ -20,10 +20,10 @@ impl<'a> Dated<'a> {
     }
 }
 
-/// `2024-06-08 14:03:27`, also with slashes, `T`, a fraction and an offset.
+/// `2024-06-08 14:03:27`, also with slashes or dots, `T`, a fraction and an offset.
 #[inline(always)]
 pub fn year_first(bytes: &[u8]) -> Option<Dated<'_>> {
-    matches!(bytes.get(4)?, b'-' | b'/').then_some(())?;
+    matches!(bytes.get(4)?, b'-' | b'/' | b'.').then_some(())?;
     with_milliseconds(bytes).or_else(|| in_utc_with_microseconds(bytes)).or_else(|| any_year_first(bytes))
 }
 
@@ -65,13 +65,13 @@ fn to_the_millisecond(start: &[u8; 24], shape: &[u8; 24]) -> Option<Micros> {
 
 fn any_year_first(bytes: &[u8]) -> Option<Dated<'_>> {
     let date: &[u8; 11] = bytes.first_chunk()?;
-    if !matches!(date[4], b'-' | b'/') || date[7] != date[4] || !matches!(date[10], b' ' | b'T' | b'_') {
+    if !matches!(date[4], b'-' | b'/' | b'.') || date[7] != date[4] || !matches!(date[10], b' ' | b'T' | b'_') {
         return None;
     }
     let day = days(Cursor(date).fixed(4)?, Cursor(&date[5..]).fixed(2)?, Cursor(&date[8..]).fixed(2)?)?;
     let mut rest = Cursor(&bytes[11..]);
-    // apt writes two spaces, and MariaDB pads the hour with one.
-    rest.skip(b" ");
+    // apt writes two spaces, MariaDB pads the hour with one, and Gin has a dash.
+    _ = rest.skip(b" ") || rest.skip(b"- ");
     let (time, fraction_digits) = time_with_precision(&mut rest)?;
     let stamp = zoned(day * DAY + time, &mut rest);
     Some(Dated { stamp, fraction_digits, joined: date[10] == b'T', rest })
@@ -237,8 +237,11 @@ fn compact(cursor: &mut Cursor) -> Option<Stamp> {
     Some(zoned(day * DAY + time, cursor))
 }
 
-/// `I0608 14:03:27.418220`, after the letter.
+/// `I0608 14:03:27.418220`, after the letter. Newer releases of glog put the year first.
 pub(super) fn klog(cursor: &mut Cursor) -> Option<Stamp> {
+    if cursor.0.get(4)?.is_ascii_digit() {
+        return compact(cursor);
+    }
     let (month, day) = (cursor.fixed(2)?, cursor.fixed(2)?);
     cursor.spaces()?;
     Stamp::yearless(month, day, time_of_day(cursor)?)
@@ -267,13 +270,16 @@ pub(super) fn day_first(cursor: &mut Cursor) -> Option<Stamp> {
     Some(zoned(day * DAY + time, cursor))
 }
 
-/// `Jun 8, 2024 @ 14:03:27.418`
-fn kibana(cursor: &mut Cursor) -> Option<Stamp> {
+/// Kibana's `Jun 8, 2024 @ 14:03:27.418`, or Java's `Jun 8, 2024 2:03:27 PM`.
+fn month_first(cursor: &mut Cursor) -> Option<Stamp> {
     let month = month(cursor)?;
     let day = cursor.eat(b" ").and_then(|()| day_of_month(cursor))?;
     let year = cursor.eat(b", ").and_then(|()| cursor.fixed(4))?;
-    cursor.eat(b" @ ")?;
-    Some(Stamp::local(days(year, month, day)? * DAY + time_of_day(cursor)?))
+    cursor.eat(b" ")?;
+    cursor.skip(b"@ ");
+    let (time, noon) = (time_of_day(cursor)?, 12 * HOUR);
+    let half = [(b" AM", 0), (b" PM", noon)].into_iter().find(|(mark, _)| cursor.skip(*mark));
+    Some(Stamp::local(days(year, month, day)? * DAY + half.map_or(time, |(_, start)| start + time % noon)))
 }
 
 /// Any spelling that is unmistakably a timestamp.
@@ -283,7 +289,7 @@ pub(super) fn any(cursor: &mut Cursor) -> Option<Stamp> {
             .or_else(|| [day_first, compact, syslog].into_iter().find_map(|spelling| cursor.attempt(spelling)));
     }
     let after_weekday = |cursor: &mut Cursor| weekday(cursor).and_then(|()| iso(cursor).or_else(|| day_first(cursor)));
-    [ctime, after_weekday, syslog, kibana].into_iter().find_map(|spelling| cursor.attempt(spelling))
+    [ctime, after_weekday, syslog, month_first].into_iter().find_map(|spelling| cursor.attempt(spelling))
 }
 
 /// The timestamp that `text` starts with, in any spelling, and the text after it.

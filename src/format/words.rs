@@ -77,6 +77,9 @@ pub fn level(message: &[u8]) -> Level {
     let mut level = Level::Info;
     for found in WORDS.find_iter(front(message, JUDGED_BYTES)) {
         let (before, word, after) = (&message[..found.start()], &message[found.range()], &message[found.end()..]);
+        if names_an_exception(before, word, after) {
+            return Level::Error;
+        }
         if !word.ends_with(b"=") && !word.starts_with(b")") && !stands_alone(before, after) {
             continue;
         }
@@ -87,6 +90,15 @@ pub fn level(message: &[u8]) -> Level {
         level = level.max(if found.pattern().as_usize() < ERRORS.len() { Level::Error } else { Level::Warn });
     }
     level
+}
+
+/// The line begins as `OSError: ` or `java.io.IOException: ` do.
+fn names_an_exception(before: &[u8], word: &[u8], after: &[u8]) -> bool {
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._".contains(byte);
+    matches!(word, b"Error" | b"Exception")
+        && after.starts_with(b": ")
+        && !before.is_empty()
+        && before.iter().all(is_in_name)
 }
 
 /// Rules out `error.log`, `--on-failure`, `failed=0`, `0 failed`, `no error` and `exited with status 0`.

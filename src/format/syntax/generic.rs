@@ -56,7 +56,10 @@ fn with_level<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
         return None;
     }
     let before = &line.bytes[..line.bytes.iter().position(|&byte| byte == b' ').unwrap_or(0)];
-    let (level, message) = level(after).or_else(|| Some((level(Cursor(before))?.0, after.rest())))?;
+    let before_the_time = || letter(before).or_else(|| Some(level(Cursor(before))?.0));
+    let (level, message) = first_word_as_level(after.rest())
+        .or_else(|| level(after))
+        .or_else(|| Some((before_the_time()?, after.rest())))?;
     (head.stamp, head.level, head.message) = (Some(stamp), Some(level), message);
     Some(())
 }
@@ -138,6 +141,19 @@ fn is_passed_on(text: &[u8]) -> bool {
         || first_word.contains(&b'=')
         || timestamp::leading(unbracketed).is_some()
         || read(text, (word, any_time)).is_some()
+}
+
+/// `I` is left out: it is a word, and says no more than having no level does.
+fn letter(word: &[u8]) -> Option<Level> {
+    matches!(word, b"E" | b"W" | b"F").then(|| Level::from_letter(word))?
+}
+
+/// Gluster's `E`, Telegraf's `E!`, Monolog's `channel.ERROR:` and Icinga's `critical/Component:`.
+fn first_word_as_level(text: &[u8]) -> Option<(Level, &[u8])> {
+    let initial = terminated(alpha1.map_opt(letter), opt(tag("!")));
+    let monolog = delimited((alpha1, tag(".")), capital_level, tag(":"));
+    let icinga = terminated(crate::format::grammar::level, (tag("/"), alpha1, tag(":")));
+    read(text, terminated(alt((initial, monolog, icinga)), space1)).map(|(message, level)| (level, message))
 }
 
 /// The level among the first words, and the message. A lower-case word counts only if it is set off, as in

@@ -14,6 +14,7 @@ mod envoy;
 mod etcd;
 mod fluentd;
 mod generic;
+mod gin;
 mod haproxy;
 pub(super) mod journal_json;
 pub(super) mod json;
@@ -23,6 +24,7 @@ mod logfmt;
 mod mysql;
 mod oslo;
 mod ovs;
+mod packed;
 pub(super) mod prefix;
 mod rabbitmq;
 mod redis;
@@ -78,6 +80,7 @@ pub static REGISTRY: &[&Syntax] = &[
     &access::LOG,
     &uwsgi::LOG,
     &uwsgi::BANNER,
+    &gin::LOG,
     &envoy::LOG,
     &envoy::ACCESS,
     &redis::LOG,
@@ -89,6 +92,8 @@ pub static REGISTRY: &[&Syntax] = &[
     &apt::RUN,
     &section::MARKER,
     &prefix::STERN,
+    &packed::DELIMITED,
+    &packed::BRACKETED,
     &generic::WITH_LEVEL,
     &generic::STAMP_ONLY,
     &generic::TIME_ELSEWHERE,
