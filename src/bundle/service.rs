@@ -157,3 +157,8 @@ fn stem(name: &str) -> &str {
 pub fn is_klog_level_file(path: &str) -> bool {
     [".log.INFO.", ".log.WARNING.", ".log.ERROR.", ".log.FATAL."].iter().any(|level| path.contains(level))
 }
+
+/// The writer of a section of `minikube logs`.
+pub fn of_section(title: &str) -> String {
+    if title == "Last Start" { "minikube".to_owned() } else { title.to_lowercase().replace(' ', "-") }
+}

@@ -35,7 +35,12 @@ pub fn join(case: &Case, groups: &mut Vec<Vec<Occurrence>>) {
             is_told_again(case, own, other) || gives_up_after(case, own, other) || gives_up_after(case, other, own)
         },
     );
-    join_where(case, groups, |_, _, _| true, |own, other| follows_from(case, own, other));
+    join_where(
+        case,
+        groups,
+        |_, _, _| true,
+        |own, other| follows_from(case, own, other) || led_up_to(case, own, other),
+    );
 }
 
 /// A blip that has a failure's own cause tells nothing that the failure does not.
@@ -123,6 +128,14 @@ fn gives_up_after(case: &Case, ending: &Occurrence, attempts: &Occurrence) -> bo
     let is_the_end =
         last.sense.loses_work && last.sense.is_symptom && pause.is_some_and(|pause| (0..=MINUTE).contains(&pause));
     is_retried && is_the_end && last.thing == retried.thing
+}
+
+/// A program failed time after time with no reason, and ended by saying which other one it had waited for in vain.
+fn led_up_to(case: &Case, attempts: &Occurrence, ending: &Occurrence) -> bool {
+    let [retried, last] = [attempts, ending].map(|occurrence| &case.clues[occurrence.cause()]);
+    let is_its_verdict = last.sense.is_grave && last.is_lone() && last.course.ends_its_log && !last.blames.is_empty();
+    let is_an_attempt = kept_failing(retried) && (retried.sense.is_unanswered || retried.course.is_ongoing);
+    is_its_verdict && is_an_attempt && attempts.confidence == Confidence::Unknown && last.thing == retried.thing
 }
 
 /// It began while a fault with a known reason was under way, and either has no reason of its own or one that follows from that.

@@ -12,7 +12,7 @@ use crate::base::stamp::{Micros, SECOND};
 use crate::bundle::{layout, paths, service};
 use crate::extract::{exception, meaning, signature};
 use crate::format::{self, Kind, Record};
-use crate::model::object::{ObjectKind, ObjectName};
+use crate::model::object::{Object, ObjectKind, ObjectName};
 use crate::model::state::{PastedLog, State};
 use crate::query::{BlockRef, Catalog, Event, Filter, Source};
 
@@ -106,7 +106,7 @@ pub fn credit_to_pod(sighting: &mut Sighting, states: &[State], saved: &SavedLog
     if let Some((state, log)) =
         states.iter().find_map(|state| Some((state, state.pasted_logs.iter().find(|log| log.holds(at))?)))
     {
-        let is_its_own = |pod: &&crate::model::object::Object| is_pod_of(&pod.id.name, &log.of);
+        let is_its_own = |pod: &&Object| is_pod_of(&pod.id.name, &log.of);
         let pod = state
             .all(ObjectKind::Pod)
             .find(is_its_own)
@@ -132,8 +132,8 @@ impl SavedLogs {
                 .filter(|end| end.len() == RANDOM_END && !end.contains(['a', 'e', 'i', 'o', 'u']));
             pods.extend(end.into_iter().flat_map(|end| [(end, pod), (&*pod.name, pod)]));
         }
-        let described =
-            states.iter().flat_map(|state| state.all(ObjectKind::Pod)).filter(|pod| !pod.containers.is_empty());
+        let is_described = |pod: &&Object| pod.containers.iter().any(|container| !container.name.is_empty());
+        let described = states.iter().flat_map(|state| state.all(ObjectKind::Pod)).filter(is_described);
         let described: Vec<_> = described.take(2).collect();
         let only_described = described.first().copied().filter(|_| described.len() == 1);
         let named = |(number, source): (u32, &Source)| {

@@ -11,10 +11,10 @@ pub fn gives_reason(words: &str) -> bool {
         | out\ of\ (?:memory|disk|space|shared) | \bOOM | cannot\ allocate | too\ many | too\ (?:slow|small|low|old) | exhausted | quota\ ?exceed | (?:over|exceed\w*)\ ?(?:\w+\ ){0,2}quota
         | (?:limit|max\w*)\ (?:\(\d+\)\ )?(?:(?:[^r\W]|r[^e]|re[^t])\w*\ )?(?:reached|exceeded) | (?:exceed(?:s|ed)|reached)\ (?:the\ |its\ )?(?:\w+\ )?(?:max_|maximum|limit)
         | space\ exceeded | range\ (?:is\ full|exceeded) | insufficient | (?:not|have)\ enough | are\ not\ enough | are\ reserved | no\ (?:more|remaining)\ | no\ (?:\w+\ )?(?:[^s\W]\w*|s[^e]\w*)\ available\b
-        | denied | not\ (?:permitted|allowed|authorized) | forbidden | authentication\ (?:failed|required) | NOAUTH | WRONGPASS | login\ (?:was\ )?refused
+        | denied | permission\ ?error | not\ (?:permitted|allowed|authorized) | forbidden | authentication\ (?:failed|required) | NOAUTH | WRONGPASS | login\ (?:was\ )?refused
         | (?:is|are|was)\ required | invalid\ character | invalid\ \w+:\  | invalid\ \w+\ config | (?:invalid|wrong|incorrect|bad)\ (?:auth\b|challenge|signature|password|credentials|key|name|config|value|option|argument|literal|parameter|number|port)
         | \bexpired\b | not\ (?:yet\ valid|valid\ yet) | unknown\ (?:authority|ca) | verif(?:y|ication)\ failed | bad\ certificate
-        | certificate\ is\ valid\ for | (?:already|connection|port)\ in\ use | already\ (?:mounted|running) | corrupt | checksum | \bmismatch | inconsisten | incompatible
+        | certificate\ is\ valid\ for | (?:already|connection|port)\ in\ use | already\ (?:mounted|running) | corrupt | \bmismatch | inconsisten | incompatible
         | (?:does|do|did)(?:\ not|n't)\ (?:exist|match) | not\ supported | unsupported | would\ violate | deadlock\ (?:found|detected)
         | should\ be\ at\ (?:least|most) | name\ or\ password | unknown\ (?:driver|flag|option|command|variable|field|directive|setting|column|database|table|parameter|key) | unrecognized
         | (?:not\ |un)defined | (?:is\ not|must\ be)\ (?:set|specified|configured) | syntax\ ?error | (?:parse|parsing)\ (?:error|[!-~]*\ ?config)
@@ -25,6 +25,7 @@ pub fn gives_reason(words: &str) -> bool {
         | no\ such\ file | (?:service|user|project|table|column|key|domain|host)\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|sealed|locked) | (?:user|account|project|domain|service|trust\w*)\ (?:[!-~]+\ )?is\ disabled
         | (?:password|request|key|token|certificate|signature)\ (?:was\ )?rejected | rejected\ by\ policy | bad\ (?:ownership|permissions) | not\ equal
         | (?:unable\ to|could\ not|couldn't)\ (?:find|locate)\ (?:an?\ |the\ )?\w+(?::|\ with\ name|\ named) | (?-i:\bnxdomain\b) | not\ in\ sudoers | target\ is\ busy | split[-\ ]brain | invalid\ \w+\ format | no\ default\ route | unable\ to\ (?:find\ a|locate\ ) | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
+        | (?:bad|wrong|invalid|incorrect|failed|unexpected)\ (?:[!-~]+\ ){0,2}checksum | checksum\ ?(?:[!-~]+\ ){0,2}(?:error|exception|fail|invalid|incorrect|differ)
         | identical\ values | too\ (?:weak|long\ at\ line) | unknown\ filesystem\ type | already\ mapped | nothing\ provides | already\ (?:exists|issued|allocated|assigned|registered) | rate[\ -]?limit | \bno\ [\w.]+\ entry | not\ get\ lock"
     )
     .is_match(words.as_bytes())
@@ -55,7 +56,7 @@ fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
+        | oom_score | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
     )
     .replace_all(words, "")
 }
@@ -314,6 +315,8 @@ mod tests {
             ("server closed the connection unexpectedly", false, true, false),
             ("Binding failed for port p1, please check neutron logs for more information.", false, true, false),
             ("could not price the order", false, false, false),
+            ("info: Getting the checksum of /etc/nginx/conf.d/default.conf", false, false, false),
+            ("_verify_csum bad crc32c/0x1000 checksum at blob offset 0x0", true, false, false),
             ("--election-timeout[1000ms] should be at least 5 times the heartbeat", true, false, false),
             (
                 "failed to resolve reference \"a/b:1\": x509: certificate signed by unknown authority",

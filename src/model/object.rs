@@ -24,6 +24,7 @@ pub enum ObjectKind {
     ClusterOperator,
     ClusterVersion,
     Machine,
+    Ingress,
     /// In lower case.
     Other(String),
     #[default]
@@ -49,6 +50,7 @@ impl ObjectKind {
             "clusteroperator" | "co" => Self::ClusterOperator,
             "clusterversion" => Self::ClusterVersion,
             "machine" => Self::Machine,
+            "ingres" | "ingresse" | "ing" => Self::Ingress,
             "mcp" => Self::Other("machineconfigpool".to_owned()),
             "pdb" => Self::Other("poddisruptionbudget".to_owned()),
             "cm" => Self::Other("configmap".to_owned()),
@@ -119,6 +121,7 @@ impl ObjectName {
             ObjectKind::ClusterVersion => Thing::new(ThingKind::Cluster, "openshift"),
             ObjectKind::PersistentVolume => Thing::new(ThingKind::Resource, format!("persistentvolume/{name}")),
             ObjectKind::Machine => Thing::new(ThingKind::Resource, format!("machine/{name}")),
+            ObjectKind::Ingress => Thing::new(ThingKind::Resource, format!("ingress/{name}")),
             ObjectKind::Other(kind) => Thing::new(ThingKind::Resource, format!("{kind}/{name}")),
             ObjectKind::Unknown => Thing::new(ThingKind::Resource, name),
             _ => Thing::new(ThingKind::Workload, name),
@@ -194,6 +197,8 @@ pub struct Object {
     /// Its name resolves to the pods themselves, so any port of theirs can be reached through it.
     pub is_headless: bool,
     pub has_endpoints: Option<Stated<bool>>,
+    /// An Ingress or a load balancer that nothing has given an address, with the class that it asks for, if any.
+    pub awaits_address: Option<Stated>,
     pub cordon: Option<Place>,
 }
 
@@ -215,6 +220,7 @@ impl Object {
             self.replicas.as_mut().map(|stated| &mut stated.at),
             self.selector.as_mut().map(|stated| &mut stated.at),
             self.has_endpoints.as_mut().map(|stated| &mut stated.at),
+            self.awaits_address.as_mut().map(|stated| &mut stated.at),
         ]
         .into_iter()
         .flatten()

@@ -127,7 +127,7 @@ impl State {
         let stem = id.name.rsplit_once('-').map_or(id.name.as_str(), |(stem, _)| stem);
         match (&id.kind, stated) {
             (ObjectKind::Pod, Some(owner)) => self.workload_of(&owner),
-            (_, Some(owner)) => owner,
+            (kind, Some(owner)) if *kind != ObjectKind::Ingress => owner,
             (ObjectKind::ReplicaSet, None) if ends_in_hash(&id.name) => self.known(named(ObjectKind::Deployment, stem)),
             (ObjectKind::Pod, None) if ends_in_hash(stem) => self.workload_of(&named(ObjectKind::ReplicaSet, stem)),
             (ObjectKind::Pod, None) => {

@@ -30,6 +30,10 @@ fn towards_the_cause(inquiry: &Inquiry, incident: &diagnose::Incident, rule: Opt
         return advice;
     }
     let wanted = match cause.form {
+        Form::Trouble(Trouble::NoAddress) if system[cause.thing].thing.kind == ThingKind::Resource => {
+            Some("the output of `kubectl get ingressclass`, and the ingress controller's log".to_owned())
+        }
+        Form::Trouble(Trouble::NoAddress) => Some("the log of the controller that makes load balancers".to_owned()),
         Form::Unfinished(operation) => Some(operation.log_to_ask_for().to_owned()),
         _ if meaning::misses_a_reply(&inquiry.evidence.exhibits[incident.cause()].words) => None,
         _ if meaning::is_unresolved(&inquiry.evidence.exhibits[incident.cause()].words) => {

@@ -119,6 +119,9 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         {
             format!("{headline} ({own})")
         }
+        _ if let Some(headline) = exhibit.headline.as_ref().filter(|headline| headline.starts_with(&own)) => {
+            headline.clone()
+        }
         _ if has_other_party && meaning::misses_a_reply(&exhibit.words) => {
             format!("{own} gets no reply to its calls through {other}")
         }
@@ -175,6 +178,9 @@ fn ending(exit: &Clue, system: &System) -> &'static str {
 fn of_trouble(trouble: Trouble, values: &str) -> String {
     let fixed = match trouble {
         Trouble::KeepsExiting if !values.is_empty() => return format!("keeps exiting with code {values}"),
+        Trouble::NoAddress if !values.is_empty() => {
+            return format!("has no address from a controller of class {values}");
+        }
         Trouble::ShortOfPods => return format!("has {values} pods ready"),
         Trouble::Condition => return format!("has {values}"),
         Trouble::InState | Trouble::UnitDown => return format!("is {values}"),
@@ -200,6 +206,7 @@ fn of_trouble(trouble: Trouble, values: &str) -> String {
         Trouble::Silent => "does not report (Ready=Unknown)",
         Trouble::Frozen => "is frozen",
         Trouble::NoEndpoints => "has no endpoints",
+        Trouble::NoAddress => "has no external address",
         Trouble::SelectsNoPod => "selects no pod",
     };
     fixed.to_owned()

@@ -66,3 +66,51 @@ fn a_nameless_log_in_another_folder_is_not_the_described_pods() {
     desk.file("b/fetch/describe.txt", FAILED_POD).file("b/db/kubectl_logs.txt", CURL);
     assert!(!desk.column(&["incidents", "b"], "title")[0].contains("curl: (6)"));
 }
+
+#[test]
+fn an_ingress_that_no_controller_took_is_found_by_a_complaint_in_each_form_that_kubectl_prints() {
+    let described = "Name:             shop\nNamespace:        web\nAddress:\nIngress Class:    ngnix\nDefault backend:  <default>\nEvents:  <none>\n";
+    let listed = "NAMESPACE   NAME   CLASS   HOSTS          ADDRESS    PORTS   AGE\n\
+                  web         shop   ngnix   shop.example              80      3h\n\
+                  web         blog   nginx   blog.example   10.0.0.9   80      9d\n";
+    let stored = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  name: shop\n  namespace: web\n\
+                  spec:\n  ingressClassName: ngnix\nstatus:\n  loadBalancer: {}\n";
+    for (name, output) in [("b/describe.txt", described), ("b/get.txt", listed), ("b/shop.yaml", stored)] {
+        let desk = Desk::new();
+        desk.file(name, output);
+        let titles = desk.column(&["incidents", "--about", "the ingress is unreachable", "b"], "title");
+        assert_eq!(titles, ["ingress web/shop has no address from a controller of class ngnix"], "{name}");
+        assert!(desk.rows(&["incidents", "b"]).is_empty(), "some controllers publish no address");
+    }
+}
+
+#[test]
+fn a_load_balancer_that_stays_pending_fails_for_the_reason_in_its_event() {
+    let described = "Name:              shop\nNamespace:         web\nType:              LoadBalancer\nSession Affinity:  None\nEvents:\n  \
+        Type     Reason                  Age               From                Message\n  \
+        Warning  SyncLoadBalancerFailed  9s (x7 over 5m)   service-controller  Error syncing load balancer: Quota exceeded for floatingip\n";
+    let desk = Desk::new();
+    let titles = desk.file("b/describe.txt", described).column(&["incidents", "b"], "title");
+    assert_eq!(
+        titles,
+        ["service web/shop has no external address: Error syncing load balancer: Quota exceeded for floatingip"]
+    );
+}
+
+#[test]
+fn the_attempts_of_a_start_that_gave_up_are_part_of_its_failure() {
+    let attempt = |second: u32| {
+        let at = format!("{:02}:{:02}.000000", 43 + second / 60, second % 60);
+        format!(
+            "W0430 21:{at}    3976 logs.go:130] failed describe nodes: Process exited with status 1\nstderr:\n\
+             E0430 20:{at}    3573 memcache.go:265] Get \"https://localhost:8443/api\": dial tcp [::1]:8443: connect: connection refused\n"
+        )
+    };
+    let attempts: String = (0..30).map(|number| attempt(10 * number)).collect();
+    let end = "W0430 21:47:52.000000    3976 out.go:270] X Exiting due to K8S_APISERVER_MISSING: apiserver process never appeared\n";
+    let desk = Desk::new();
+    let titles = desk
+        .file("logs.txt", format!("==> Last Start <==\n{attempts}{end}"))
+        .column(&["incidents", "logs.txt"], "title");
+    assert_eq!(titles, ["minikube gave up its start: apiserver process never appeared"]);
+}

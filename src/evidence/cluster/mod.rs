@@ -41,6 +41,7 @@ pub enum Trouble {
     Full,
     Frozen,
     NoEndpoints,
+    NoAddress,
     SelectsNoPod,
     UndeclaredPort,
     CallsNoService,
@@ -146,7 +147,8 @@ impl<'s> Cluster<'s> {
         let finding = |object: &Object| match &object.id.kind {
             ObjectKind::Pod => self.of_pod(object),
             ObjectKind::Node => objects::of_node(object),
-            ObjectKind::Service => self.of_service(object),
+            ObjectKind::Service => self.of_service(object).or_else(|| self.without_address(object)),
+            ObjectKind::Ingress => self.without_address(object).or_else(|| objects::of_other(object)),
             ObjectKind::Claim => self.of_claim(object),
             ObjectKind::ReplicaSet => None,
             ObjectKind::Job => objects::of_other(object),

@@ -22,6 +22,15 @@ impl Cluster<'_> {
         wrong_port(service, &selected).or(Some(Finding::new(Trouble::NoEndpoints, endpoints.at).suspected()))
     }
 
+    /// Some controllers serve without ever publishing an address, so only a warning about it makes this a fault.
+    pub(super) fn without_address(&self, object: &Object) -> Option<Finding> {
+        let class = object.awaits_address.as_ref()?;
+        Some(match self.warning(object, |_| true) {
+            Some(warning) => Finding::of_event(Trouble::NoAddress, warning),
+            None => Finding::new(Trouble::NoAddress, class.at).with(&class.value).suspected(),
+        })
+    }
+
     /// The variables that name a service which does not exist, or a port which it does not have.
     pub(super) fn wrong_addresses(&self, pod: &Object) -> impl Iterator<Item = Finding> {
         let misdirected = move |variable: &Stated| {

@@ -190,7 +190,7 @@ fn place<'a>(
         .map(|(short, full)| (short, full.map_or(short, String::as_str)))
         .filter(|(_, host)| flags.single_out(host));
     let renamed = line_hosts().filter_map(|(short, full)| Some((short.as_bytes().into(), Some(full?.clone()))));
-    let title = member.part.as_ref().and_then(|part| Some(part.title.as_ref()?.to_lowercase().replace(' ', "-")));
+    let title = member.part.as_ref().and_then(|part| part.title.as_deref()).map(service::of_section);
     let is_flagged = found_basis != ZoneBasis::Unneeded && flagged(&flags.zones, path, bound.host.as_deref()).is_some();
     Placement {
         pod: bound.workload.as_ref().map(pod_of),

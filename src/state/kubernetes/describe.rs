@@ -12,8 +12,9 @@ use crate::state::{Line, Passage, Reader};
 pub const OBJECT: Reader = Reader { opening: r"Name:\s+[a-z0-9][a-z0-9.:-]*\s*$", read };
 
 /// The keys that only one kind has, in the order in which they settle it.
-const KINDS: [(&str, ObjectKind); 11] = [
+const KINDS: [(&str, ObjectKind); 12] = [
     ("Roles", ObjectKind::Node),
+    ("Default backend", ObjectKind::Ingress),
     ("StrategyType", ObjectKind::Deployment),
     ("Desired Number of Nodes Scheduled", ObjectKind::DaemonSet),
     ("Update Strategy", ObjectKind::StatefulSet),
@@ -143,6 +144,12 @@ fn object(entries: Entries, id: ObjectName) -> Object {
             object.cordon = flag.filter(|flag| flag.value == "true").map(|flag| flag.at);
         }
         ObjectKind::Service => add_service(entries, &mut object),
+        ObjectKind::Ingress => {
+            let class = entries.get("Ingress Class").and_then(Entry::stated);
+            let empty = entries.get("Address").filter(|address| address.value().is_none());
+            object.awaits_address =
+                empty.map(|empty| class.unwrap_or(Stated { value: String::new(), at: empty.0[0].at }));
+        }
         ObjectKind::Csr => {
             object.phase.iter_mut().for_each(|phase| phase.word = super::csr_state(phase.word.split(',')).to_owned())
         }
@@ -293,6 +300,10 @@ fn add_service(entries: Entries, service: &mut Object) {
     service.selector = selector.map(|selector| Stated { value: selector.values(), at: selector.0[0].at });
     service.has_endpoints =
         entries.get("Endpoints").map(|entry| Stated { value: entry.value().is_some(), at: entry.0[0].at });
+    let is_balanced = |kind: &Stated| kind.value == "LoadBalancer";
+    let has_address = entries.value("LoadBalancer Ingress").or(entries.value("External IPs")).is_some();
+    let kind = entries.get("Type").and_then(Entry::stated).filter(|kind| is_balanced(kind) && !has_address);
+    service.awaits_address = kind.map(|kind| Stated { value: String::new(), ..kind });
     // `grpc  5060/TCP`
     let port_in = |entry: Entry| {
         let stated = entry.stated()?;

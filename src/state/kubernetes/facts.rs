@@ -52,6 +52,9 @@ pub fn of(object: &Object) -> Vec<Fact> {
     if let Some(endpoints) = object.has_endpoints.as_ref().filter(|has| !has.value && object.selector.is_some()) {
         facts.push(plain(Topic::Endpoints, "none".to_owned(), endpoints.at).problem_if(true));
     }
+    if let Some(class) = &object.awaits_address {
+        facts.push(plain(Topic::State, "without an external address".to_owned(), class.at).problem_if(true));
+    }
     // The row of a table has no conditions.
     if is_unready(object) && waiting_container(object).is_none() && object.conditions.is_empty() {
         facts.push(plain(Topic::Condition("Ready".to_owned()), "False".to_owned(), object.at).problem_if(true));

@@ -41,13 +41,14 @@ pub const BARE_CSR: Reader = Reader {
     },
 };
 
-const KINDS: [(&[&str], &str); 16] = [
+const KINDS: [(&[&str], &str); 17] = [
     (&["READY", "STATUS", "RESTARTS"], "pod"),
     (&["STATUS", "ROLES"], "node"),
     (&["DESIRED", "READY", "UP-TO-DATE"], "daemonset"),
     (&["READY", "UP-TO-DATE"], "deployment"),
     (&["DESIRED", "CURRENT", "READY"], "replicaset"),
     (&["TYPE", "CLUSTER-IP"], "service"),
+    (&["HOSTS", "ADDRESS", "PORTS"], "ingress"),
     (&["ADDRESSTYPE"], ""),
     (&["ENDPOINTS"], "endpoints"),
     (&["STATUS", "VOLUME"], "pvc"),
@@ -172,9 +173,14 @@ fn object(table: &Table, row: &Row, kind: &ObjectKind, namespace: Option<&str>, 
             };
             object.ports = list("PORT(S)").into_iter().map(port).collect();
             object.is_headless = row.cell("CLUSTER-IP") == Some("None");
+            object.awaits_address =
+                (row.cell("EXTERNAL-IP") == Some("<pending>")).then(|| Stated { value: String::new(), at });
             object.selector = row.cell("SELECTOR").map(|_| Stated { value: list("SELECTOR"), at });
             object.has_endpoints =
                 table.has(&["ENDPOINTS"]).then(|| Stated { value: row.cell("ENDPOINTS").is_some(), at });
+        }
+        ObjectKind::Ingress => {
+            object.awaits_address = row.cell("ADDRESS").is_none().then(|| Stated { value: row.string("CLASS"), at });
         }
         ObjectKind::Job => {
             object.replicas = row.cell("COMPLETIONS").and_then(fraction).map(|value| Stated { value, at });

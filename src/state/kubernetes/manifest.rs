@@ -124,7 +124,12 @@ fn object(item: &Tree, list_kind: &str) -> Option<Object> {
             let value = item.at("subsets").children.iter().any(|subset| !subset.at("addresses").children.is_empty());
             object.has_endpoints = Some(Stated { value, at: object.at });
         }
-        ObjectKind::Service => add_service(spec, &mut object),
+        ObjectKind::Service => {
+            add_service(spec, &mut object);
+            let is_balanced = spec.at("type").text() == Some("LoadBalancer") && !spec.at("externalIPs").exists();
+            object.awaits_address = awaited_address(spec.at("loadBalancerClass"), status).filter(|_| is_balanced);
+        }
+        ObjectKind::Ingress => object.awaits_address = awaited_address(spec.at("ingressClassName"), status),
         ObjectKind::ClusterVersion => object.version = stated(status.at("desired.version")),
         ObjectKind::ClusterOperator => {
             let own = status.at("versions").children.iter().find(|entry| entry.at("name").text() == Some("operator"));
@@ -237,6 +242,12 @@ fn add_service(spec: &Tree, service: &mut Object) {
     service.addresses.extend(spec.at("clusterIP").text().filter(|_| !service.is_headless).map(str::to_owned));
     let port = |entry: &Tree| Some(ServicePort { port: entry.string("port"), target: stated(entry.at("targetPort"))? });
     service.ports = spec.at("ports").children.iter().filter_map(port).collect();
+}
+
+fn awaited_address(class: &Tree, status: &Tree) -> Option<Stated> {
+    let balancer = status.at("loadBalancer");
+    (balancer.exists() && !balancer.at("ingress").exists())
+        .then(|| stated(class).unwrap_or(Stated { value: String::new(), at: place(balancer) }))
 }
 
 fn replicas(spec: &Tree, status: &Tree) -> Option<Stated<Replicas>> {
