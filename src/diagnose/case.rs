@@ -81,6 +81,7 @@ enum Heading {
     Site(usize),
     /// Those of a site, which may lie far back.
     Stoppages(usize),
+    BuildUps(usize),
 }
 
 pub struct Case<'a> {
@@ -287,7 +288,8 @@ impl<'a> Case<'a> {
         let rests_on =
             (self.harms[number].points > 0.0).then(|| self.rests_on(clue)).into_iter().flatten().map(Heading::RestsOn);
         let stoppages = clue.course.held.map(|_| Heading::Stoppages(self.grounds.site(clue)));
-        about.chain(rests_on).chain(stoppages).chain(self.shared_headings(clue)).collect()
+        let build_ups = clue.sense.builds_up.then(|| Heading::BuildUps(self.grounds.site(clue)));
+        about.chain(rests_on).chain(stoppages).chain(build_ups).chain(self.shared_headings(clue)).collect()
     }
 
     /// Under each heading, so many before a moment and so many after it, and as many of those that hold at the end.
@@ -342,7 +344,7 @@ impl<'a> Case<'a> {
         self.file(Heading::Stoppages(self.grounds.site(clue))).iter().rev().find(leads_to_it).copied()
     }
 
-    /// What a rule knows to lead to a clue, if that was new at its site shortly before it or while it went on.
+    /// What a rule knows to lead to a clue, if that built up to it, or was new at its site shortly before it or while it went on.
     pub fn known_causes_beside(&self, effect: usize) -> Vec<usize> {
         const NEAREST: usize = 80;
         const SHORTLY_BEFORE: Micros = 10 * MINUTE;
@@ -362,7 +364,13 @@ impl<'a> Case<'a> {
                 && cause.sense.gives_reason
                 && cause.rule.is_some_and(|rule| causes.contains(&rule))
         };
-        self.around(effect, NEAREST).into_iter().filter(leads_to_it).collect()
+        let build_ups = self.nearest([Heading::BuildUps(self.grounds.site(clue))], self.moment(effect), NEAREST);
+        let built_up = build_ups.into_iter().filter(|&upkeep| self.has_built_up_to_it(upkeep, effect));
+        let mut found: Vec<usize> =
+            self.around(effect, NEAREST).into_iter().filter(leads_to_it).chain(built_up).collect();
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 
     /// What may follow from a clue.

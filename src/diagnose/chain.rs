@@ -61,6 +61,18 @@ fn was_logged_before(case: &Case, effect: usize, cause: usize) -> bool {
         && is_earlier
 }
 
+/// The same, where all else follows from one outcome of the cause.
+pub fn through(case: &Case, cause: usize, outcome: usize, links: &[Link], symptom: Option<usize>) -> Vec<Link> {
+    let first = Link { effect: outcome, from: cause, tie: case.ties(cause, outcome).strongest() };
+    let later: Vec<Link> = links.iter().copied().filter(|link| link.from != cause).collect();
+    let is_reached = symptom.is_none_or(|symptom| later.iter().any(|link| link.effect == symptom));
+    match () {
+        () if symptom == Some(outcome) => vec![first],
+        () if is_reached => [vec![first], of(case, outcome, &later, symptom)].concat(),
+        () => of(case, cause, links, symptom),
+    }
+}
+
 /// It leads to `symptom`, or else to the clue that is nearest to what users saw. The cause itself has no link.
 pub fn of(case: &Case, cause: usize, links: &[Link], symptom: Option<usize>) -> Vec<Link> {
     // A blip, or a chore that grumbles now and then, may fall beside any failure, and is no step of it.

@@ -4,7 +4,7 @@ use super::case::Case;
 use super::hypothesis::{Hypothesis, LONGEST_REACH};
 use super::ties::Tie;
 use crate::base::stamp::{MINUTE, Micros};
-use crate::evidence::clue::{Deed, Form};
+use crate::evidence::clue::{Deed, Form, Key, key};
 use crate::model::change::How;
 
 const JUST_BEFORE: Micros = 5 * MINUTE;
@@ -16,7 +16,13 @@ impl Case<'_> {
         let is_near = [Tie::Process, Tie::Blame, Tie::Machine, Tie::Neighbour]
             .into_iter()
             .any(|tie| self.ties(change, effect).has(tie));
-        let is_just_before = self.lag(change, effect).is_some_and(|lag| (1..=JUST_BEFORE).contains(&lag));
+        // What was taken away is missed only when it is next needed.
+        let reach = if self.clues[change].sense.deed == Some(Deed::Destroys) && self.is_about_the_same(change, effect) {
+            LONGEST_REACH
+        } else {
+            JUST_BEFORE
+        };
+        let is_just_before = self.lag(change, effect).is_some_and(|lag| (1..=reach).contains(&lag));
         self.clues[change]
             .sense
             .deed
@@ -26,8 +32,11 @@ impl Case<'_> {
     /// It was done to the very program, or to something that the error names.
     fn is_about_the_same(&self, change: usize, effect: usize) -> bool {
         let (deed, error) = (&self.clues[change], &self.clues[effect]);
+        // A server knows a client by an account that is named after the client's project.
+        let project = self.system[error.thing].thing.name.split('-').next().map(key);
+        let is_its_account = |topic: &Key| project == Some(*topic) && self.ties(change, effect).has(Tie::Blame);
         deed.thing == error.thing && !self.system.is_host(deed.thing)
-            || deed.keys.topics.iter().any(|topic| error.keys.topics.contains(topic))
+            || deed.keys.topics.iter().any(|topic| error.keys.topics.contains(topic) || is_its_account(topic))
     }
 
     /// Someone took away or reset what a new error then complains of.

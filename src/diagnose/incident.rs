@@ -36,6 +36,8 @@ pub struct Incident {
     pub tied_harms: Vec<usize>,
     /// From the cause to what users saw. The cause itself has no link.
     pub chain: Vec<Link>,
+    /// See `Occurrence::outcome`.
+    pub outcome: Option<usize>,
     /// The things at fault, the nearest to the cause first.
     pub subject: Vec<ThingId>,
     pub confidence: Confidence,
@@ -133,7 +135,8 @@ fn put_earlier_faults_first(case: &Case, incidents: &mut [Incident]) {
 pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>) -> Incident {
     let is_same = |other: &Occurrence| identity(case, other.cause()) == identity(case, occurrences[0].cause());
     let first = (0..occurrences.len()).filter(|&number| is_same(&occurrences[number])).min_by_key(|&number| {
-        (occurrences[number].confidence == Confidence::Unknown, case.moment(occurrences[number].cause()))
+        let own = &occurrences[number];
+        (own.outcome(case).is_none(), own.confidence == Confidence::Unknown, case.moment(own.cause()))
     });
     occurrences.swap(0, first.unwrap_or(0));
     let mut seen = HashSet::default();
@@ -177,13 +180,18 @@ pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>)
     let spans: Vec<Span> = spans.into_iter().filter(|span| !is_long_after(span.first)).map(ended).collect();
     leading.links.retain(|link| symptom.is_some() || !case.clues[link.effect].onset().is_some_and(is_long_after));
     let signs = [(!is_recovered, STILL_BROKEN), (leading.confidence != Confidence::Unknown, HAS_CAUSE)];
-    let chain = chain::of(case, leading.cause(), &leading.links, symptom);
     let cause = leading.cause();
+    let outcome = leading.outcome(case);
+    let chain = match outcome {
+        Some(outcome) if Some(cause) != symptom => chain::through(case, cause, outcome, &leading.links, symptom),
+        _ => chain::of(case, cause, &leading.links, symptom),
+    };
     leading.alternatives.retain(|rival| !is_told_as_its_result(case, rival.cause, cause, &chain));
     Incident {
         points: total_harm(case, &harms)
             + signs.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum::<f64>(),
         chain,
+        outcome,
         failed_requests: failed_requests(case, &clues),
         occurrences: separate_times(spans.clone()).max(deeds).max(1),
         span: spans.into_iter().reduce(Span::union),

@@ -4,7 +4,7 @@ use super::case::Case;
 use super::cover::had_blown_over;
 use super::hypothesis::{LONGEST_REACH, ONE_WAVE};
 use super::ties::{SLACK, Tie, Ties};
-use crate::base::stamp::MINUTE;
+use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::Form;
 use crate::history::phases::Phase;
 
@@ -57,6 +57,22 @@ impl Case<'_> {
         let both_go_on = [fault, best].iter().all(|&number| self.clues[number].course.is_ongoing);
         self.known_to_lead_to(fault, best)
             .is_some_and(|ties| ties.has(Tie::Together) || both_go_on && ties.has(Tie::Resource))
+    }
+
+    /// The upkeep that should have prevented it had failed time after time, and was due to fail again.
+    pub fn has_built_up_to_it(&self, upkeep: usize, best: usize) -> bool {
+        let [said, told] = [upkeep, best].map(|number| &self.clues[number]);
+        let Some((span, onset)) = said.course.span.zip(told.onset()).filter(|_| said.sense.builds_up) else {
+            return false;
+        };
+        let (ties, bursts) = (self.ties(upkeep, best), &said.course.bursts);
+        let first = bursts.first().map_or(span.first, |&burst| burst.min(span.first));
+        let last = bursts.last().map_or(span.last, |&burst| burst.max(span.last));
+        let pauses = said.course.count.max(bursts.len() as u64).saturating_sub(1) as Micros;
+        let was_still_coming = pauses > 0 && span.first < onset && onset - last <= 2 * (last - first) / pauses;
+        let names_the_same = said.keys.names.iter().any(|name| told.keys.names.contains(name));
+        let is_there = ties.has(Tie::Neighbour) || ties.has(Tie::Process) || names_the_same;
+        said.rule != told.rule && ties.has(Tie::Rule) && was_still_coming && is_there
     }
 
     /// It is routine, and came just before where it can lead to this.

@@ -46,6 +46,13 @@ impl Occurrence {
         self.ranked[0].cause
     }
 
+    /// The failure that came of a cause which nobody feels itself.
+    pub fn outcome(&self, case: &Case) -> Option<usize> {
+        self.ranked[0]
+            .via
+            .filter(|&via| case.clues[self.cause()].harms_only_through_another() && !case.clues[via].is_exit())
+    }
+
     pub fn clues(&self) -> impl Iterator<Item = usize> {
         [self.cause()].into_iter().chain(self.links.iter().map(|link| link.effect))
     }

@@ -18,8 +18,10 @@ fn insert(ranked: &mut Vec<Hypothesis>, hypothesis: Hypothesis) {
 impl Case<'_> {
     /// `ranked` has the best first, before and after.
     pub fn weigh_against_the_best(&self, ranked: &mut Vec<Hypothesis>) {
+        let first = ranked.first().map(|best| best.cause);
         for _ in 0..STEPS_TO_THE_SOURCE {
-            let Some(source) = self.source(ranked) else { break };
+            // Two lines of one moment may each seem to pass the other on.
+            let Some(source) = self.source(ranked).filter(|source| Some(source.cause) != first) else { break };
             insert(ranked, source);
         }
         if let Some(forerunner) = self.forerunner(ranked) {
@@ -31,8 +33,11 @@ impl Case<'_> {
     fn source(&self, ranked: &[Hypothesis]) -> Option<Hypothesis> {
         let (best, rival) = (ranked.first()?, self.first_with(SOURCE_SIGNS, ranked)?);
         let features = self.with_signs(&best.features, SOURCE_ROWS, SOURCE_SIGNS, rival, best);
-        let passes_through_it = self.clues[best.cause].is_exit() || self.clues[rival.cause].sense.removes;
-        let via = rival.via.or(passes_through_it.then_some(best.cause));
+        let via = if self.clues[rival.cause].harms_only_through_another() {
+            Some(best.cause)
+        } else {
+            rival.via.or(self.clues[best.cause].is_exit().then_some(best.cause))
+        };
         Some(Hypothesis { via, score: score(&features), features, ..*rival })
     }
 

@@ -134,9 +134,13 @@ impl Case<'_> {
         let is_bare = told.form == Form::Message && says_less && !told.sense.has_traceback;
         let comes_with_each =
             said.course.count == told.course.count && (said.course.count >= SEVERAL || told.sense.is_vague);
-        let is_just_before = self.lag(reason, failure).is_some_and(|lag| (0..=SLACK).contains(&lag));
+        let lag = self.lag(reason, failure).filter(|lag| lag.abs() <= SLACK);
         let is_reason = said.sense.gives_reason && !said.sense.is_clients_fault;
-        is_bare && is_reason && said.thing == told.thing && comes_with_each && is_just_before
+        // An Event keeps whole seconds, and is about the pod where its writer's own line is not.
+        let is_in_its_event =
+            || told.sense.is_vague && told.sense.is_of_application && !said.sense.is_vague && said.is_error();
+        let is_in_its_breath = said.thing == told.thing && lag >= Some(0) || lag.is_some() && is_in_its_event();
+        is_bare && is_reason && comes_with_each && is_in_its_breath
     }
 
     /// Another program complains of something of its own just before each time that this one does, and rests on it in no way.

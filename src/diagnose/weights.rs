@@ -139,6 +139,7 @@ weights! {
         is_its_known_cause_on_its_host 1.0 => 1.0;
         is_down_behind_it 1.0 => 1.0;
         is_its_prelude 1.0 => 1.0;
+        has_built_up_to_it 1.0 => 1.0;
         is_a_known_cause_of_the_sign 1.0 => 1.0;
         is_a_deeper_sign 1.0 => 1.0;
         is_why_it_was_stopped 1.0 => 1.0;

@@ -136,6 +136,8 @@ pub struct Sense {
     pub settles: bool,
     /// It is routine, and matters only if a failure follows that it is known to lead to.
     pub is_prelude: bool,
+    /// Something runs out for as long as it keeps coming.
+    pub builds_up: bool,
     /// It came with something that the system coped with, and stopped.
     pub is_side_effect: bool,
     /// Its rule reads from it which pool, node or account is at fault.
@@ -263,6 +265,11 @@ impl Clue {
     pub fn held_at_onset_of(&self, other: &Clue) -> bool {
         let onset = other.onset().filter(|_| !other.course.is_steady);
         self.course.held.zip(onset).is_some_and(|(held, onset)| held.contains(onset))
+    }
+
+    /// Nobody feels a removal, a prelude or neglected upkeep, but only the failure that comes of it.
+    pub fn harms_only_through_another(&self) -> bool {
+        self.sense.removes || self.sense.is_prelude || self.sense.builds_up || self.sense.deed == Some(Deed::Destroys)
     }
 
     /// Its thing's process ended in failure.

@@ -104,7 +104,7 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
 
 fn deed(period: &Period) -> Option<Deed> {
     let destroys = regex!(
-        r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|(?:auto)?removed?|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])"
+        r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|(?:auto)?removed?|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])|--replicas[= ]0\b|\x22auth (?:caps|rm|del)\x22"
     );
     // A start or a restart only brings out what was wrong before.
     let starts = regex!(r"(?-u)\b(?:(?:re)?start(?:ed)?|reload(?:ed)?)(?:$|[ '])");

@@ -51,6 +51,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         is_grave: known.is_some_and(|rule| rule.grave),
         settles: known.is_some_and(|rule| rule.settles),
         is_prelude: known.is_some_and(|rule| rule.prelude),
+        builds_up: known.is_some_and(|rule| rule.builds_up),
         loses_work,
         retries: meaning::retries(said) || record.format() == "juju" && record.head.logger.starts_with(b"juju."),
         ends_a_worker: record.format() == "juju" && record.head.logger.starts_with(b"juju.worker."),

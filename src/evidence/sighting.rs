@@ -82,11 +82,8 @@ impl<'a> Reader<'a> {
         // A client library's logger is named after what it calls, and a charm's after its own unit.
         let is_clients =
             record.head.logger.split(|&byte| byte == b'.').next().is_some_and(|top| top.ends_with(b"client"));
-        let spoken = if (is_symptom || is_clients) && record.format() != "juju" {
-            format!("{} {said}", text::decode(record.head.logger))
-        } else {
-            raised_or(record, said)
-        };
+        let has_telling_logger = (is_symptom || is_clients) && record.format() != "juju";
+        let spoken = if has_telling_logger { said.to_owned() } else { raised_or(record, said) };
         // A pod may be named after the program in it, which whoever speaks of the pod has not called.
         let spoken = pods::mentioned(said).fold(spoken, |spoken, (_, pod)| spoken.replace(pod, ""));
         // A CSI driver is named after the storage behind it, which has no part in the driver's own troubles.
@@ -94,7 +91,10 @@ impl<'a> Reader<'a> {
         let spoken = if spoken.contains("csi") { driver().replace_all(&spoken, "").into_owned() } else { spoken };
         // So may a secret and its keys, after the database that they open.
         let spoken = regex!(r"(?i-u)\b(?:secrets?|configmaps?|key) [!-~]+").replace_all(&spoken, "");
-        self.rules.programs.called_in(&spoken).map(|program| program.name.clone()).collect()
+        let logger = text::decode(if has_telling_logger { record.head.logger } else { b"" });
+        // What its words name goes first, since a driver also waits for others than the program that it drives.
+        let called = [&spoken, &logger].into_iter().flat_map(|text| self.rules.programs.called_in(text));
+        called.map(|program| program.name.clone()).collect()
     }
 
     fn describe(&self, event: &Event, record: &Record, said: &str, mut course: Course) -> Sighting {

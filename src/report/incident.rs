@@ -155,7 +155,11 @@ impl<'r> Incidents<'r> {
 pub fn title_of(inquiry: &Inquiry, found: &diagnose::Incident) -> String {
     let kind = |thing| inquiry.system[thing].thing.kind;
     let alike = found.subject[1..].iter().filter(|&&other| kind(other) == kind(found.subject[0])).count();
-    title::of(inquiry, found.cause(), &found.clues[1..], alike)
+    let (sense, cause) = (inquiry.evidence.clues[found.cause()].sense, &inquiry.evidence.exhibits[found.cause()]);
+    match found.outcome.zip(cause.headline.as_ref()).filter(|_| sense.builds_up || sense.is_prelude) {
+        Some((outcome, why)) => format!("{}: {why}", title::of(inquiry, outcome, &found.clues[1..], alike)),
+        None => title::of(inquiry, found.cause(), &found.clues[1..], alike),
+    }
 }
 
 impl<'r> Incident<'r> {
@@ -199,7 +203,8 @@ impl<'r> Incident<'r> {
         let things =
             |ids: &[crate::system::ThingId]| ids.iter().map(|&id| system[id].thing.clone()).collect::<Vec<_>>();
         let alternative = |rival: &diagnose::Alternative| Alternative {
-            title: title::of(inquiry, rival.cause, &[], 0),
+            title: title::of(inquiry, rival.cause, &[], 0)
+                + if found.outcome == Some(rival.cause) { ", for another reason" } else { "" },
             subject: things(&diagnose::at_fault(&evidence.clues[rival.cause], system)),
             cause: evidence.exhibits[rival.cause].event.clone(),
             confidence: rival.confidence,

@@ -47,3 +47,10 @@ fn a_host_that_was_shut_down_is_why_its_node_stopped_answering() {
     desk.file("b/oak/var/log/syslog", oak.map(|line| format!("2024-06-08T{line}\n")).concat());
     says(&desk.rows(&["incidents", "b"])[0]["cause"]["text"].to_string(), "powering down");
 }
+
+#[test]
+fn what_was_scaled_away_is_why_its_webhook_fails_a_quarter_of_an_hour_later() {
+    let scaled = "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/kubectl scale deployment warden --replicas=0";
+    let failed = from(3600, "kube-apiserver[9]", "ERROR failed calling webhook \"check.warden.example\": no endpoints");
+    says(&text(&leading(failed.chain([(2700, "sudo", scaled)]))["title"]), "--replicas=0");
+}

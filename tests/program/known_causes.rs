@@ -91,3 +91,15 @@ fn a_known_reason_at_debug_is_the_cause_of_its_own_failed_request_only() {
     says(&title('a'), "physical network dmz has no bridge");
     says(&title('b'), "cannot bind a port");
 }
+
+#[test]
+fn upkeep_that_keeps_failing_is_why_a_disk_filled_but_not_once_it_has_been_mended() {
+    let failed = "LOG:  archive command failed with exit code 255";
+    let attempts = |until| (600..until).step_by(300).map(move |second| (second, "postgres[5]", failed));
+    let full = || from(6900, "postgres[5]", "PANIC:  could not write to file \"pg_wal/t\": No space left on device");
+    let found = leading(full().chain(attempts(6900)));
+    assert_eq!(found["title"], "A filesystem is full (postgres on elm): PostgreSQL cannot archive its write-ahead log");
+    says(&text(&found["cause"]["text"]), "archive command failed");
+    says(&found["chain"][0].to_string(), "No space left");
+    says(&cause(full().chain(attempts(1800))), "No space left");
+}

@@ -58,6 +58,9 @@ pub struct Rule {
     /// It is routine, and a suspect only for the failures that it is known to lead to.
     #[serde(default)]
     pub prelude: bool,
+    /// While it keeps coming something runs out, so what it leads to may follow days later.
+    #[serde(default)]
+    pub builds_up: bool,
     /// Its words only introduce an error, which can be any.
     #[serde(default)]
     pub wraps: bool,
