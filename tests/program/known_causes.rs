@@ -100,6 +100,7 @@ fn upkeep_that_keeps_failing_is_why_a_disk_filled_but_not_once_it_has_been_mende
     let found = leading(full().chain(attempts(6900)));
     assert_eq!(found["title"], "A filesystem is full (postgres on elm): PostgreSQL cannot archive its write-ahead log");
     says(&text(&found["cause"]["text"]), "archive command failed");
-    says(&found["chain"][0].to_string(), "No space left");
+    let told = crate::quiet_host::host(full().chain(attempts(6900)), 0..0).run(&["incidents", "b"]).out;
+    assert!(told.lines().any(|line| line.contains("Then") && line.contains("No space left")), "{told}");
     says(&cause(full().chain(attempts(1800))), "No space left");
 }
