@@ -177,6 +177,14 @@ impl Case<'_> {
         follows && self.clues[rival].sense.is_symptom && self.clues[cause].sense.gives_reason
     }
 
+    /// It was there long before the failure, and gives no reason or has nothing to do with it.
+    fn is_standing_noise(&self, rival: usize, cause: usize) -> bool {
+        let clue = &self.clues[rival];
+        let may_matter =
+            clue.sense.gives_reason && (self.ties(rival, cause).is_at_least(Tie::Habit) || clue.rule.is_some());
+        clue.course.is_steady && !self.clues[cause].course.is_steady && !may_matter
+    }
+
     fn is_worth_reading(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
         let (other, behind) = (&self.clues[rival.cause], best.score - rival.score);
         let is_hearsay = matches!(other.form, Form::Outage(_)) && other.sense.is_symptom;
@@ -189,7 +197,8 @@ impl Case<'_> {
             || self.is_a_usual_step(rival.cause, best.cause)
             || self.passed_with_planned_work(rival.cause, best.cause)
             || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
-            || other.course.is_steady && !other.sense.gives_reason && !self.clues[best.cause].course.is_steady;
+            || self.is_standing_noise(rival.cause, best.cause)
+            || self.may_be_old(rival.cause, best.cause);
         !is_noise && (behind <= CLOSE_RACE || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
     }
 }

@@ -54,8 +54,8 @@ impl Ways {
 fn was_logged_before(case: &Case, effect: usize, cause: usize) -> bool {
     const WELL_BEFORE: Micros = 30 * SECOND;
     let [own, other] = [effect, cause].map(|number| &case.grounds.evidence.exhibits[number].event);
-    let is_earlier =
-        case.lag(cause, effect).map_or(own.time.is_none() && own.line < other.line, |lag| lag < -WELL_BEFORE);
+    let lag = case.clues[effect].onset().zip(case.clues[cause].onset()).map(|(effect, cause)| effect - cause);
+    let is_earlier = lag.map_or(own.time.is_none() && own.line < other.line, |lag| lag < -WELL_BEFORE);
     [effect, cause].iter().all(|&number| case.clues[number].form == Form::Message)
         && own.source == other.source
         && is_earlier
@@ -77,8 +77,10 @@ pub fn through(case: &Case, cause: usize, outcome: usize, links: &[Link], sympto
 pub fn of(case: &Case, cause: usize, links: &[Link], symptom: Option<usize>) -> Vec<Link> {
     // A blip, or a chore that grumbles now and then, may fall beside any failure, and is no step of it.
     let is_chance = |link: &Link| {
-        let is_untied = link.tie.is_none_or(|tie| tie == Tie::Neighbour) && Some(link.effect) != symptom;
         let (effect, harm) = (&case.clues[link.effect], case.harms[link.effect].counted());
+        let is_only_in_its_log = |tie| tie == Tie::Process && effect.is_logged() && effect.onset().is_none();
+        let is_untied =
+            link.tie.is_none_or(|tie| tie == Tie::Neighbour || is_only_in_its_log(tie)) && Some(link.effect) != symptom;
         is_untied && (effect.course.is_stray || harm < harm::FAILURE)
     };
     let came_first = |link: &Link| Some(link.effect) != symptom && was_logged_before(case, link.effect, cause);

@@ -255,11 +255,19 @@ fn of_standing_message(clue: &Clue, grounds: &Grounds) -> f64 {
         () if !clue.is_error() => 0.0,
         () if clue.level == Some(Level::Fatal) && !grounds.is_strangers(clue) || sense.is_last_word => FAILURE,
         () if grounds.is_one_program()
-            && (sense.has_traceback || sense.gives_reason || sense.is_unanswered || is_dominant) =>
+            && (sense.has_traceback
+                || sense.gives_reason
+                || sense.is_unanswered
+                || is_dominant
+                || clue.rule.is_some() && fails_work_after_work(clue)) =>
         {
             FAILURE + PER_TENFOLD_OF_RECORDS * tenfolds(course.count)
         }
         () if course.span.is_none() => BLIP,
         () => 0.0,
     }
+}
+
+pub fn fails_work_after_work(clue: &Clue) -> bool {
+    !clue.keys.resources.is_empty() && clue.course.count >= QUIET_LASTING_RECORDS
 }

@@ -301,10 +301,12 @@ fn failed_requests(case: &Case, clues: &[usize]) -> FailedRequests {
     });
     let by_id = || with_errors.flat_map(|clue| &clue.keys.user_requests).collect::<HashSet<_>>().len() as u64;
     let most = by_program.iter().max_by_key(|(_, count)| **count);
-    let has_other_pools = |writer: ThingId| by_program.keys().filter(|(other, _)| *other == writer).count() > 1;
+    let seen_by = |writer: ThingId| {
+        by_program.iter().filter(|((other, _), _)| *other == writer).map(|(_, count)| count).sum::<u64>()
+    };
     FailedRequests {
         count: most.map_or_else(by_id, |(_, count)| *count),
-        is_least: most.is_some_and(|((writer, _), _)| has_other_pools(*writer)),
+        is_least: most.is_some_and(|(_, &most)| by_program.keys().any(|&(writer, _)| seen_by(writer) > most)),
     }
 }
 

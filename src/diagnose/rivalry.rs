@@ -18,10 +18,8 @@ fn insert(ranked: &mut Vec<Hypothesis>, hypothesis: Hypothesis) {
 impl Case<'_> {
     /// `ranked` has the best first, before and after.
     pub fn weigh_against_the_best(&self, ranked: &mut Vec<Hypothesis>) {
-        let first = ranked.first().map(|best| best.cause);
         for _ in 0..STEPS_TO_THE_SOURCE {
-            // Two lines of one moment may each seem to pass the other on.
-            let Some(source) = self.source(ranked).filter(|source| Some(source.cause) != first) else { break };
+            let Some(source) = self.source(ranked) else { break };
             insert(ranked, source);
         }
         if let Some(forerunner) = self.forerunner(ranked) {

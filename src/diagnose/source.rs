@@ -1,14 +1,14 @@
 //! Does the best hypothesis only pass on what a rival says? Each sign of that takes the rival first, and the best second.
 
 use super::case::Case;
-use super::harm::is_crash_loop;
+use super::harm::{FAILURE, is_crash_loop};
 use super::hypothesis::{DYING, is_right_before};
 use super::incident::at_fault;
 use super::rhythm::SEVERAL;
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
 use crate::base::stamp::MINUTE;
-use crate::evidence::clue::Form;
+use crate::evidence::clue::{Course, Form};
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
 
@@ -77,6 +77,37 @@ impl Case<'_> {
         let (said, told) = (&self.clues[denial], &self.clues[denied]);
         let begin_together = said.onset().zip(told.onset()).is_some_and(|(own, other)| (own - other).abs() <= SLACK);
         said.sense.denies && told.sense.was_denied && begin_together && self.ties(denial, denied).has(Tie::Neighbour)
+    }
+
+    /// A client learns only that it may not. Its server had just logged a known reason.
+    pub fn is_why_it_was_shut_out(&self, server: usize, client: usize) -> bool {
+        let (said, told) = (&self.clues[server], &self.clues[client]);
+        let is_known_reason = said.rule.is_some() && said.sense.gives_reason && !said.sense.was_denied;
+        let came_first = self.lag(server, client).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
+        told.sense.was_denied
+            && is_known_reason
+            && came_first
+            && self.is_news(server)
+            && self.ties(server, client).has(Tie::Blame)
+    }
+
+    /// A program complains without a reason for just as long as it gets no answer from a server.
+    pub fn is_what_it_lacks_meanwhile(&self, miss: usize, complaint: usize) -> bool {
+        let (said, told) = (&self.clues[miss], &self.clues[complaint]);
+        let is_bare = self.is_mere_sign(complaint)
+            && !told.sense.is_symptom
+            && told.blames.is_empty()
+            && told.is_error()
+            && told.rule.is_none();
+        let misses_a_server = said.sense.is_unanswered && said.is_error() && !said.blames.is_empty();
+        is_bare && misses_a_server && said.thing == told.thing && self.ties(miss, complaint).has(Tie::Together)
+    }
+
+    /// What a program says all the time is no sign of anything, where it is also known to be unwell.
+    pub fn is_its_own_complaint(&self, complaint: usize, chatter: usize) -> bool {
+        let (said, told) = (&self.clues[complaint], &self.clues[chatter]);
+        let is_chatter = told.is_routine() && told.course.count >= Course::FEW_RECORDS && !told.sense.tells_of_delay;
+        is_chatter && said.thing == told.thing && self.harms[complaint].counted() >= FAILURE
     }
 
     /// A program learns only that its I/O failed. The kernel has just logged what happened to the device.
@@ -148,6 +179,7 @@ impl Case<'_> {
         let (said, told) = (&self.clues[earlier], &self.clues[later]);
         let is_its_own = said.form == Form::Message
             && (said.sense.gives_reason || said.is_error())
+            && !(said.sense.fails_login || said.sense.is_vague && told.sense.gives_reason && !told.sense.is_vague)
             && !(said.sense.is_symptom || said.sense.is_harmless || said.sense.is_clients_fault || said.is_exit());
         let is_in_step = said.course.count == told.course.count
             && said.course.count > SEVERAL

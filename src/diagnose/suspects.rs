@@ -82,6 +82,7 @@ impl Case<'_> {
             || clue.form == Form::Change(How::Deleted)
             || self.is_an_everyday_warning(suspect, wave[0])
             || self.is_start_up_chatter(suspect)
+            || self.is_anothers_denial(suspect, wave[0])
             || self.is_idle_remark(suspect, wave[0]))
             && !clue.sense.is_last_word;
         let singles_it_out = |&harm: &usize| {
@@ -112,6 +113,13 @@ impl Case<'_> {
         let is_slight = clue.is_lone() || clue.form == Form::Message && clue.level < Some(Level::Warn);
         let is_of_shutdown = self.harms[number].phase == Some(Phase::Shutdown) && clue.level < Some(Level::Warn);
         is_slight && (is_of_shutdown || !is_telling && self.lag(number, harm) > Some(AFTERMATH))
+    }
+
+    /// Any host with containers or snaps logs denials, and this harm is a known one of another kind.
+    fn is_anothers_denial(&self, number: usize, harm: usize) -> bool {
+        let effect = &self.clues[harm];
+        let is_of_another_kind = effect.rule.is_some() && !effect.sense.was_denied && !effect.is_exit();
+        self.clues[number].sense.denies && is_of_another_kind && !self.ties(number, harm).has(Tie::Rule)
     }
 
     fn answers_in_its_place(&self, harm: usize, stop: usize) -> bool {

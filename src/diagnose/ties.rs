@@ -312,6 +312,14 @@ impl Case<'_> {
         is_untimed && effect.onset().is_some() && effect.rule.is_some() && !self.ties(suspect, harm).has(Tie::Rule)
     }
 
+    /// With no times to go by, a series of failures is not explained by what befell some other instance or volume.
+    fn is_of_other_work(&self, suspect: usize, harm: usize) -> bool {
+        let (cause, effect) = (&self.clues[suspect], &self.clues[harm]);
+        let is_a_series = effect.onset().is_none() && super::harm::fails_work_after_work(effect);
+        let is_in_its_log = cause.thing == effect.thing && cause.is_logged() && cause.onset().is_none();
+        is_a_series && is_in_its_log && !self.ties(suspect, harm).has(Tie::Resource) && !cause.keys.resources.is_empty()
+    }
+
     /// From 0 to 1: how well it fits that the harm began, or still holds, because of the suspect.
     pub fn fit(&self, suspect: usize, harm: usize) -> f64 {
         let (cause, effect) = (&self.clues[suspect], &self.clues[harm]);
@@ -331,7 +339,7 @@ impl Case<'_> {
                 let is_active = cause.course.span.is_some_and(|span| lag <= span.length()) && !cause.course.is_steady;
                 halved_every(if is_active || cause.sense.is_grave { 4 * HALF_FIT } else { HALF_FIT }, lag)
             }
-            None if self.may_be_old(suspect, harm) => FIT_OF_ANY_DAY,
+            None if self.may_be_old(suspect, harm) || self.is_of_other_work(suspect, harm) => FIT_OF_ANY_DAY,
             None if holds_at_end(cause) => {
                 if holds_at_end(effect) {
                     1.0

@@ -91,6 +91,8 @@ impl Course {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Deed {
     Alters,
+    /// It puts a site into maintenance.
+    Pauses,
     /// It removes or resets something.
     Destroys,
 }

@@ -88,11 +88,16 @@ fn is_about_its_host(clue: &Clue, names: &[String], writer: ThingId, system: &Sy
     system[writer].thing.name == "systemd" && clue.rule.is_some() && !clue.sense.is_symptom && names.is_empty()
 }
 
-/// A database or a broker names the client whose connection it lost or refused, and does not call that client.
+/// A server names the client whose connection it lost or refused, and does not call that client.
 fn is_its_client(named: ThingId, writer: ThingId, system: &System) -> bool {
     let programs = system.program(named).zip(system.program(writer));
     programs.is_some_and(|(named, own)| {
-        !named.calls.is_empty() && own.calls.is_empty() && !own.proxy && !own.carries_host && named.name != own.name
+        let calls_one_way = named.calls.contains(&own.name)
+            && !own.calls.contains(&named.name)
+            && own.name == "kube-apiserver"
+            && !named.carries_host;
+        let calls_nothing = !named.calls.is_empty() && own.calls.is_empty() && !own.proxy && !own.carries_host;
+        (calls_nothing || calls_one_way) && named.name != own.name
     })
 }
 

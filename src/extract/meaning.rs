@@ -56,7 +56,7 @@ fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | oom_score | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
+        | oom_score | not\ expired | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
     )
     .replace_all(words, "")
 }
@@ -259,7 +259,7 @@ pub fn blames_client(words: &str) -> bool {
     // A server that has run out of something answers 409 all the same.
     !words.contains("No more ") && bytes_regex!(
         r#"(?xi-u) forbidden\ by\ rule | \(client\ error\) | client\ (?:intended|sent|denied|prematurely) | open\(\)\ .*failed\ \(2:.*client: | File\ does\ not\ exist: | SSL_do_handshake\(\)\ failed.*while\ SSL\ handshaking,\ client: | ^Not\ Found:\ / | ^\w+(?:ValidationFailed|ParameterMissing): | webob\.exc\.HTTP(?:NotFound|BadRequest|Conflict)
-        | Aborted\ connection\ .*error\ (?:reading|writing)\ communication | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
+        | ^Validation\ for\ CIDR:.*overlaps | Aborted\ connection\ .*error\ (?:reading|writing)\ communication | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
         | ^http:\ TLS\ handshake\ error\ from\ [!-~]+\ EOF | queue\.declare\ caused\ a\ channel\ exception\ not_found:\ no\ queue | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | ^banner\ exchange: | \{bad_header, | \{handshake_timeout,handshake\} | rejected\ connection.*(?:not\ look\ like\ a\ TLS|client\ offered\ only) | \[preauth\] | invalid\ user\b | ^Failed\ password\ for | ^pam_unix\(sshd:auth\) | ^PAM\ \d+\ more\ authentication | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
     )
     .is_match(words.as_bytes())

@@ -46,7 +46,9 @@ pub fn reason(words: &str) -> String {
 }
 
 fn ends_an_aside(words: &str) -> bool {
-    words.find(')').is_some_and(|end| !words[..end].contains('('))
+    [('(', ')'), ('[', ']')]
+        .into_iter()
+        .any(|(open, close)| words.find(close).is_some_and(|end| !words[..end].contains(open)))
 }
 
 /// Where no clause is known for a reason, the first says what failed and the last says how.

@@ -191,8 +191,10 @@ pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
     let shares: Vec<f64> = (0..failures).map(share).collect();
     let mut ranked: Vec<(f64, diagnose::Incident)> = shares.into_iter().zip(incidents.drain(..failures)).collect();
     let worth = |(share, incident): &(f64, diagnose::Incident)| incident.points + MATCH_POINTS * share;
-    ranked.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
     let matched = complaint.judge(ranked.iter().map(|(share, _)| *share).fold(0.0, f64::max));
+    // However much harm it did, what holds no word of the complaint is not what a good match loses to.
+    let is_beside_the_point = |(share, _): &(f64, diagnose::Incident)| matched == Match::Good && *share == 0.0;
+    ranked.sort_by(|a, b| is_beside_the_point(a).cmp(&is_beside_the_point(b)).then(worth(b).total_cmp(&worth(a))));
     Answer { incidents: ranked.into_iter().map(|(_, incident)| incident).chain(incidents).collect(), matched }
 }
 

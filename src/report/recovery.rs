@@ -4,19 +4,20 @@ use foldhash::HashSet;
 
 use super::inquiry::Inquiry;
 use crate::base::error::Result;
+use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
 use crate::diagnose;
-use crate::digest::Mark;
+use crate::digest::{Mark, lane_of};
 use crate::evidence::clue::{Clue, Exhibit, Form};
 use crate::evidence::records;
-use crate::history::Period;
+use crate::history::{Period, What};
 use crate::model::change::Change;
-use crate::query::{Event, Filter, Query};
+use crate::query::{Event, Filter, Query, RecordRef};
 
 /// A success that comes later than this after the last failure says little of when it was over.
 const RECOVERY_WITHIN: Micros = 5 * MINUTE;
 
-/// That of the thing at fault, or of the one that gave up on it.
+/// That of the thing at fault or of the one that gave up on it, or else the one that a single mishap caused.
 pub fn last_outage<'i>(
     inquiry: &'i Inquiry,
     found: &diagnose::Incident,
@@ -26,7 +27,12 @@ pub fn last_outage<'i>(
     let own = shown.iter().filter(|(clue, exhibit)| {
         found.subject.contains(&clue.thing) || clue.thing == shown[0].0.thing || is_told_by_the_cause(exhibit)
     });
-    let outages = own.filter_map(|(_, exhibit)| Some(&inquiry.periods[exhibit.period?]));
+    let period =
+        |exhibit: &Exhibit| Some(&inquiry.periods[exhibit.period?]).filter(|period| period.what != What::Changed);
+    let mut outages: Vec<&Period> = own.filter_map(|(_, exhibit)| period(exhibit)).collect();
+    if outages.is_empty() && shown[0].0.is_lone() {
+        outages.extend(found.chain.iter().filter_map(|link| period(&inquiry.evidence.exhibits[link.effect])));
+    }
     // A restart mends nothing whose cause is logged again afterwards.
     let cause = shown[0].0;
     let says_it = |clue: &&Clue| {
@@ -38,19 +44,62 @@ pub fn last_outage<'i>(
         .filter(says_it)
         .filter_map(|clue| Some(clue.course.span?.last - SECOND))
         .max();
-    outages.filter(|outage| outage.ended_by.is_some() && outage.end >= last_said).max_by_key(|outage| outage.ended_by)
+    let is_seen_back =
+        |outage: &&Period| outage.ended_by.is_some() || outage.end > outage.shown_by.time.max(Some(outage.start));
+    let last_down = outages.iter().map(|outage| outage.start).max();
+    outages
+        .into_iter()
+        .filter(|outage| is_seen_back(outage) && outage.end >= last_said.max(last_down))
+        .max_by_key(|outage| (outage.end, outage.ended_by))
 }
 
 /// The end of the outage of the thing at fault, or else the first success of what had failed. Logs that
 /// end soon after a fault show it to be over only by such a success.
 pub fn record(inquiry: &Inquiry, found: &diagnose::Incident, shown: &[(&Clue, &Exhibit)]) -> Result<Option<Event>> {
-    let end = last_outage(inquiry, found, shown).and_then(|outage| outage.ended_by);
-    match end {
-        Some(end) if found.is_recovered => Ok(records::at(inquiry.catalog, [end])?.remove(&end)),
-        _ if found.is_recovered || has_just_stopped(inquiry, found) => first_success(inquiry, found, shown)?
-            .map_or_else(|| first_lease(inquiry, found), |success| Ok(Some(success))),
-        _ => Ok(None),
+    let outage = last_outage(inquiry, found, shown).filter(|_| found.is_recovered);
+    if let Some(end) = outage.and_then(|outage| outage.ended_by) {
+        return Ok(records::at(inquiry.catalog, [end])?.remove(&end));
     }
+    if !found.is_recovered && !has_just_stopped(inquiry, found) {
+        return Ok(None);
+    }
+    let mark = || first_lease(inquiry, found).or_else(|| first_hook(inquiry, found, shown[0].0));
+    match (first_success(inquiry, found, shown)?, outage) {
+        (Some(success), _) => Ok(Some(success)),
+        _ if let Some(mark) = mark() => Ok(records::at(inquiry.catalog, [mark])?.remove(&mark)),
+        (None, Some(outage)) => first_word_after(inquiry, outage),
+        (None, None) => Ok(None),
+    }
+}
+
+/// The record with which a thing that says nothing of its start was heard of again.
+fn first_word_after(inquiry: &Inquiry, outage: &Period) -> Result<Option<Event>> {
+    let Some(end) = outage.end else { return Ok(None) };
+    let lanes: Vec<_> =
+        inquiry.system[outage.thing].lanes.iter().map(|&lane| &inquiry.digest.lanes[lane as usize]).collect();
+    let then = Filter::default().within(Span::at(end).widened(SECOND, SECOND));
+    let mut blocks = inquiry.catalog.blocks(&then);
+    blocks.retain(|at| lanes.iter().any(|lane| lane.sources.contains(&at.source)));
+    let is_its_own = |event: &Event| {
+        let own = lane_of(inquiry.catalog.source(event.source), event);
+        event.level < Some(Level::Warn) && lanes.iter().any(|lane| lane.name == own)
+    };
+    Query::new(inquiry.catalog, &then)
+        .events_in(blocks)
+        .find(|event| event.as_ref().map_or(true, is_its_own))
+        .transpose()
+}
+
+/// juju runs no other hook of a unit until the one that failed has passed.
+fn first_hook(inquiry: &Inquiry, found: &diagnose::Incident, cause: &Clue) -> Option<RecordRef> {
+    let harms = found.harms.iter().map(|&harm| &inquiry.evidence.clues[harm]);
+    let failed = harms.filter(|clue| clue.sense.fails_hook && clue.thing == cause.thing);
+    let (last, marks) = (failed.filter_map(|clue| Some(clue.course.span?.last)).max()?, &inquiry.digest.marks);
+    let later = &marks[marks.partition_point(|mark| mark.time <= last)..];
+    later
+        .iter()
+        .find(|mark| mark.change == Change::Hook && inquiry.system.writer(mark.lane) == cause.thing)
+        .map(Mark::at)
 }
 
 /// Its harm had come so fast that many more of it would have been logged by now.
@@ -93,13 +142,12 @@ fn first_success(inquiry: &Inquiry, found: &diagnose::Incident, shown: &[(&Clue,
 }
 
 /// A controller that lost its lease in it takes one again only once it can read and write.
-fn first_lease(inquiry: &Inquiry, found: &diagnose::Incident) -> Result<Option<Event>> {
-    let (system, marks, Some(span)) = (&inquiry.system, &inquiry.digest.marks, found.span) else { return Ok(None) };
+fn first_lease(inquiry: &Inquiry, found: &diagnose::Incident) -> Option<RecordRef> {
+    let (system, marks, span) = (&inquiry.system, &inquiry.digest.marks, found.span?);
     let from_its_start = &marks[marks.partition_point(|mark| mark.time < span.first)..];
     let (during, later) = from_its_start.split_at(from_its_start.partition_point(|mark| mark.time <= span.last));
     let family = |mark: &Mark| system[system.writer(mark.lane)].family;
     let losers: HashSet<_> = during.iter().filter(|mark| mark.change == Change::LeaseLost).map(family).collect();
     let shows_it = |mark: &&Mark| mark.change == Change::LeaseAcquired && losers.contains(&family(mark));
-    let lease = later.iter().take_while(|mark| mark.time - span.last <= RECOVERY_WITHIN).find(shows_it).map(Mark::at);
-    Ok(records::at(inquiry.catalog, lease)?.into_values().next())
+    later.iter().take_while(|mark| mark.time - span.last <= RECOVERY_WITHIN).find(shows_it).map(Mark::at)
 }

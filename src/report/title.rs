@@ -167,7 +167,7 @@ fn is_resolver(system: &System, thing: ThingId) -> bool {
 
 fn ending(exit: &Clue, system: &System) -> &'static str {
     match exit.form {
-        _ if system[exit.thing].thing.kind == ThingKind::JujuUnit => "fails a hook",
+        _ if system[exit.thing].thing.kind == ThingKind::JujuUnit || exit.sense.fails_hook => "fails a hook",
         Form::Trouble(Trouble::Failed) => "has failed",
         _ if exit.is_stated() || exit.course.count >= KEEPS_EXITING && exit.course.is_ongoing => "keeps exiting",
         _ if exit.course.count >= KEEPS_EXITING => "kept exiting",

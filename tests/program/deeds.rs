@@ -54,3 +54,19 @@ fn what_was_scaled_away_is_why_its_webhook_fails_a_quarter_of_an_hour_later() {
     let failed = from(3600, "kube-apiserver[9]", "ERROR failed calling webhook \"check.warden.example\": no endpoints");
     says(&text(&leading(failed.chain([(2700, "sudo", scaled)]))["title"]), "--replicas=0");
 }
+
+#[test]
+fn a_maintenance_page_is_planned_until_it_has_been_up_for_too_long() {
+    let failures = |until: u32| {
+        let put_up = "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/touch /srv/till/maintenance.on";
+        let request = |second: u32| {
+            let status = if (1001..until).contains(&second) { 503 } else { 200 };
+            let time = format!("{}:{:02}:{:02}", 10 + second / 3600, second / 60 % 60, second % 60);
+            format!("192.0.2.7 - - [08/Jun/2024:{time} +0000] \"GET /orders HTTP/1.1\" {status} 9 \"-\" \"curl\"\n")
+        };
+        let desk = host([(1000, "sudo", put_up)], 0..0);
+        desk.file("b/var/log/nginx/access.log", (0..7200).step_by(3).map(request).collect::<String>());
+        desk.rows(&["incidents", "b"]).len()
+    };
+    assert_eq!((failures(1100), failures(5000)), (0, 1));
+}

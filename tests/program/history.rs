@@ -491,3 +491,17 @@ fn a_charms_install_hook_is_an_install_where_dpkgs_log_is_missing() {
     };
     assert_eq!(["install", "config-changed"].map(failures), [0, 1]);
 }
+
+#[test]
+fn a_restored_backup_has_not_crashed() {
+    let start = |then| {
+        let lines = [
+            (3000, "postgres[5]", "LOG:  checkpoint complete"),
+            (3600, "postgres[5]", "LOG:  database system was interrupted; last known up at 2024-06-01 01:00:04 UTC"),
+            (3600, "postgres[5]", then),
+        ];
+        crate::quiet_host::host(lines, 0..0).column(&["history", "b"], "how")
+    };
+    assert!(start("LOG:  starting archive recovery").is_empty());
+    assert_eq!(start("LOG:  database system was not properly shut down; automatic recovery in progress"), ["crashed"]);
+}

@@ -93,3 +93,25 @@ fn a_call_with_no_reply_is_not_put_down_to_the_broker() {
     says(&text(&incident["title"]), "gets no reply to its calls");
     says(&text(&incident["next"]), "the called service is running");
 }
+
+#[test]
+fn a_daemon_is_back_with_its_next_record_unless_it_exits_again_after_that() {
+    let exit = |second| (second, "systemd[1]", "redis.service: Main process exited, code=exited, status=1/FAILURE");
+    let works = |span: std::ops::Range<u32>| span.step_by(10).map(|second| (second, "redis[9]", "DB saved on disk"));
+    let back = crate::quiet_host::leading(works(0..3000).chain([exit(3000)]).chain(works(3300..7200)));
+    says(&text(&back["recovery"]["time"]), "10:55:00");
+    let lines = works(0..3000).chain([exit(3000)]).chain(works(3300..5000)).chain([exit(5000)]);
+    assert_eq!(crate::quiet_host::leading(lines)["recovery"], Value::Null);
+}
+
+#[test]
+fn a_hook_that_failed_for_long_is_over_with_the_next_that_passes() {
+    let line = |minute: u32, level: &str, said: &str| {
+        format!("2024-06-08 10:{minute:02}:00 {level} juju.worker.uniter.operation runhook.go:180 {said}\n")
+    };
+    let failed = (20..40).map(|minute| line(minute, "ERROR", "hook \"start\" (via dispatch) failed: exit status 1"));
+    let log = line(0, "INFO", "ran \"install\" hook (via dispatch)")
+        + &failed.collect::<String>()
+        + &line(50, "INFO", "ran \"start\" hook (via dispatch)");
+    says(&text(&first(Desk::new().file("b/var/log/juju/unit-till-0.log", log))["recovery"]["time"]), "10:50:00");
+}

@@ -259,3 +259,21 @@ fn a_complaint_that_only_one_common_word_matches_is_said_to_fit_badly() {
     says(&note("the printer device blinks red"), "more than one of the words");
     assert!(!note("no receipt is written, out of space").contains("--about"));
 }
+
+#[test]
+fn a_bare_complaint_gives_way_to_the_server_that_its_writer_misses_meanwhile() {
+    use crate::quiet_host::{from, leading};
+    let missed = from(3601, "till[9]", "ERROR dial tcp 192.0.2.9:8080: no route to host");
+    let found = leading(from(3600, "till[9]", "ERROR unexpected state of the drawer").chain(missed));
+    says(&text(&found["title"]), "192.0.2.9:8080 does not answer");
+}
+
+#[test]
+fn a_containers_denial_is_no_cause_of_a_known_time_out() {
+    let denied = r#"audit: type=1400 apparmor="DENIED" operation="file_lock" name="/dev/null" pid=8 comm="till""#;
+    let timed_out = (3603, "systemd[1]", "Timed out waiting for device /dev/mapper/crypt-a1.");
+    let desk = crate::quiet_host::host((3580..3601).map(|second| (second, "kernel", denied)).chain([timed_out]), 0..0);
+    let line = desk.rows(&["grep", "Timed out", "b"])[0]["line"].to_string();
+    let said = desk.run(&["explain", &format!("syslog:{line}"), "b"]).out;
+    assert!(said.contains("First sign") && !said.contains("Cause"), "{said}");
+}

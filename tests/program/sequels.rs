@@ -133,9 +133,27 @@ fn retries_and_the_giving_up_that_ends_them_are_one_failure() {
 fn a_kernels_fault_with_no_time_does_not_explain_a_failed_pull() {
     let said = "ERROR Error syncing pod shop/web-1: ImagePullBackOff: Back-off pulling image \"shop/web\"";
     let desk = host(from(3600, "kubelet[5]", said), 0..0);
-    let damage = "[  +0.004637] EXT4-fs error (device sdd): ext4_put_super:1196: Couldn't clean up the journal\n";
+    let damage = "[  +0.004637] EXT4-fs error (device sdd): ext4_lookup:1701: inode #12: deleted inode referenced\n";
     desk.file("b/var/log/dmesg", damage);
     let incidents = desk.rows(&["incidents", "b"]);
     assert_eq!(incidents.len(), 2);
     assert!(incidents.iter().any(|incident| text(&incident["cause"]["text"]).contains("ImagePullBackOff")));
+}
+
+#[test]
+fn two_series_of_failed_builds_in_a_log_without_times_are_two_incidents() {
+    let series = |first: u32, error: &'static str| {
+        (first..first + 12).map(move |number| {
+            format!("ERROR [instance: 83279940-1412-4782-9dd2-7c7a7d50d{number}] Instance failed to spawn: {error}\n")
+        })
+    };
+    let lost = series(100, "libvirt.libvirtError: Domain not found: no domain with matching uuid");
+    let unwired = series(200, "nova.exception.VirtualInterfaceCreateException: Virtual Interface creation failed");
+    let desk = Desk::new();
+    assert_eq!(
+        desk.file("nova-compute.log", lost.chain(unwired).collect::<String>())
+            .rows(&["incidents", "nova-compute.log"])
+            .len(),
+        2
+    );
 }
