@@ -141,3 +141,21 @@ macro_rules! bytes_regex {
     }};
 }
 pub(crate) use bytes_regex;
+
+/// The same for a long list of phrases that is only asked whether it matches. Seeking its fixed parts would take
+/// longer to prepare than it saves on the short texts that it judges.
+macro_rules! phrases {
+    ($pattern:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex_automata::meta::Regex> =
+            std::sync::LazyLock::new(|| $crate::base::text::without_prefilter($pattern));
+        &*COMPILED
+    }};
+}
+pub(crate) use phrases;
+
+pub fn without_prefilter(pattern: &str) -> regex_automata::meta::Regex {
+    use regex_automata::{meta, util::syntax};
+    let config = meta::Config::new().auto_prefilter(false).onepass(false).backtrack(false).utf8_empty(false);
+    let built = meta::Builder::new().configure(config).syntax(syntax::Config::new().utf8(false)).build(pattern);
+    built.expect("a built-in pattern is valid")
+}

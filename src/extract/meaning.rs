@@ -1,11 +1,11 @@
 //! What kind of thing a message says, judged by its words alone. Most real causes are in no catalogue.
 
-use crate::base::text::{bytes_regex, regex};
+use crate::base::text::{bytes_regex, phrases, regex};
 
 /// It gives a reason that the writer found out for itself: a limit, a refusal, something missing, expired or corrupt.
 pub fn gives_reason(words: &str) -> bool {
     let words = &*without_false_reasons(words);
-    is_systems_error(words) || explains(words) || points_into_settings(words) || !misses_socket(words) && bytes_regex!(
+    is_systems_error(words) || explains(words) || points_into_settings(words) || !misses_socket(words) && phrases!(
         r"(?xi-u)
           no\ space | (?:disk|table|queue|pool|buffer|filesystem|volume|device)\ (?:is\ )?full | read[-\ ]only\ (?:file|replica|transaction|mode|option|slave) | (?-i:READONLY) | file\ too\ large
         | out\ of\ (?:memory|disk|space|shared) | \bOOM | cannot\ allocate | too\ many | too\ (?:slow|small|low|old) | exhausted | quota\ ?exceed | (?:over|exceed\w*)\ ?(?:\w+\ ){0,2}quota
@@ -34,7 +34,7 @@ pub fn gives_reason(words: &str) -> bool {
 /// Whatever the fault is, a writer that knows it says what to change, or which bound or rule was broken. One that got
 /// no answer can only guess.
 fn explains(words: &str) -> bool {
-    bytes_regex!(
+    phrases!(
         r"(?xi-u) (?:try|consider|please)\ (?:increas|rais|sett?|add|enabl|install|upgrad|resiz)(?:e|ing)?\b
         | you\ (?:may\ |might\ |will\ )?(?:need\ to|must|should|can)\ (?:add|set|increase|raise|enable|install|upgrade|resize|specify)
         | too\ ?(?:big|large) | (?:larger|greater|bigger|higher|smaller|lower)\ than\ (?:\w+\ ){0,2}(?:max|min|limit|allowed)
@@ -64,7 +64,7 @@ fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
 /// The C library's and the loader's words for faults of the caller's own machine. A device that is gone or busy is left
 /// out, since every clean-up races with something.
 fn is_systems_error(words: &str) -> bool {
-    bytes_regex!(
+    phrases!(
         r"(?xi-u) cannot\ assign\ requested\ address | input/output\ error | stale\ (?:nfs\ )?file\ handle | no\ buffer\ space
         | argument\ list\ too\ long | structure\ needs\ cleaning | required\ key\ not\ available | illegal\ instruction
         | undefined\ symbol | cannot\ open\ shared\ object"
@@ -143,7 +143,7 @@ pub fn is_unanswered(words: &str) -> bool {
         r"(?i-u)lock (?:wait )?timeout|poll timeout|watchdog timeout|transmit queue \d+ timed out|tx[ _]timeout|QID \d+ timeout|many connection errors|--[\w-]+|resolve reference"
     )
     .replace_all(words, "");
-    misses_socket(words) || bytes_regex!(
+    misses_socket(words) || phrases!(
         r"(?xi-u)
           conn(?:ection)?\ ?(?:was\ )?(?:refused|failed|error) | connect:\ operation\ not\ permitted | ECONNREFUSED | EHOSTUNREACH | lost\ connection | link\ failure
         | timed[\ -]?out | gateway\ time-?out | timeout(?:[^=\w:]|$) | deadline\ ?exceeded | no\ route\ to\ host | unreachable | no\ reachable | no\ reply | not\ respond
@@ -171,7 +171,7 @@ pub fn is_symptom(words: &str) -> bool {
 
 /// It got an answer, and says only that that was a failure.
 pub fn tells_of_another(words: &str) -> bool {
-    let tells_of_another = bytes_regex!(
+    let tells_of_another = phrases!(
         r"(?xi-u)
           conn(?:ection)?\ ?(?:was\ |is\ |already\ )?(?:reset|closed|lost|aborted) | aborted\ connection | closed\ (?:the\ )?connection | ECONN
         | context\ canceled | request\ canceled | took\ too\ long | broken\ pipe | close\ sent | ZERO_RETURN | closed\ (?:network|pipe)
@@ -198,7 +198,7 @@ pub fn complains(words: &str) -> bool {
 
 /// It has one of the words that complaints have.
 pub fn sounds_wrong(words: &str) -> bool {
-    let complaint = bytes_regex!(
+    let complaint = phrases!(
         r"(?xi-u) \b(?:errors?:|error\ |fail(?:ed|ure|ing|s)|fatal|panic|cannot|can't|unable|could\ not|couldn't|invalid|missing|no\ such|not\ found
         | not\ (?:present|up\ to\ date|ready|running|known|valid)|unmatched|unexpected|conflict\w*|duplicate|lost|unhealthy|denying|ignoring|giving\ up | refus\w+|reject\w*|must|required|exception|unschedulable|not\ using|with?hold\w*|dropp\w+|abort\w*|killed|stuck)\b | (?-i:[a-z]Failed\b) | _REJECT | _DROP | ^E:\ "
     );
@@ -257,7 +257,7 @@ pub fn names_refusal(exception: &str) -> bool {
 /// A web server, database or API server says what a client did wrong.
 pub fn blames_client(words: &str) -> bool {
     // A server that has run out of something answers 409 all the same.
-    !words.contains("No more ") && bytes_regex!(
+    !words.contains("No more ") && phrases!(
         r#"(?xi-u) forbidden\ by\ rule | \(client\ error\) | client\ (?:intended|sent|denied|prematurely) | open\(\)\ .*failed\ \(2:.*client: | File\ does\ not\ exist: | SSL_do_handshake\(\)\ failed.*while\ SSL\ handshaking,\ client: | ^Not\ Found:\ / | ^\w+(?:ValidationFailed|ParameterMissing): | webob\.exc\.HTTP(?:NotFound|BadRequest|Conflict)
         | ^Validation\ for\ CIDR:.*overlaps | Aborted\ connection\ .*error\ (?:reading|writing)\ communication | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
         | ^http:\ TLS\ handshake\ error\ from\ [!-~]+\ EOF | queue\.declare\ caused\ a\ channel\ exception\ not_found:\ no\ queue | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | ^banner\ exchange: | \{bad_header, | \{handshake_timeout,handshake\} | rejected\ connection.*(?:not\ look\ like\ a\ TLS|client\ offered\ only) | \[preauth\] | invalid\ user\b | ^Failed\ password\ for | ^pam_unix\(sshd:auth\) | ^PAM\ \d+\ more\ authentication | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
@@ -275,7 +275,7 @@ pub fn tells_of_a_users_slip(words: &str) -> bool {
 
 /// What a program says when it is told to stop, finds that something is already gone, or will simply try again.
 pub fn is_passing(words: &str) -> bool {
-    bytes_regex!(
+    phrases!(
         r"(?xi-u) SIGTERM | SIGHUP | signal:?\ +(?:15|terminated) | graceful | http:\ Server\ closed | \(Terminated\) | status=(?:0/|15/TERM|143/) | mysqld?\.service:.*status=16/
         | ^Reloading\b[^:]*$ | returns\ successfully | Reexecuting | ^Exception\ ignored | object\ has\ been\ modified | code\ =\ NotFound | will\ retry\ with\ the\ latest
         | terminating\ connection\ due\ to\ administrator | system\ is\ (?:starting\ up|shutting\ down) | revision\ has\ been\ compacted | after\ stop\ sequence\ was\ engaged"
