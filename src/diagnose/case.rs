@@ -356,7 +356,7 @@ impl<'a> Case<'a> {
             let is_new = self.is_news(other);
             let is_in_time = cause.onset().is_some_and(|onset| span.widened(SHORTLY_BEFORE, 0).contains(onset));
             // A program's own fault that is logged once may hold on. Any other is over once it has stopped.
-            let had_ended = (cause.course.count > 1 || !cause.blames.is_empty())
+            let had_ended = (cause.course.count > 1 || !cause.blames.is_empty() || cause.course.held.is_some())
                 && cause.course.held.or(cause.course.span).is_some_and(|own| own.last + AFTERMATH < span.first);
             is_new
                 && is_in_time

@@ -17,11 +17,10 @@ impl Case<'_> {
             .into_iter()
             .any(|tie| self.ties(change, effect).has(tie));
         // What was taken away is missed only when it is next needed.
-        let reach = if self.clues[change].sense.deed == Some(Deed::Destroys) && self.is_about_the_same(change, effect) {
-            LONGEST_REACH
-        } else {
-            JUST_BEFORE
-        };
+        let (deed, error) = (&self.clues[change], &self.clues[effect]);
+        let names_what_is_missed =
+            error.sense.misses_something && deed.keys.topics.iter().any(|topic| error.keys.topics.contains(topic));
+        let reach = if names_what_is_missed { LONGEST_REACH } else { JUST_BEFORE };
         let is_just_before = self.lag(change, effect).is_some_and(|lag| (1..=reach).contains(&lag));
         self.clues[change]
             .sense

@@ -71,7 +71,10 @@ impl Case<'_> {
         let pauses = said.course.count.max(bursts.len() as u64).saturating_sub(1) as Micros;
         let was_still_coming = pauses > 0 && span.first < onset && onset - last <= 2 * (last - first) / pauses;
         let names_the_same = said.keys.names.iter().any(|name| told.keys.names.contains(name));
-        let is_there = ties.has(Tie::Neighbour) || ties.has(Tie::Process) || names_the_same;
+        let is_in_one_folder = said.keys.top_folder.is_some() && said.keys.top_folder == told.keys.top_folder;
+        let is_on_its_host = ties.has(Tie::Neighbour)
+            && (is_in_one_folder || self.system.carries_host(told.thing) && !said.sense.names_the_part);
+        let is_there = is_on_its_host || ties.has(Tie::Process) || names_the_same;
         said.rule != told.rule && ties.has(Tie::Rule) && was_still_coming && is_there
     }
 

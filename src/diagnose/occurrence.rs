@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::alternatives::ALTERNATIVES;
 use super::case::Case;
+use super::cover::AFTERMATH;
 use super::{Alternative, Confidence, Hypothesis, Link, Tie, excuses, harm};
 use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::{Clue, Deed, Form, key};
@@ -118,11 +119,20 @@ impl Occurrence {
         offered.any(is_its_order) && self.is_over_within(case, RESTART, only_misses_another)
     }
 
-    /// Someone put up a maintenance page, and all was well again in good time.
+    /// Someone put up a maintenance page, and all was well again once that was taken down.
     fn is_maintenance(&self, case: &Case) -> bool {
-        const WINDOW: Micros = 30 * MINUTE;
+        const LONGEST: Micros = 30 * MINUTE;
+        const NEAREST: usize = 80;
+        let window = || {
+            let resumed = case
+                .around(self.cause(), NEAREST)
+                .into_iter()
+                .filter(|&other| case.clues[other].sense.deed == Some(Deed::Resumes));
+            let lags = resumed.filter_map(|other| case.lag(self.cause(), other)).filter(|&lag| lag > 0);
+            lags.map(|lag| lag + AFTERMATH).fold(LONGEST, Micros::min)
+        };
         let is_turned_away = |clue: &Clue| clue.form == Form::Answer(503) || clue.sense.is_unanswered;
-        case.clues[self.cause()].sense.deed == Some(Deed::Pauses) && self.is_over_within(case, WINDOW, is_turned_away)
+        case.clues[self.cause()].sense.deed == Some(Deed::Pauses) && self.is_over_within(case, window(), is_turned_away)
     }
 
     /// A program was started before its server, and gave up a few times until that was there.

@@ -79,18 +79,6 @@ impl Case<'_> {
         said.sense.denies && told.sense.was_denied && begin_together && self.ties(denial, denied).has(Tie::Neighbour)
     }
 
-    /// A client learns only that it may not. Its server had just logged a known reason.
-    pub fn is_why_it_was_shut_out(&self, server: usize, client: usize) -> bool {
-        let (said, told) = (&self.clues[server], &self.clues[client]);
-        let is_known_reason = said.rule.is_some() && said.sense.gives_reason && !said.sense.was_denied;
-        let came_first = self.lag(server, client).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
-        told.sense.was_denied
-            && is_known_reason
-            && came_first
-            && self.is_news(server)
-            && self.ties(server, client).has(Tie::Blame)
-    }
-
     /// A program complains without a reason for just as long as it gets no answer from a server.
     pub fn is_what_it_lacks_meanwhile(&self, miss: usize, complaint: usize) -> bool {
         let (said, told) = (&self.clues[miss], &self.clues[complaint]);
@@ -100,7 +88,13 @@ impl Case<'_> {
             && told.is_error()
             && told.rule.is_none();
         let misses_a_server = said.sense.is_unanswered && said.is_error() && !said.blames.is_empty();
-        is_bare && misses_a_server && said.thing == told.thing && self.ties(miss, complaint).has(Tie::Together)
+        // A call that follows each complaint is its report.
+        let follows_each = said.course.count == told.course.count && self.lag(miss, complaint) < Some(0);
+        is_bare
+            && misses_a_server
+            && !follows_each
+            && said.thing == told.thing
+            && self.ties(miss, complaint).has(Tie::Together)
     }
 
     /// What a program says all the time is no sign of anything, where it is also known to be unwell.

@@ -17,7 +17,12 @@ impl Case<'_> {
     /// Whatever it says, it explains nothing that came long before it or after it, or that is no concern of its own.
     pub fn is_within_reach(&self, suspect: usize, wave: &[usize]) -> bool {
         let clue = &self.clues[suspect];
-        if clue.sense.is_prelude && !wave.iter().any(|&harm| self.ties(suspect, harm).has(Tie::Rule)) {
+        let was_undone = |harm: usize| {
+            clue.course.held.zip(self.clues[harm].onset()).is_some_and(|(held, onset)| onset > held.last + AFTERMATH)
+        };
+        if clue.sense.is_prelude
+            && !wave.iter().any(|&harm| self.ties(suspect, harm).has(Tie::Rule) && !was_undone(harm))
+        {
             return false;
         }
         // One that could not reach its server is not explained by the troubles of another of that server's clients.

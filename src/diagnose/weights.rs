@@ -126,7 +126,6 @@ weights! {
         is_why_it_refused 1.0 => 1.0;
         is_why_its_login_failed 1.0 => 1.0;
         is_why_it_was_denied 1.0 => 1.0;
-        is_why_it_was_shut_out 1.0 => 1.0;
         is_its_own_complaint 1.0 => 1.0;
         is_what_it_lacks_meanwhile 1.0 => 1.0;
         is_why_its_file_failed 1.0 => 1.0;

@@ -93,6 +93,8 @@ pub enum Deed {
     Alters,
     /// It puts a site into maintenance.
     Pauses,
+    /// It takes a site out of that again.
+    Resumes,
     /// It removes or resets something.
     Destroys,
 }
@@ -121,6 +123,8 @@ pub struct Sense {
     pub meets_bad_storage: bool,
     /// Any program on the same machine would meet the same.
     pub is_of_its_machine: bool,
+    /// Something that it needs is not there.
+    pub misses_something: bool,
     /// A login was refused, and it does not say why.
     pub fails_login: bool,
     /// A database says that someone gave it a wrong password.
@@ -191,6 +195,8 @@ pub struct Keys {
     pub names: Vec<Key>,
     /// What a deed was done to, or an error speaks of, in plain words.
     pub topics: Vec<Key>,
+    /// The first part of the path that it names. Paths that differ in it are often on different filesystems.
+    pub top_folder: Option<Key>,
     /// The parts of its sentence. The last is the reason, which others may quote.
     pub clauses: Vec<Key>,
     /// How many of `requests` and of `resources` its first record gave. Later records may have another cause.

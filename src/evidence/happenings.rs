@@ -106,12 +106,15 @@ fn deed(period: &Period) -> Option<Deed> {
     let destroys = regex!(
         r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|(?:auto)?removed?|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])|--replicas[= ]0\b|\x22auth (?:caps|rm|del)\x22"
     );
-    let pauses =
-        regex!(r"(?i-u)\btouch [!-~]*maintenance|maintenance[!-~]* (?:--)?(?:on|enable|activate)\b|artisan down");
+    let pauses = regex!(
+        r"(?-u)\btouch [!-~]*/\.?maintenance(?:\.(?:on|flag|html|enable))?$|maintenance:(?:mode --on|enable)|artisan down"
+    );
+    let resumes = regex!(r"(?-u)\brm [ -~]*/\.?maintenance(?:\.\w+)?$|maintenance:(?:mode --off|disable)|artisan up");
     // A start or a restart only brings out what was wrong before.
     let starts = regex!(r"(?-u)\b(?:(?:re)?start(?:ed)?|reload(?:ed)?)(?:$|[ '])");
     match (period.how, period.detail.as_deref()) {
         (How::Uninstalled, _) => Some(Deed::Destroys),
+        (How::Command, Some(command)) if resumes.is_match(command) => Some(Deed::Resumes),
         (How::Command, Some(command)) if destroys.is_match(command) => Some(Deed::Destroys),
         (How::Command, Some(command)) if pauses.is_match(command) => Some(Deed::Pauses),
         (How::Command, Some(command)) if !starts.is_match(command) => Some(Deed::Alters),

@@ -39,6 +39,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         was_denied: meaning::was_denied(said),
         meets_bad_storage: meaning::meets_bad_storage(said),
         is_of_its_machine: meaning::tells_of_its_machine(said),
+        misses_something: gives_reason && meaning::misses_something(said),
         fails_login: meaning::fails_login(said),
         refuses_password: meaning::refuses_password(said),
         denies: meaning::denies(said),

@@ -143,6 +143,7 @@ impl<'a> Reader<'a> {
             .collect();
         if sense.gives_reason {
             clue.keys.topics = things::topics(&words).map(|topic| key(&topic)).collect();
+            clue.keys.top_folder = things::last_path(&words).and_then(|path| path.split('/').nth(1)).map(key);
         }
         let blames = status.is_none()
             && !meaning::lacks_a_part(said)

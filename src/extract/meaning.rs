@@ -98,6 +98,12 @@ pub fn tells_of_its_machine(words: &str) -> bool {
         || bytes_regex!(r"(?i-u)no space left|cannot allocate memory|open files in system").is_match(words.as_bytes())
 }
 
+/// Something that it needs is not there.
+pub fn misses_something(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)not (?:be )?found|no such|does(?: not|n't) exist|no endpoints|missing")
+        .is_match(words.as_bytes())
+}
+
 /// A login was refused, and it does not say why.
 pub fn fails_login(words: &str) -> bool {
     bytes_regex!(r"(?i-u)authentication failed|requires authentication|\bunauthorized\b").is_match(words.as_bytes())

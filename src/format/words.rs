@@ -95,10 +95,12 @@ pub fn level(message: &[u8]) -> Level {
 /// The line begins as `OSError: ` or `java.io.IOException: ` do.
 fn names_an_exception(before: &[u8], word: &[u8], after: &[u8]) -> bool {
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._".contains(byte);
-    matches!(word, b"Error" | b"Exception")
-        && after.starts_with(b": ")
-        && !before.is_empty()
-        && before.iter().all(is_in_name)
+    let is_a_class =
+        before.rsplit(|&byte| byte == b'.').next().and_then(<[u8]>::first).is_some_and(u8::is_ascii_uppercase);
+    // A field that is named so has a number or a single word for its value.
+    let has_a_sentence =
+        after.strip_prefix(b": ").is_some_and(|said| said.trim_ascii().contains(&b' ') || said.starts_with(b"'"));
+    matches!(word, b"Error" | b"Exception") && is_a_class && has_a_sentence && before.iter().all(is_in_name)
 }
 
 /// Rules out `error.log`, `--on-failure`, `failed=0`, `0 failed`, `no error` and `exited with status 0`.

@@ -9,6 +9,7 @@ use crate::base::stamp::{DAY, HOUR, MINUTE, Micros};
 use crate::base::text::regex;
 use crate::diagnose::{self, Confidence, Verdict};
 use crate::evidence::clue::Form;
+use crate::evidence::cluster::Trouble;
 use crate::extract::meaning;
 
 /// Words are compared by so many of their first letters, which makes `deleted` and `deletion` one.
@@ -100,12 +101,15 @@ impl Complaint {
         if is_near(DAY, 10 * MINUTE) { SAME_TIME } else { f64::from(is_near(HOUR, 3 * MINUTE)) * SAME_MINUTE }
     }
 
+    fn share_of_one_word(&self) -> f64 {
+        1.0 / self.terms.iter().map(|(_, weight)| weight).sum::<f64>()
+    }
+
     fn judge(&self, share: f64) -> Match {
         const MANY_WORDS: usize = 3;
-        let of_one_word = 1.0 / self.terms.iter().map(|(_, weight)| weight).sum::<f64>();
         match () {
             () if share == 0.0 => Match::None,
-            () if share <= of_one_word && self.terms.len() >= MANY_WORDS => Match::Slight,
+            () if share <= self.share_of_one_word() && self.terms.len() >= MANY_WORDS => Match::Slight,
             () => Match::Good,
         }
     }
@@ -169,7 +173,8 @@ pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
             || clue.is_error()
             || meaning::skips_work(&exhibits[*number].words);
         let is_everyday_slip = clue.sense.is_clients_fault && (clue.course.is_stray || clue.course.is_steady);
-        let has_better = is_everyday_slip && best_failure > Some(0.0);
+        let has_better =
+            (is_everyday_slip || clue.form == Form::Trouble(Trouble::NoAddress)) && best_failure > Some(0.0);
         !clue.sense.is_harmless && is_trouble && is_more_than_its_host && !has_better
     };
     let of_clue = |number: usize| complaint.share(found[number].iter().copied());
@@ -191,11 +196,15 @@ pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
     let shares: Vec<f64> = (0..failures).map(share).collect();
     let mut ranked: Vec<(f64, diagnose::Incident)> = shares.into_iter().zip(incidents.drain(..failures)).collect();
     let worth = |(share, incident): &(f64, diagnose::Incident)| incident.points + MATCH_POINTS * share;
-    let matched = complaint.judge(ranked.iter().map(|(share, _)| *share).fold(0.0, f64::max));
-    // However much harm it did, what holds no word of the complaint is not what a good match loses to.
-    let is_beside_the_point = |(share, _): &(f64, diagnose::Incident)| matched == Match::Good && *share == 0.0;
+    let best_share = ranked.iter().map(|(share, _)| *share).fold(0.0, f64::max);
+    // However much harm it did, what holds no word of the complaint goes after what holds several.
+    let is_beside_the_point =
+        |(share, _): &(f64, diagnose::Incident)| best_share > complaint.share_of_one_word() && *share == 0.0;
     ranked.sort_by(|a, b| is_beside_the_point(a).cmp(&is_beside_the_point(b)).then(worth(b).total_cmp(&worth(a))));
-    Answer { incidents: ranked.into_iter().map(|(_, incident)| incident).chain(incidents).collect(), matched }
+    Answer {
+        incidents: ranked.into_iter().map(|(_, incident)| incident).chain(incidents).collect(),
+        matched: complaint.judge(best_share),
+    }
 }
 
 /// The customer describes the sign that they saw, and means whatever lies behind it: an earlier fault of the same

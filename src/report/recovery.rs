@@ -77,6 +77,10 @@ fn first_word_after(inquiry: &Inquiry, outage: &Period) -> Result<Option<Event>>
     let Some(end) = outage.end else { return Ok(None) };
     let lanes: Vec<_> =
         inquiry.system[outage.thing].lanes.iter().map(|&lane| &inquiry.digest.lanes[lane as usize]).collect();
+    // What cannot start prints something too, and then falls silent.
+    if !lanes.iter().any(|lane| lane.activity.span().is_some_and(|active| active.last - end >= MINUTE)) {
+        return Ok(None);
+    }
     let then = Filter::default().within(Span::at(end).widened(SECOND, SECOND));
     let mut blocks = inquiry.catalog.blocks(&then);
     blocks.retain(|at| lanes.iter().any(|lane| lane.sources.contains(&at.source)));
@@ -96,10 +100,11 @@ fn first_hook(inquiry: &Inquiry, found: &diagnose::Incident, cause: &Clue) -> Op
     let failed = harms.filter(|clue| clue.sense.fails_hook && clue.thing == cause.thing);
     let (last, marks) = (failed.filter_map(|clue| Some(clue.course.span?.last)).max()?, &inquiry.digest.marks);
     let later = &marks[marks.partition_point(|mark| mark.time <= last)..];
-    later
-        .iter()
-        .find(|mark| mark.change == Change::Hook && inquiry.system.writer(mark.lane) == cause.thing)
-        .map(Mark::at)
+    let next =
+        later.iter().find(|mark| mark.change == Change::Hook && inquiry.system.writer(mark.lane) == cause.thing)?;
+    let is_its_removal =
+        next.subject.as_deref().is_some_and(|hook| matches!(hook, "stop" | "remove") || hook.ends_with("-broken"));
+    (!is_its_removal).then(|| next.at())
 }
 
 /// Its harm had come so fast that many more of it would have been logged by now.

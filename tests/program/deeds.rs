@@ -70,3 +70,10 @@ fn a_maintenance_page_is_planned_until_it_has_been_up_for_too_long() {
     };
     assert_eq!((failures(1100), failures(5000)), (0, 1));
 }
+
+#[test]
+fn a_file_that_was_removed_long_before_does_not_explain_a_full_disk() {
+    let removed = (2400, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/rm /tmp/orders.csv");
+    let full = from(3600, "till[9]", "ERROR cannot save the orders: No space left on device");
+    says(&text(&leading(full.chain([removed]))["title"]), "filesystem is full");
+}

@@ -104,3 +104,13 @@ fn upkeep_that_keeps_failing_is_why_a_disk_filled_but_not_once_it_has_been_mende
     assert!(told.lines().any(|line| line.contains("Then") && line.contains("No space left")), "{told}");
     says(&cause(full().chain(attempts(1800))), "No space left");
 }
+
+#[test]
+fn a_failed_renewal_explains_only_the_expiry_of_its_own_certificate() {
+    let expired = || from(6900, "till[9]", "ERROR Get \"https://pay.shop.example/\": x509: certificate has expired");
+    let renewals = |said| (600..6900).step_by(900).map(move |second| (second, "certbot[5]", said));
+    let own = renewals("ERROR Failed to renew certificate pay.shop.example with error: Some challenges have failed.");
+    says(&cause(expired().chain(own)), "Failed to renew");
+    let other = renewals("ERROR Failed to renew certificate old.blog.example with error: Some challenges have failed.");
+    assert!(crate::quiet_host::titles(expired().chain(other)).iter().all(|title| !title.contains("): certbot")));
+}

@@ -263,9 +263,12 @@ fn a_complaint_that_only_one_common_word_matches_is_said_to_fit_badly() {
 #[test]
 fn a_bare_complaint_gives_way_to_the_server_that_its_writer_misses_meanwhile() {
     use crate::quiet_host::{from, leading};
-    let missed = from(3601, "till[9]", "ERROR dial tcp 192.0.2.9:8080: no route to host");
-    let found = leading(from(3600, "till[9]", "ERROR unexpected state of the drawer").chain(missed));
-    says(&text(&found["title"]), "192.0.2.9:8080 does not answer");
+    let title = |first_miss| {
+        let missed = from(first_miss, "till[9]", "ERROR dial tcp 192.0.2.9:8080: no route to host");
+        text(&leading(from(3602, "till[9]", "ERROR unexpected state of the drawer").chain(missed))["title"])
+    };
+    says(&title(3601), "192.0.2.9:8080 does not answer");
+    says(&title(3603), "unexpected state");
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn an_ingress_that_no_controller_took_is_found_by_a_complaint_in_each_form_that_
     let listed = "NAMESPACE   NAME   CLASS   HOSTS          ADDRESS    PORTS   AGE\n\
                   web         shop   ngnix   shop.example              80      3h\n\
                   web         blog   nginx   blog.example   10.0.0.9   80      9d\n";
-    let stored = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  name: shop\n  namespace: web\n\
+    let stored = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  name: shop\n  namespace: web\n  uid: 7f\n\
                   spec:\n  ingressClassName: ngnix\nstatus:\n  loadBalancer: {}\n";
     for (name, output) in [("b/describe.txt", described), ("b/get.txt", listed), ("b/shop.yaml", stored)] {
         let desk = Desk::new();

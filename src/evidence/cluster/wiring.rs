@@ -1,8 +1,9 @@
 //! Settings that keep healthy pods from reaching each other: selectors, ports and addresses that lead nowhere.
 
 use super::{Cluster, Finding, Trouble};
+use crate::base::text::regex;
 use crate::extract::addresses;
-use crate::model::object::{Object, ObjectKind, ObjectName, Stated};
+use crate::model::object::{KubernetesEvent, Object, ObjectKind, ObjectName, Stated};
 
 impl Cluster<'_> {
     pub(super) fn of_service(&self, service: &Object) -> Option<Finding> {
@@ -25,7 +26,11 @@ impl Cluster<'_> {
     /// Some controllers serve without ever publishing an address, so only a warning about it makes this a fault.
     pub(super) fn without_address(&self, object: &Object) -> Option<Finding> {
         let class = object.awaits_address.as_ref()?;
-        Some(match self.warning(object, |_| true) {
+        let is_about_its_address = regex!(r"(?i-u)load[ -]?balancer|ingress ?class|allocat");
+        let tells_why = |event: &KubernetesEvent| {
+            is_about_its_address.is_match(&event.reason) || is_about_its_address.is_match(&event.message)
+        };
+        Some(match self.warning(object, tells_why) {
             Some(warning) => Finding::of_event(Trouble::NoAddress, warning),
             None => Finding::new(Trouble::NoAddress, class.at).with(&class.value).suspected(),
         })

@@ -143,9 +143,9 @@ fn is_passed_on(text: &[u8]) -> bool {
         || read(text, (word, any_time)).is_some()
 }
 
-/// `I` is left out: it is a word, and says no more than having no level does.
+/// `I` is a word, and `F` also marks a container's full line, so those are left out.
 fn letter(word: &[u8]) -> Option<Level> {
-    matches!(word, b"E" | b"W" | b"F").then(|| Level::from_letter(word))?
+    matches!(word, b"E" | b"W").then(|| Level::from_letter(word))?
 }
 
 /// Gluster's `E`, Telegraf's `E!`, Monolog's `channel.ERROR:` and Icinga's `critical/Component:`.

@@ -127,9 +127,12 @@ fn object(item: &Tree, list_kind: &str) -> Option<Object> {
         ObjectKind::Service => {
             add_service(spec, &mut object);
             let is_balanced = spec.at("type").text() == Some("LoadBalancer") && !spec.at("externalIPs").exists();
-            object.awaits_address = awaited_address(spec.at("loadBalancerClass"), status).filter(|_| is_balanced);
+            object.awaits_address =
+                awaited_address(spec.at("loadBalancerClass"), status).filter(|_| is_balanced && was_stored);
         }
-        ObjectKind::Ingress => object.awaits_address = awaited_address(spec.at("ingressClassName"), status),
+        ObjectKind::Ingress if was_stored => {
+            object.awaits_address = awaited_address(spec.at("ingressClassName"), status)
+        }
         ObjectKind::ClusterVersion => object.version = stated(status.at("desired.version")),
         ObjectKind::ClusterOperator => {
             let own = status.at("versions").children.iter().find(|entry| entry.at("name").text() == Some("operator"));
