@@ -173,7 +173,7 @@ impl Case<'_> {
 
     /// A time-out that follows a reason, and is tied to it, explains nothing in its place.
     fn is_its_mere_effect(&self, rival: usize, cause: usize) -> bool {
-        let follows = self.lag(cause, rival) >= Some(0) && self.ties(cause, rival).is_at_least(Tie::Rule);
+        let follows = self.lag(cause, rival) >= Some(0) && self.ties(cause, rival).is_at_least(Tie::Habit);
         follows && self.clues[rival].sense.is_symptom && self.clues[cause].sense.gives_reason
     }
 

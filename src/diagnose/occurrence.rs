@@ -60,7 +60,8 @@ impl Occurrence {
 
     /// Each link comes after the one that it follows from.
     pub fn tied_clues(&self) -> HashSet<usize> {
-        let is_more_than_time = |tie: Tie| tie.is_shown() || matches!(tie, Tie::Machine | Tie::Site | Tie::Rule);
+        let is_more_than_time =
+            |tie: Tie| tie.is_shown() || matches!(tie, Tie::Machine | Tie::Site | Tie::Rule | Tie::Habit);
         let mut tied: HashSet<usize> = [self.cause(), self.seed].into_iter().collect();
         for link in self.links.iter().filter(|link| link.tie.is_some_and(is_more_than_time)) {
             tied.extend(tied.contains(&link.from).then_some(link.effect));

@@ -157,3 +157,10 @@ fn two_series_of_failed_builds_in_a_log_without_times_are_two_incidents() {
         2
     );
 }
+
+#[test]
+fn what_fails_of_a_server_that_it_usually_needs_counts_as_hit() {
+    let crashed = (3600, "systemd[1]", "mysql.service: Main process exited, code=killed, status=11/SEGV");
+    let failed = from(3605, "keystone[7]", "ERROR could not save the token");
+    says(&crate::quiet_host::leading(failed.chain([crashed]))["impact"].to_string(), "keystone");
+}
