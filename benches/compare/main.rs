@@ -263,19 +263,21 @@ impl Bench {
             ("history, indexed", self.indexed(&["history"])),
             ("incidents, indexed", self.indexed(&["incidents"])),
             ("show, indexed", self.indexed(&["show", largest_within, "--tail=10"])),
-            ("explain ID, indexed", self.indexed(&["explain", id])),
             ("why, indexed", self.indexed(&["why", "Exception during message handling"])),
         ];
-        scans.extend(name.map(|name| ("trace NAME, indexed", self.indexed(&["trace", name]))));
         scans.extend(kind.map(|kind| ("get, indexed", self.indexed(&["get", kind]))));
-        self.compare("`rg -c ID`", self.ripgrep("-c", id), scans);
-        let searches = vec![
+        let mut searches = vec![
             ("grep ID, no index", self.unindexed(&["grep", id], &self.folder)),
             ("grep ID, indexed", self.indexed(&["grep", id])),
             ("trace ID, indexed", self.indexed(&["trace", id])),
             ("five minutes of events, indexed", self.indexed(&["events", "--around", moment, "--window=150s"])),
             ("all events, indexed", self.indexed(&["events"])),
         ];
+        // From the disk, ripgrep's count is the quickest way through the bytes.
+        let questions = if self.is_large { &mut scans } else { &mut searches };
+        questions.push(("explain ID, indexed", self.indexed(&["explain", id])));
+        questions.extend(name.map(|name| ("trace NAME, indexed", self.indexed(&["trace", name]))));
+        self.compare("`rg -c ID`", self.ripgrep("-c", id), scans);
         self.compare("`rg -n ID`", self.ripgrep("-n", id), searches);
         if self.is_large {
             return;

@@ -9,7 +9,7 @@ use super::occurrence::{Occurrence, Verdict, identity};
 use super::ties::{SLACK, holds_at_end};
 use super::{Confidence, Link, Tie, harm};
 use crate::base::stamp::{MINUTE, Micros, Span};
-use crate::evidence::clue::Form;
+use crate::evidence::clue::{Course, Form};
 use crate::evidence::cluster::Trouble;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
@@ -32,7 +32,10 @@ pub fn join(case: &Case, groups: &mut Vec<Vec<Occurrence>>) {
         groups,
         |_, _, is_lighter| is_lighter,
         |own, other| {
-            is_told_again(case, own, other) || gives_up_after(case, own, other) || gives_up_after(case, other, own)
+            is_told_again(case, own, other)
+                || gives_up_after(case, own, other)
+                || gives_up_after(case, other, own)
+                || is_output_of_its_attempts(case, own, other)
         },
     );
     join_where(
@@ -118,6 +121,16 @@ fn is_told_again(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
     (is_repeated || has_same_rule && (begin_together || clue.thing == told.thing))
         && adds_no_reason
         && overlap(case, own, other)
+}
+
+/// A command's own output has no time in its caller's log, but comes once for each attempt and names the same server.
+fn is_output_of_its_attempts(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
+    let output = &case.clues[own.cause()];
+    let is_its_attempt = |attempt: usize| {
+        let ties = case.ties(attempt, own.cause());
+        case.clues[attempt].course.count == output.course.count && ties.has(Tie::Process) && ties.has(Tie::Fellow)
+    };
+    output.course.count >= Course::FEW_RECORDS && overlap(case, own, other) && other.clues().any(is_its_attempt)
 }
 
 /// A program kept missing something, and then said that the work which needed it has failed.

@@ -164,3 +164,21 @@ fn what_fails_of_a_server_that_it_usually_needs_counts_as_hit() {
     let failed = from(3605, "keystone[7]", "ERROR could not save the token");
     says(&crate::quiet_host::leading(failed.chain([crashed]))["impact"].to_string(), "keystone");
 }
+
+#[test]
+fn what_an_archive_command_prints_is_part_of_its_failure() {
+    let line =
+        |minute: u32, said: &str| format!("2024-06-08 {}:{:02}:00.000 UTC [7] {said}\n", 10 + minute / 60, minute % 60);
+    let attempt = |minute: u32| {
+        line(minute, "LOG:  checkpoint complete")
+            + "wal@bak-1.example: Permission denied (publickey).\n"
+            + &line(minute + 10, "LOG:  archive command failed with exit code 255")
+            + &line(minute + 10, "DETAIL:  The failed archive command was: rsync a wal@bak-1.example:/srv/wal/")
+    };
+    let log = line(0, "LOG:  checkpoint complete") + &(120..480).step_by(20).map(attempt).collect::<String>();
+    let desk = Desk::new();
+    desk.file("bak-1/var/log/syslog", "2024-06-08T10:00:00+00:00 bak-1 cron[2]: done\n");
+    let found = desk.file("db-1/var/log/postgresql/postgresql-14-main.log", log).rows(&["incidents", "."]);
+    assert_eq!(found.len(), 1, "{found:?}");
+    says(&text(&found[0]["start"]), "12:10:00");
+}
