@@ -5,20 +5,17 @@ use super::cluster::{Cluster, Finding, Trouble};
 use super::sighting::resource_key;
 use super::{Sources, placing, records};
 use crate::base::error::Result;
-use crate::base::level::Level;
 use crate::base::limits::FILTERED_PROBLEMS;
 use crate::base::stamp::Micros;
 use crate::base::text::regex;
 use crate::bundle::layout;
 use crate::extract::{addresses, meaning, things};
-use crate::format::Record;
 use crate::knowledge::chores;
 use crate::knowledge::programs;
-use crate::model::fact::{Fact, Place, Topic};
-use crate::model::object::{KubernetesEvent, ObjectKind, ObjectName};
+use crate::model::fact::{Fact, Topic};
 use crate::model::state::State;
 use crate::model::thing::ThingKind;
-use crate::query::{Catalog, Filter, Placed, RecordRef};
+use crate::query::{Filter, RecordRef};
 use crate::system::facts::KnownFact;
 use crate::system::{Sureness, System, ThingId};
 
@@ -36,8 +33,11 @@ pub fn clues(sources: Sources, facts: &[KnownFact], system: &mut System) -> Resu
         let host = system.host_or_unnamed(known.host.as_deref(), systems.of(known.fact.at.source));
         found.push((system.thing(&known.fact.thing, Some(host)), finding));
     }
-    let dated =
-        if systems.states.iter().all(|state| state.objects.is_empty()) { Vec::new() } else { dated_events(catalog)? };
+    let dated = if systems.states.iter().all(|state| state.objects.is_empty()) {
+        Vec::new()
+    } else {
+        catalog.warning_events()?
+    };
     for (number, state) in systems.states.iter().enumerate().filter(|(_, state)| !state.objects.is_empty()) {
         let happenings =
             state.happenings.iter().chain(dated.iter().filter(|event| systems.of(event.at.source) == number));
@@ -123,29 +123,6 @@ fn collected_at(by_logs: Option<Micros>, state: &State) -> Option<Micros> {
         .flat_map(|container| [container.started, container.exit.as_ref().and_then(|exit| exit.time)])
         .flatten();
     stated.chain(by_logs).max()
-}
-
-fn dated_events(catalog: &Catalog) -> Result<Vec<KubernetesEvent>> {
-    let mut blocks = catalog.blocks(&Filter::default());
-    blocks.retain(|at| catalog.source(at.source).member.reading.lists_events());
-    let happening = |record: &Record, placed: Placed| {
-        let field = |name| Some(record.field(name)?.text().into_owned());
-        Some(KubernetesEvent {
-            about: ObjectName::new(
-                ObjectKind::named(&field("kind")?),
-                &field("name")?,
-                str::from_utf8(record.head.namespace).ok(),
-            ),
-            is_warning: record.level >= Some(Level::Warn),
-            reason: field("reason")?,
-            message: record.message().split_once(": ")?.1.to_owned(),
-            count: field("count")?.parse().ok()?,
-            time: placed.at.time,
-            age: None,
-            at: Place { source: placed.at.source, line: placed.at.line },
-        })
-    };
-    catalog.scan(&blocks, &Filter::default().at_least(Level::Warn), |_| true, happening)
 }
 
 fn of_fact(known: &KnownFact) -> Option<Finding> {

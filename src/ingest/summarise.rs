@@ -15,6 +15,7 @@ use crate::knowledge::programs::Programs;
 use crate::store::manifest::{Block, ClockNotes, LineHost};
 use crate::store::name_filter;
 use crate::store::summary::Summary;
+use crate::store::warnings::{Warnings, warning_in};
 
 /// A clock is put back once a year, so more steps in one block are only records out of order.
 const STEPS_BACK_PER_BLOCK: usize = 64;
@@ -71,12 +72,16 @@ pub struct Summarised {
 pub fn fully(block: &[u8], reading: Reading, programs: &Programs) -> Summarised {
     let (mut parsed, mut tally) = (ParsedBlock::default(), SummaryBuilder::new(programs));
     let (mut slicer, mut keys) = (Slicer::new(block, reading), Vec::new());
+    let (mut warnings, lists_events) = (Vec::new(), reading.lists_events());
     let newlines = id::collect_keys(block, &mut keys);
     // A ticket is repaired, so its bytes say nothing of the names in its records.
     let names = (reading.kind != Kind::Ticket).then(|| name_filter::of(block, newlines.is_some())).flatten();
     parsed.block.newlines = for_each_surveyed_record(block, newlines.as_deref(), reading, &mut |record| {
         parsed.note(record);
         slicer.note(record);
+        if lists_events {
+            warnings.extend(warning_in(record));
+        }
         if let Some(stamp) = record.stamp {
             tally.note(record, stamp);
         }
@@ -89,7 +94,12 @@ pub fn fully(block: &[u8], reading: Reading, programs: &Programs) -> Summarised 
     parsed.programs = named
         .map(|lane| (lane.program.as_str().into(), lane.runs.iter().map(|run| u64::from(run.records)).sum()))
         .collect();
-    Summarised { parsed, summary: Summary { slices, ..tally.finish() }, keys, names }
+    Summarised {
+        parsed,
+        summary: Summary { slices, warnings: Warnings::pack(&warnings), ..tally.finish() },
+        keys,
+        names,
+    }
 }
 
 impl ParsedBlock {

@@ -16,11 +16,13 @@ use super::slices::{Narrowing, Selection};
 use super::source::{Source, Span};
 use crate::base::error::{Cause, Error, Result};
 use crate::base::limits::{MIB, RECORD_BYTES};
+use crate::base::stamp::Stamp;
 use crate::bundle::plain::{PlainFile, Window};
 use crate::bundle::uncached::{self, Uncached};
 use crate::extract::id::Key;
 use crate::extract::name_ends::NameEnd;
 use crate::format::{Record, for_each_record};
+use crate::model::object::KubernetesEvent;
 use crate::model::state::State;
 
 use crate::base::level::Level;
@@ -165,6 +167,22 @@ impl Catalog {
         self.read_packed(at, extent)
             .and_then(|bytes| postcard::from_bytes(&bytes).ok())
             .ok_or_else(|| self.damaged(source.bundle))
+    }
+
+    /// The Warnings of every list of Kubernetes Events, on the clock of their source.
+    pub fn warning_events(&self) -> Result<Vec<KubernetesEvent>> {
+        let of_block = |at: BlockRef| {
+            let (source, block) = (self.source(at.source), self.block(at));
+            let mut all = self.summary(at)?.warnings.unpack().ok_or_else(|| self.damaged(source.bundle))?;
+            for KubernetesEvent { at: place, time, .. } in &mut all {
+                (place.source, place.line) = (at.source, block.first_line + place.line);
+                *time = time.map(|time| source.time(block, Stamp::utc(time), place.line, b""));
+            }
+            Ok(all)
+        };
+        let mut blocks = self.blocks(&Filter::default().at_least(Level::Warn));
+        blocks.retain(|at| self.source(at.source).member.reading.lists_events());
+        Ok(blocks.into_par_iter().map(of_block).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// What the state readers found in a source.

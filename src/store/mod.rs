@@ -11,3 +11,4 @@ pub mod name_filter;
 pub mod pack;
 pub mod summary;
 pub mod totals;
+pub mod warnings;

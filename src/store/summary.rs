@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::warnings::Warnings;
 use crate::base::level::Level;
 use crate::base::stamp::{Micros, Stamp, TimeBase};
 use crate::knowledge::programs::PhraseNumber;
@@ -19,6 +20,7 @@ pub struct Summary {
     /// Last, since only diagnosis reads them.
     pub routines: Vec<Routine>,
     pub odd_routes: Vec<(Oddity, Occurrences)>,
+    pub warnings: Warnings,
 }
 
 /// The start of a `Summary`.
