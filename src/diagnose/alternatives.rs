@@ -185,6 +185,17 @@ impl Case<'_> {
         clue.course.is_steady && !self.clues[cause].course.is_steady && !may_matter
     }
 
+    /// Command output has no time, and so needs a rule or a name in common to be set beside a failure that has one.
+    fn is_an_undated_stranger(&self, rival: usize, cause: usize) -> bool {
+        let clue = &self.clues[rival];
+        let is_undated = clue.is_logged() && clue.onset().is_none() && !clue.sense.is_last_word && clue.rule.is_none();
+        let shares_words = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name]
+            .into_iter()
+            .any(|tie| self.ties(rival, cause).has(tie));
+        let is_dated = self.clues[cause].onset().is_some() && !self.clues[cause].is_stated();
+        is_undated && is_dated && !shares_words
+    }
+
     fn is_worth_reading(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
         let (other, behind) = (&self.clues[rival.cause], best.score - rival.score);
         let is_hearsay = matches!(other.form, Form::Outage(_)) && other.sense.is_symptom;
@@ -198,7 +209,8 @@ impl Case<'_> {
             || self.passed_with_planned_work(rival.cause, best.cause)
             || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
             || self.is_standing_noise(rival.cause, best.cause)
-            || self.may_be_old(rival.cause, best.cause);
+            || self.may_be_old(rival.cause, best.cause)
+            || self.is_an_undated_stranger(rival.cause, best.cause);
         !is_noise && (behind <= CLOSE_RACE || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
     }
 }

@@ -56,7 +56,7 @@ fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | oom_score | not\ expired | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
+        | oom_score | (?:not|(?:prun|purg|remov|delet|flush|clean)(?:ing|ed)(?:\ up)?(?:\ \d+)?)\ expired | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
     )
     .replace_all(words, "")
 }
@@ -321,6 +321,7 @@ mod tests {
             ("server closed the connection unexpectedly", false, true, false),
             ("Binding failed for port p1, please check neutron logs for more information.", false, true, false),
             ("could not price the order", false, false, false),
+            ("Done pruning expired instance backups", false, false, false),
             ("info: Getting the checksum of /etc/nginx/conf.d/default.conf", false, false, false),
             ("_verify_csum bad crc32c/0x1000 checksum at blob offset 0x0", true, false, false),
             ("--election-timeout[1000ms] should be at least 5 times the heartbeat", true, false, false),

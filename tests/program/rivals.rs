@@ -280,3 +280,12 @@ fn a_containers_denial_is_no_cause_of_a_known_time_out() {
     let said = desk.run(&["explain", &format!("syslog:{line}"), "b"]).out;
     assert!(said.contains("First sign") && !said.contains("Cause"), "{said}");
 }
+
+#[test]
+fn an_error_with_no_time_is_no_rival_of_a_failure_with_which_it_shares_nothing() {
+    let desk = crate::quiet_host::host(crate::quiet_host::from(3600, "till[9]", "ERROR the drawer is stuck"), 0..0);
+    desk.file("b/var/log/till-setup.log", "ERROR unrecognized command\n");
+    let found = desk.rows(&["incidents", "b"]).remove(0);
+    says(&text(&found["title"]), "drawer");
+    assert_eq!(found["alternatives"], serde_json::json!([]));
+}
