@@ -18,8 +18,10 @@ use crate::store::summary::{Lane, Mark, Occurrences, Oddity, Routine, Run, Summa
 const RUN_GAP: Micros = 3 * SECOND;
 const RUNS_PER_BLOCK: usize = 96;
 const SLOW_REQUEST_SECONDS: f64 = 1.0;
-/// A boot has about so many messages. More in one block are one message with a word that varies.
+/// More messages than this in one block of a program's log are one message with a word that varies.
 const ROUTINES_PER_BLOCK: usize = 1024;
+/// A system's log needs room for all that a boot says, and for what fails after it.
+const ROUTINES_PER_SHARED_BLOCK: usize = 4096;
 /// A message that comes more often than this in a block is taken to come evenly.
 const TIMES_OF_A_ROUTINE: usize = 12;
 
@@ -116,7 +118,8 @@ impl<'p> SummaryBuilder<'p> {
         let searched = if is_routine { shape.bytes } else { change::PHRASE_BYTES };
         let routines = &mut self.summary.routines;
         let seen = *self.shapes.entry((lane, shape.hash ^ u32::from(is_routine))).or_insert_with(|| {
-            let routine = (is_routine && routines.len() < ROUTINES_PER_BLOCK).then_some(routines.len());
+            let room = if record.head.program.is_empty() { ROUTINES_PER_BLOCK } else { ROUTINES_PER_SHARED_BLOCK };
+            let routine = (is_routine && routines.len() < room).then_some(routines.len());
             let (first_line, seconds) = (record.line, Vec::new());
             routines.extend(routine.map(|_| Routine {
                 shape: shape.hash,
