@@ -9,7 +9,7 @@ use crate::base::stamp::{MINUTE, Micros, SECOND};
 use crate::base::text::regex;
 use crate::digest::Mark;
 use crate::model::change::{Change, How};
-use crate::model::fact::Topic;
+use crate::model::fact::{Fact, Topic};
 use crate::model::thing::ThingKind;
 use crate::system::{System, ThingId};
 
@@ -19,7 +19,7 @@ const LONGEST_CRASH: Micros = 30 * MINUTE;
 const LAST_MOMENTS: Micros = 2 * MINUTE;
 
 pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
-    let mut boots: BTreeMap<ThingId, Vec<Period>> = BTreeMap::new();
+    let (mut boots, mut periods): (BTreeMap<ThingId, Vec<Period>>, Vec<Period>) = Default::default();
     for (known, time) in sources
         .facts
         .iter()
@@ -27,13 +27,9 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
         .filter_map(|known| Some((known, known.time?)))
     {
         let host = system.host_or_unnamed(known.host.as_deref(), sources.systems.of(known.fact.at.source));
-        boots.entry(host).or_default().push(Period::new(
-            What::Changed,
-            host,
-            How::Booted,
-            time,
-            in_state(known.fact.at),
-        ));
+        let boot = Period::new(What::Changed, host, How::Booted, time, in_state(known.fact.at));
+        // Logs that lack a boot lack the shutdown before it too, so they show no crash.
+        if known.fact.value == Fact::BY_UPTIME { periods.push(boot) } else { boots.entry(host).or_default().push(boot) }
     }
     let mut endings: BTreeMap<ThingId, Vec<&Mark>> = BTreeMap::new();
     for mark in sources.digest.marks.iter().filter(|mark| matches!(mark.change, Change::Shutdown | Change::Teardown)) {
@@ -45,7 +41,7 @@ pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
         let is_last = |mark: &&&Mark| mark.change == Change::Shutdown && Some(mark.time) > last_boot(host);
         left_off(*host, endings.iter().find(is_last)?, sources, system)
     };
-    let mut periods: Vec<Period> = endings.iter().filter_map(left_off).collect();
+    periods.extend(endings.iter().filter_map(left_off));
     for (host, mut boots) in boots {
         boots.sort_by_key(|boot| boot.start);
         let own = ["systemd", "kernel"].into_iter().filter_map(|name| system.find_process(name, host));

@@ -138,6 +138,8 @@ pub struct Fact {
 impl Fact {
     /// The state of a process that is there and does not run.
     pub const FROZEN: &str = "frozen";
+    /// Stands for the ID of a boot that no log shows.
+    pub const BY_UPTIME: &str = "by its uptime";
 
     pub fn new(thing: Thing, topic: Topic, value: impl Into<String>, at: Place) -> Self {
         Self { thing, topic, value: value.into(), detail: String::new(), time: None, is_problem: false, host: None, at }

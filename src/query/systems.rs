@@ -11,9 +11,6 @@ use super::source::Source;
 use crate::base::error::Result;
 use crate::base::limits::STATE_BYTES;
 use crate::base::stamp::Micros;
-use crate::base::text;
-use crate::bundle::facts::{self, Fact};
-use crate::clock::evidence;
 use crate::format::tree;
 use crate::model::fact::Topic;
 use crate::model::object::{Object, ObjectKind, ObjectName};
@@ -117,7 +114,7 @@ fn snapshots(catalog: &Catalog, filter: &Filter) -> Result<Vec<Snapshot>> {
             (collection.map(|(bundle, _)| bundle), found.remove(&number).into_iter().flatten());
         let snapshot = by_collection.entry(collection).or_insert_with(|| Snapshot { bundle, ..Snapshot::default() });
         snapshot.sources.push(number);
-        snapshot.taken = snapshot.taken.max(source.span().map(|span| span.last)).max(collection_date(source));
+        snapshot.taken = snapshot.taken.max(source.span().map(|span| span.last)).max(source.collection_date());
         clusters.next().into_iter().for_each(|first| snapshot.state.append(first));
         further.extend(clusters.map(|state| Snapshot { bundle, state, ..Snapshot::default() }));
     }
@@ -126,13 +123,6 @@ fn snapshots(catalog: &Catalog, filter: &Filter) -> Result<Vec<Snapshot>> {
         snapshot.taken.max(snapshot.state.objects.iter().filter_map(latest_change).max())
     });
     Ok(all.into_iter().chain(further).collect())
-}
-
-/// On its machine's wall clock, so at most some hours off.
-fn collection_date(source: &Source) -> Option<Micros> {
-    let is_date =
-        matches!(facts::of(&source.path).filter(|_| source.member.excerpt.is_some())?.0, Fact::Date | Fact::Collected);
-    evidence::wall_clock(&text::decode(source.member.excerpt.as_deref().filter(|_| is_date)?))
 }
 
 fn latest_change(object: &Object) -> Option<Micros> {

@@ -48,6 +48,7 @@ pub fn all(catalog: &Catalog, systems: &Systems, digest: &Digest) -> Result<Vec<
     }
     keep_one_of_each(catalog, &mut known);
     add_boots(digest, &mut known);
+    add_boots_by_uptime(catalog, &mut known)?;
     add_failed_units(digest, &mut known);
     known.extend(changes(catalog, digest)?);
     Ok(known)
@@ -137,6 +138,18 @@ fn add_boots(digest: &Digest, known: &mut Vec<KnownFact>) {
             known.push(marked(digest, mark, thing, Topic::Boot, "the kernel started".to_owned()));
         }
     }
+}
+
+/// It is only good to a minute, and a host that was suspended has been up for less than it seems, so any log of a boot comes first.
+fn add_boots_by_uptime(catalog: &Catalog, known: &mut Vec<KnownFact>) -> Result<()> {
+    let of_topic = |topic: Topic| known.iter().filter(move |known| known.fact.topic == topic);
+    let booted: HashSet<_> = of_topic(Topic::Boot).map(|boot| &boot.host).collect();
+    let boots = of_topic(Topic::Uptime)
+        .filter(|up| !booted.contains(&up.host))
+        .map(|up| super::uptime::boot(catalog, &up.fact));
+    let boots = boots.collect::<Result<Vec<_>>>()?;
+    known.extend(boots.into_iter().flatten().filter_map(|boot| of_host(catalog, boot)));
+    Ok(())
 }
 
 fn add_failed_units(digest: &Digest, known: &mut Vec<KnownFact>) {

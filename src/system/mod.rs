@@ -7,6 +7,7 @@ pub mod facts;
 mod network;
 mod reach;
 mod survey;
+mod uptime;
 
 use std::sync::Arc;
 
