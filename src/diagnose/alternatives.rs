@@ -157,11 +157,14 @@ impl Case<'_> {
         step.is_routine() && !step.sense.tells_of_delay && failure.is_error() && !step.keys.requests.is_empty()
     }
 
-    /// It gave no reason, and was over with the start or stop that it belonged to.
+    /// It was over with the start or stop that it belonged to, and gave no reason or came once from a mere neighbour.
     fn passed_with_planned_work(&self, rival: usize, cause: usize) -> bool {
         let clue = &self.clues[rival];
         let had_ended = clue.course.span.is_some_and(|own| own.last + AFTERMATH < self.moment(cause));
-        clue.is_logged() && !clue.sense.gives_reason && self.harms[rival].phase.is_some() && had_ended
+        let is_beside_the_point =
+            clue.course.count == 1 && clue.rule.is_none() && !self.ties(rival, cause).is_at_least(Tie::Peer);
+        let says_little = !clue.sense.gives_reason || is_beside_the_point;
+        clue.is_logged() && says_little && self.harms[rival].phase.is_some() && had_ended
     }
 
     /// A client's mistake that shares nothing with the failure happened to fall beside it.

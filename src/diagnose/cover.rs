@@ -5,12 +5,13 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 
 use super::case::Case;
-use super::hypothesis::{Hypothesis, LONGEST_REACH};
+use super::hypothesis::{DYING, Hypothesis, LONGEST_REACH};
 use super::rhythm;
 use super::ties::{SLACK, Tie, holds_at_end};
 use crate::base::stamp::{MINUTE, Micros, SECOND};
-use crate::evidence::clue::{Clue, Form};
+use crate::evidence::clue::{Clue, Deed, Form};
 use crate::model::change::How;
+use crate::model::thing::ThingKind;
 use crate::system::{Sureness, ThingId};
 
 /// Once a fault is over, only calls that were under way still fail of it.
@@ -60,12 +61,38 @@ impl Case<'_> {
         is_told_by_others || has_no_reason && (clue.sense.is_symptom || !clue.sense.has_traceback)
     }
 
+    /// Of servers that turn slow, devices that break or hosts that crash together, none is the cause of another.
+    fn is_a_fellow_victim(&self, effect: usize, cause: usize) -> bool {
+        let (clue, first) = (&self.clues[effect], &self.clues[cause]);
+        let are_slow = [clue, first].iter().all(|clue| clue.form == Form::SlowAnswers);
+
+        are_slow && self.ties(cause, effect).has(Tie::Peer)
+            || self.are_alike_devices(effect, cause)
+            || self.first_of_joint_crash(effect).is_some()
+    }
+
+    /// Two devices have the same grave fault.
+    pub fn are_alike_devices(&self, a: usize, b: usize) -> bool {
+        let (a, b) = (&self.clues[a], &self.clues[b]);
+        let are_devices = [a, b].iter().all(|clue| self.system[clue.thing].thing.kind == ThingKind::Device);
+        a.sense.is_grave && a.rule == b.rule && a.thing != b.thing && are_devices
+    }
+
     /// A boot mends a crash. What still fails long after the host is back has a fault of its own, though the crash made it.
     fn outlives_the_crash(&self, effect: usize, cause: usize) -> bool {
         let (clue, crash) = (&self.clues[effect], &self.clues[cause]);
         let has_crashed = crash.form == Form::Outage(How::Crashed) && self.system.is_host(crash.thing);
         let since_boot = clue.course.span.zip(crash.course.span).map(|(own, downtime)| own.last - downtime.last);
         has_crashed && !crash.course.is_ongoing && clue.course.is_ongoing && since_boot > Some(LASTING)
+    }
+
+    /// Whoever stopped a program did not make it exit at each start since, and that is why it stays away.
+    pub fn is_a_failed_start_after(&self, exit: usize, order: usize) -> bool {
+        let (clue, stop) = (&self.clues[exit], &self.clues[order]);
+        let is_a_stop = stop.form == Form::Outage(How::Stopped) || stop.sense.deed == Some(Deed::Stops);
+        let stays_away = |outage: usize| self.clues[outage].thing == clue.thing && self.clues[outage].course.is_ongoing;
+        let is_later = self.lag(order, exit).is_some_and(|lag| (DYING..=LONGEST_REACH).contains(&lag));
+        is_a_stop && clue.thing == stop.thing && clue.is_exit() && is_later && self.outages_under(exit).any(stays_away)
     }
 
     /// Whether a sign may be of another failure, which has this cause and this heaviest harm.
@@ -205,12 +232,10 @@ impl Cover<'_> {
         let case = self.case;
         let (clue, cause, onset) = (&case.clues[effect], &case.clues[self.cause], case.moment(effect));
         let is_direct = from == self.cause;
-        let is_fellow_victim = [clue, cause].iter().all(|clue| clue.form == Form::SlowAnswers)
-            && case.ties(self.cause, effect).has(Tie::Peer);
-        if matches!(clue.form, Form::Change(_)) || is_fellow_victim || case.first_of_joint_crash(effect).is_some() {
+        if matches!(clue.form, Form::Change(_)) || case.is_a_fellow_victim(effect, self.cause) {
             return false;
         }
-        if case.outlives_the_crash(effect, self.cause) {
+        if case.outlives_the_crash(effect, self.cause) || case.is_a_failed_start_after(effect, self.cause) {
             return false;
         }
         if onset == Micros::MAX || self.began == Micros::MAX || clue.course.is_steady {

@@ -1,6 +1,8 @@
 //! Did what someone had just done bring the fault about?
 
 use super::case::Case;
+use super::confidence::may_say_why;
+use super::harm::is_crash_loop;
 use super::hypothesis::{Hypothesis, LONGEST_REACH};
 use super::ties::Tie;
 use crate::base::stamp::{MINUTE, Micros};
@@ -8,6 +10,8 @@ use crate::evidence::clue::{Deed, Form, Key, key};
 use crate::model::change::How;
 
 const JUST_BEFORE: Micros = 5 * MINUTE;
+/// A daemon's exits lie among so many clues on each side of its last words.
+const NEAREST: usize = 20;
 
 impl Case<'_> {
     /// What it did, if it was done for the first time minutes before a clue, and to what that rests on.
@@ -44,6 +48,23 @@ impl Case<'_> {
             && self.is_news(error)
             && self.deed_before(change, error) == Some(Deed::Destroys)
             && self.is_about_the_same(change, error)
+    }
+
+    /// A daemon has failed each start since its host's packages were upgraded, and none of its lines says why.
+    pub fn is_the_upgrade_behind_it(&self, change: usize, failure: usize) -> bool {
+        let (deed, told) = (&self.clues[change], &self.clues[failure]);
+        let keeps_exiting = |&exit: &usize| {
+            let exit = &self.clues[exit];
+            exit.thing == told.thing && is_crash_loop(exit) && exit.course.is_ongoing
+        };
+        let is_just_before = self.lag(change, failure).is_some_and(|lag| (0..=JUST_BEFORE).contains(&lag));
+        deed.sense.deed == Some(Deed::Upgrades)
+            && is_just_before
+            && self.is_news(failure)
+            && !may_say_why(told)
+            && !told.sense.is_unanswered
+            && self.ties(change, failure).has(Tie::Neighbour)
+            && self.around(failure, NEAREST).iter().any(keeps_exiting)
     }
 
     /// Someone altered something there minutes before, which may be why the reason came about.

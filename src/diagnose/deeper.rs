@@ -28,6 +28,10 @@ impl<'a> Step<'a> {
             sense.is_symptom || sense.is_harmless || below.form.is_answer() || below.is_exit() && below.is_logged();
         let is_same = below.thing == above.thing && (above.is_logged() || !below.is_logged())
             || below.signature.is_some() && below.signature == above.signature;
+        let is_passed_on = below.rule.is_some()
+            && below.rule == above.rule
+            && below.onset() > above.onset()
+            && case.ties(lower, upper).has(Tie::Request);
         let is_someones_deed = matches!(above.form, Form::Change(_));
         let is_aftermath = below.level == Some(Level::Info) && !sense.gives_reason && below.onset() > above.onset();
         let says_less =
@@ -41,6 +45,7 @@ impl<'a> Step<'a> {
             && !is_later_layer
             && !only_accompanies(below, above)
             && !is_same
+            && !is_passed_on
             && !is_someones_deed
             && !says_less
             && case.lag(lower, upper).is_none_or(|lag| lag >= -SLACK))

@@ -124,6 +124,15 @@ impl Case<'_> {
         is_its_reason && is_behind_it && is_new && came_first && !self.is_of_another_part(fault, sign)
     }
 
+    /// Calls have gone unanswered ever since something was done that is known to cut them off, however orderly that was.
+    pub fn is_what_cut_it_off(&self, fault: usize, sign: usize) -> bool {
+        let (said, told) = (&self.clues[fault], &self.clues[sign]);
+        let is_just_before = self.lag(fault, sign).is_some_and(|lag| (0..=ONE_WAVE).contains(&lag));
+        let stays_unanswered = told.sense.is_unanswered && told.sense.is_symptom && told.course.is_ongoing;
+        let is_new = said.course.first_ever == said.onset() && self.system.is_host(said.thing);
+        stays_unanswered && is_just_before && is_new && self.known_to_lead_to(fault, sign).is_some()
+    }
+
     /// A program waits for a setting-up to end, which has failed on its host for a known reason.
     pub fn is_why_it_never_settled(&self, failure: usize, waiting: usize) -> bool {
         let (said, told) = (&self.clues[failure], &self.clues[waiting]);

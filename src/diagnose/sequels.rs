@@ -9,7 +9,7 @@ use super::occurrence::{Occurrence, Verdict, identity};
 use super::ties::{SLACK, holds_at_end};
 use super::{Confidence, Link, Tie, harm};
 use crate::base::stamp::{MINUTE, Micros, Span};
-use crate::evidence::clue::{Course, Form};
+use crate::evidence::clue::{Clue, Course, Form};
 use crate::evidence::cluster::Trouble;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
@@ -41,8 +41,19 @@ pub fn join(case: &Case, groups: &mut Vec<Vec<Occurrence>>) {
     join_where(
         case,
         groups,
+        |own, source, is_lighter| is_lighter && own.iter().any(|own| is_cut_off_with(case, own, &source[0])),
+        |own, other| overlap(case, own, other),
+    );
+    join_where(
+        case,
+        groups,
         |_, _, _| true,
-        |own, other| follows_from(case, own, other) || led_up_to(case, own, other),
+        |own, other| {
+            follows_from(case, own, other)
+                || led_up_to(case, own, other)
+                || case.is_a_failed_start_after(other.seed, own.cause())
+                || hangs_on_its_host(case, own, other)
+        },
     );
 }
 
@@ -123,6 +134,16 @@ fn is_told_again(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         && overlap(case, own, other)
 }
 
+/// Programs of one host lost different servers at one moment, and kept missing them.
+fn is_cut_off_with(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
+    let [clue, first] = [own, other].map(|occurrence| &case.clues[occurrence.cause()]);
+    let only_miss = [own, other].iter().all(|occurrence| occurrence.confidence == Confidence::Unknown)
+        && [clue, first].iter().all(|clue| clue.sense.is_unanswered && !clue.blames.is_empty() && kept_failing(clue));
+    let host = |clue: &Clue| case.system[clue.thing].host;
+    let begin_together = case.lag(own.cause(), other.cause()).is_some_and(|lag| lag.abs() <= MINUTE);
+    only_miss && host(clue).is_some() && host(clue) == host(first) && begin_together
+}
+
 /// A command's own output has no time in its caller's log, but comes once for each attempt and names the same server.
 fn is_output_of_its_attempts(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
     let output = &case.clues[own.cause()];
@@ -195,6 +216,17 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
     (follows && overlap(case, own, other) || ends_like_its_sibling(case, own, other))
         && gives_reason
         && case.grounds.share_a_site(clue, cause)
+}
+
+/// A server left its callers waiting while its host itself waited for something that a rule knows to stall it.
+fn hangs_on_its_host(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
+    let stall = &case.clues[other.cause()];
+    let is_a_stall = stall.sense.is_grave && stall.sense.is_unanswered && case.system.carries_host(stall.thing);
+    let is_there =
+        |harm: usize| [Tie::Machine, Tie::Site].into_iter().any(|tie| case.ties(other.cause(), harm).has(tie));
+    let began_within =
+        stall.course.span.zip(case.clues[own.cause()].onset()).is_some_and(|(stall, onset)| stall.contains(onset));
+    is_a_stall && own.confidence == Confidence::Unknown && began_within && own.clues().any(is_there)
 }
 
 /// Nothing says why a pod kept exiting, as when it is gone by now, and another of its workload exits for a known reason.

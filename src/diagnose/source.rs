@@ -63,13 +63,16 @@ impl Case<'_> {
                     || is_known_to_its_kind && keeps_coming)
     }
 
-    /// A server tells a client only that its login failed, and logs a known reason for as long as that lasts.
+    /// A server tells a client only that its login failed, and logs a known reason just then or for as long as that lasts.
     pub fn is_why_its_login_failed(&self, server: usize, client: usize) -> bool {
         let (said, told) = (&self.clues[server], &self.clues[client]);
         let is_known_reason = said.rule.is_some() && said.sense.gives_reason && !said.sense.fails_login;
         let is_a_server = said.thing != told.thing
             && self.system.program(said.thing).is_some_and(|program| !program.serves.is_empty());
-        told.sense.fails_login && is_known_reason && is_a_server && self.ties(server, client).has(Tie::Together)
+        let is_its_first =
+            self.is_news(server) && self.lag(server, client).is_some_and(|lag| (0..=SLACK).contains(&lag));
+        let keeps_time = self.ties(server, client).has(Tie::Together) || is_its_first && !said.sense.is_clients_fault;
+        told.sense.fails_login && is_known_reason && is_a_server && keeps_time
     }
 
     /// A program learns only that it may not. The kernel logs at that moment which policy forbids it.

@@ -107,6 +107,7 @@ impl Case<'_> {
         wave.iter().any(reaches)
             && (!is_mere_refusal || wave.iter().any(was_refused) && !self.clues[wave[0]].form.is_wait())
             && !is_anothers_client(wave[0])
+            && !self.are_alike_devices(suspect, wave[0])
             && (!is_routine || wave.iter().any(singles_it_out))
             && (!is_strangers_exit || wave.iter().any(is_missed))
     }

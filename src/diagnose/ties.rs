@@ -181,6 +181,12 @@ impl Case<'_> {
         };
         let is_host_of_a_need =
             || system.carries_host(cause.thing) && own.host.is_some_and(|host| self.rests_on_host(effect.thing, host));
+        // A package names its further units after the one that they need.
+        let is_named_after_it = || {
+            let is_further_unit =
+                other.thing.name.strip_prefix(&own.thing.name).is_some_and(|rest| rest.starts_with('-'));
+            is_further_unit && on_its_host(effect.thing) && effect.is_exit() && system.program(cause.thing).is_none()
+        };
         // What befell an unknown program once, such as an expired certificate, says nothing of those that do not need it.
         let is_private_mishap = || {
             let is_its_own = !cause.sense.is_of_its_machine && !cause.sense.is_prelude && cause.course.held.is_none();
@@ -233,6 +239,7 @@ impl Case<'_> {
                     || may_carry_the_call()
                     || may_be_behind_proxy()
                     || is_host_of_a_need()
+                    || is_named_after_it()
             }
             Tie::Peer => {
                 own.family.is_some() && own.family == other.family || own.owner.is_some() && own.owner == other.owner

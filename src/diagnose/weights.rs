@@ -143,6 +143,7 @@ weights! {
         is_its_prelude 1.0 => 1.0;
         has_built_up_to_it 1.0 => 1.0;
         is_a_known_cause_of_the_sign 1.0 => 1.0;
+        is_what_cut_it_off 1.0 => 1.0;
         is_a_deeper_sign 1.0 => 1.0;
         is_why_it_was_stopped 1.0 => 1.0;
         is_why_it_stays_down 1.0 => 1.0;
@@ -156,6 +157,7 @@ weights! {
         is_why_its_host_stays_away 1.0 => 1.0;
         is_its_precursor 1.0 => 1.0;
         is_the_deed_behind_it 1.0 => 1.0;
+        is_the_upgrade_behind_it 1.0 => 1.0;
     }
     // Added to its own score, since the best may be its effect.
     FORERUNNER_SIGNS: Sign = method {

@@ -91,6 +91,10 @@ impl Course {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Deed {
     Alters,
+    /// It upgrades packages.
+    Upgrades,
+    /// It stops a unit.
+    Stops,
     /// It puts a site into maintenance.
     Pauses,
     /// It takes a site out of that again.

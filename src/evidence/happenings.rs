@@ -110,6 +110,9 @@ fn deed(period: &Period) -> Option<Deed> {
         r"(?-u)\btouch [!-~]*/\.?maintenance(?:\.(?:on|flag|html|enable))?$|maintenance:(?:mode --on|enable)|artisan down"
     );
     let resumes = regex!(r"(?-u)\brm [ -~]*/\.?maintenance(?:\.\w+)?$|maintenance:(?:mode --off|disable)|artisan up");
+    let upgrades = regex!(
+        r"(?-u)\b(?:apt(?:-get)? [ -~]*upgrade|(?:dnf|yum|zypper) [ -~]*(?:update|upgrade)|do-release-upgrade)\b"
+    );
     // A start or a restart only brings out what was wrong before.
     let starts = regex!(r"(?-u)\b(?:(?:re)?start(?:ed)?|reload(?:ed)?)(?:$|[ '])");
     match (period.how, period.detail.as_deref()) {
@@ -117,6 +120,8 @@ fn deed(period: &Period) -> Option<Deed> {
         (How::Command, Some(command)) if resumes.is_match(command) => Some(Deed::Resumes),
         (How::Command, Some(command)) if destroys.is_match(command) => Some(Deed::Destroys),
         (How::Command, Some(command)) if pauses.is_match(command) => Some(Deed::Pauses),
+        (How::Command, Some(command)) if command.split(' ').any(|word| word == "stop") => Some(Deed::Stops),
+        (How::Command, Some(command)) if upgrades.is_match(command) => Some(Deed::Upgrades),
         (How::Command, Some(command)) if !starts.is_match(command) => Some(Deed::Alters),
         _ => None,
     }

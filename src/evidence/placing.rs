@@ -92,10 +92,8 @@ fn is_about_its_host(clue: &Clue, names: &[String], writer: ThingId, system: &Sy
 fn is_its_client(named: ThingId, writer: ThingId, system: &System) -> bool {
     let programs = system.program(named).zip(system.program(writer));
     programs.is_some_and(|(named, own)| {
-        let calls_one_way = named.calls.contains(&own.name)
-            && !own.calls.contains(&named.name)
-            && own.name == "kube-apiserver"
-            && !named.carries_host;
+        let calls_one_way =
+            named.calls.contains(&own.name) && !own.calls.contains(&named.name) && !own.proxy && !named.carries_host;
         let calls_nothing = !named.calls.is_empty() && own.calls.is_empty() && !own.proxy && !own.carries_host;
         (calls_nothing || calls_one_way) && named.name != own.name
     })

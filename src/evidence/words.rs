@@ -40,6 +40,8 @@ pub fn headline_words(record: &Record, said: &str) -> String {
     };
     // The kernel's uptime, Nova's instance, and PostgreSQL's process, account and level. curl's meter has no line's end.
     let first = regex!(r"^\[(?: *\d+\.\d+|instance: \S+)\] ?|^\[\d+\] (?:\S+@\S+ )?[A-Z]+:  |^[\d .kM]+(?:[\d-]+:[\d-]+:[\d-]+ +){3}\d+").replace(&first, "");
+    // An oslo line that was saved without its time keeps the rest of its header.
+    let first = regex!(r"^[A-Z]{4,8} [a-z_]+(?:\.\w+)+ \[[^\]]*\] (?:\[instance: \S+\] )?").replace(&first, "");
     let java =
         regex!(r"(?m)^(?:Caused by: )?((?:[a-z0-9]+\.)+[A-Za-z$]*(?:Exception|Error)\b.*)").captures_iter(said).last();
     match exception::last(record.lines).map(text::decode).or(java.map(|found| found[1].to_owned().into())) {

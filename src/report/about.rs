@@ -9,7 +9,6 @@ use crate::base::stamp::{DAY, HOUR, MINUTE, Micros};
 use crate::base::text::regex;
 use crate::diagnose::{self, Confidence, Verdict};
 use crate::evidence::clue::Form;
-use crate::evidence::cluster::Trouble;
 use crate::extract::meaning;
 
 /// Words are compared by so many of their first letters, which makes `deleted` and `deletion` one.
@@ -173,8 +172,7 @@ pub fn diagnose(inquiry: &Inquiry, complaint: Option<&str>) -> Answer {
             || clue.is_error()
             || meaning::skips_work(&exhibits[*number].words);
         let is_everyday_slip = clue.sense.is_clients_fault && (clue.course.is_stray || clue.course.is_steady);
-        let has_better =
-            (is_everyday_slip || clue.form == Form::Trouble(Trouble::NoAddress)) && best_failure > Some(0.0);
+        let has_better = (is_everyday_slip || clue.sense.is_suspicion) && best_failure > Some(0.0);
         !clue.sense.is_harmless && is_trouble && is_more_than_its_host && !has_better
     };
     let of_clue = |number: usize| complaint.share(found[number].iter().copied());

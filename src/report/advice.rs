@@ -1,7 +1,11 @@
 //! What is the next step? A real one or none, and never a request for a log that the bundles hold.
 
+use std::collections::BTreeSet;
+
 use super::inquiry::Inquiry;
 use super::title::name;
+use crate::base::stamp::MINUTE;
+use crate::base::text::listed;
 use crate::diagnose::{self, Confidence};
 use crate::evidence::clue::{Clue, Form};
 use crate::evidence::cluster::Trouble;
@@ -42,7 +46,7 @@ fn towards_the_cause(inquiry: &Inquiry, incident: &diagnose::Incident, rule: Opt
         }
         _ => missing_log(cause, incident.subject[0], system),
     };
-    let request = wanted.map(|wanted| format!("Ask for {wanted}."));
+    let request = own_network(inquiry, incident).or(wanted.map(|wanted| format!("Ask for {wanted}.")));
     Some(
         [Some("The logs do not show why.".to_owned()), request.or(advice)]
             .into_iter()
@@ -50,6 +54,27 @@ fn towards_the_cause(inquiry: &Inquiry, incident: &diagnose::Incident, rule: Opt
             .collect::<Vec<_>>()
             .join(" "),
     )
+}
+
+/// Servers that have nothing in common seldom fail at one moment.
+fn own_network(inquiry: &Inquiry, incident: &diagnose::Incident) -> Option<String> {
+    const SEVERAL_SERVERS: usize = 3;
+    let (clues, system) = (&inquiry.evidence.clues, &inquiry.system);
+    let (host, began) = system[clues[incident.cause()].thing].host.zip(clues[incident.cause()].onset())?;
+    let misses_one = |clue: &&Clue| {
+        let is_just_then = clue.onset().is_some_and(|onset| (onset - began).abs() <= MINUTE);
+        clue.sense.is_unanswered && system[clue.thing].host == Some(host) && is_just_then
+    };
+    let callers = incident.clues.iter().map(|&number| &clues[number]).filter(misses_one);
+    let missed =
+        callers.filter_map(|clue| Some(clue.blames.first()?.0)).filter(|&server| system[server].host != Some(host));
+    let names: BTreeSet<&str> =
+        missed.map(|server| &*system[system[server].family.unwrap_or(server)].thing.name).collect();
+    let host = system.host_name(host).filter(|_| names.len() >= SEVERAL_SERVERS)?;
+    Some(format!(
+        "{host} lost {} within a minute, so check its own network, and what those share.",
+        listed(names, SEVERAL_SERVERS)
+    ))
 }
 
 fn has_a_resolvers_log(system: &System) -> bool {

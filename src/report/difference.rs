@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::incident::title_of;
 use super::inquiry::Inquiry;
 use super::status;
+use super::title;
 use crate::base::error::Result;
 use crate::base::text::regex;
 use crate::bundle::paths;
@@ -76,7 +76,7 @@ fn failures(inquiry: &Inquiry) -> Wrongs {
         let what = cause.rule.map(|rule| rule as u64).or(cause.signature);
         (
             format!("{name} {:?} {what:?}", cause.form),
-            Wrong { name, title: title_of(inquiry, incident), signature: cause.signature },
+            Wrong { name, title: title::of_incident(inquiry, incident), signature: cause.signature },
         )
     };
     diagnose::diagnose(inquiry.grounds(), &[])

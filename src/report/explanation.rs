@@ -1,9 +1,9 @@
 //! From what a customer gave to its cause, with a reason for each step.
 
 use super::impact::affected;
-use super::incident::title_of;
 use super::inquiry::Inquiry;
 use super::steps::{self, Step};
+use super::title;
 use crate::base::error::{Error, Result};
 use crate::base::level::Level;
 use crate::base::limits::SUSPECTS;
@@ -204,7 +204,7 @@ fn told(inquiry: &Inquiry, found: &diagnose::Incident, part_of: Option<&diagnose
     Explanation::Failed {
         steps,
         confidence: found.confidence,
-        incident: part_of.map(|incident| title_of(inquiry, incident)),
+        incident: part_of.map(|incident| title::of_incident(inquiry, incident)),
     }
 }
 

@@ -13,8 +13,9 @@ use super::steps::{self, Step};
 use super::{about, advice, involved, recovery, title};
 use crate::base::error::Result;
 use crate::base::limits::{CHANGES_OF_INCIDENT, SHOWN_INCIDENTS};
-use crate::base::stamp::{Micros, SECOND, Span};
+use crate::base::stamp::{MINUTE, Micros, SECOND, Span};
 use crate::base::text::{self, counted, listed};
+use crate::clock::show;
 use crate::diagnose::{self, Confidence, Verdict};
 use crate::digest::Mark;
 use crate::errors::endpoints;
@@ -26,6 +27,7 @@ use crate::history::phases::Phase;
 use crate::history::silence::Silence;
 use crate::knowledge::programs;
 use crate::knowledge::rules::Rule;
+use crate::model::change::How;
 use crate::model::thing::{Thing, ThingKind};
 use crate::query::Event;
 
@@ -56,6 +58,8 @@ pub struct Incident<'r> {
     pub occurrences: u64,
     /// What first tells of it says that it was under way.
     began_earlier: bool,
+    /// How long its host had been up, if it had only just booted.
+    since_boot: Option<Micros>,
     pub is_recovered: bool,
     /// The logs end so soon after it that its absence shows nothing.
     pub ends_with_the_logs: bool,
@@ -151,17 +155,6 @@ impl<'r> Incidents<'r> {
     }
 }
 
-/// The title of what was diagnosed.
-pub fn title_of(inquiry: &Inquiry, found: &diagnose::Incident) -> String {
-    let kind = |thing| inquiry.system[thing].thing.kind;
-    let alike = found.subject[1..].iter().filter(|&&other| kind(other) == kind(found.subject[0])).count();
-    let (sense, cause) = (inquiry.evidence.clues[found.cause()].sense, &inquiry.evidence.exhibits[found.cause()]);
-    match found.outcome.zip(cause.headline.as_ref()).filter(|_| sense.builds_up || sense.is_prelude) {
-        Some((outcome, why)) => format!("{}: {why}", title::of(inquiry, outcome, &found.clues[1..], alike)),
-        None => title::of(inquiry, found.cause(), &found.clues[1..], alike),
-    }
-}
-
 impl<'r> Incident<'r> {
     fn compose(inquiry: &Inquiry<'r>, rank: usize, found: &diagnose::Incident) -> Result<Self> {
         let (evidence, system) = (&inquiry.evidence, &inquiry.system);
@@ -213,7 +206,7 @@ impl<'r> Incident<'r> {
         let is_failure = found.verdict == Verdict::Failure;
         let recovery = if is_failure { recovery::record(inquiry, found, &shown)? } else { None };
         Ok(Self {
-            title: title_of(inquiry, found),
+            title: title::of_incident(inquiry, found),
             mended: title::name(
                 system,
                 recovery::last_outage(inquiry, found, &shown).map_or(found.subject[0], |outage| outage.thing),
@@ -232,6 +225,7 @@ impl<'r> Incident<'r> {
                 .iter()
                 .filter_map(|(_, exhibit)| Some(&inquiry.periods[exhibit.period?]))
                 .any(|outage| outage.began_earlier && found.span.is_some_and(|span| span.first >= outage.start)),
+            since_boot: since_boot(inquiry, found).filter(|_| is_failure),
             is_recovered: found.is_recovered || recovery.is_some(),
             recovery,
             failed_requests: found.failed_requests,
@@ -344,6 +338,8 @@ impl<'r> Incident<'r> {
             1 => String::new(),
             many => format!("came {many} times; "),
         };
+        let after_boot = self.since_boot.map(|up| format!("began {} after a boot; ", show::duration(up)));
+        let times = after_boot.unwrap_or_default() + &times;
         let end = match (self.verdict, self.is_recovered) {
             (Verdict::Expected(phase), _) => return format!("{times}expected during {}", noun(phase)),
             (_, true) if self.recovery.is_some() => "recovered",
@@ -353,6 +349,15 @@ impl<'r> Incident<'r> {
         };
         format!("{times}{}{end}", if self.verdict == Verdict::Minor { "minor; " } else { "" })
     }
+}
+
+fn since_boot(inquiry: &Inquiry, found: &diagnose::Incident) -> Option<Micros> {
+    /// What a boot has left broken shows within this.
+    const JUST_BOOTED: Micros = 8 * MINUTE;
+    let (host, began) = inquiry.system[found.subject[0]].host.zip(found.span.map(|span| span.first))?;
+    let before = inquiry.periods[..inquiry.periods.partition_point(|period| period.start < began)].iter().rev();
+    let mut recent = before.take_while(|period| began - period.start <= JUST_BOOTED);
+    recent.find(|period| period.thing == host && period.how == How::Booted).map(|boot| began - boot.start)
 }
 
 fn noun(phase: Phase) -> &'static str {

@@ -5,7 +5,7 @@ use super::inquiry::Inquiry;
 use super::particulars::{particular, untold_object, victim};
 use crate::base::text::counted;
 use crate::bundle::{paths, service};
-use crate::diagnose;
+use crate::diagnose::{self, Confidence};
 use crate::evidence::clue::{Clue, Exhibit, Form};
 use crate::evidence::cluster::Trouble;
 use crate::extract::meaning;
@@ -26,6 +26,24 @@ pub fn name(system: &System, id: ThingId) -> String {
     let own = if is_process { thing.name.clone() } else { thing.to_string() };
     let is_of_host = is_process || matches!(thing.kind, Backend | Device | Filesystem | Package);
     system.host_name(id).filter(|_| is_of_host).map_or(own.clone(), |host| format!("{own} on {host}"))
+}
+
+/// A cause that is no harm itself comes after the harm that it led to.
+pub fn of_incident(inquiry: &Inquiry, found: &diagnose::Incident) -> String {
+    let (system, cause) = (&inquiry.system, found.cause());
+    let (clue, exhibit) = (&inquiry.evidence.clues[cause], &inquiry.evidence.exhibits[cause]);
+    let kind = |thing: ThingId| system[thing].thing.kind;
+    let alike = found.subject[1..].iter().filter(|&&other| kind(other) == kind(found.subject[0])).count();
+    let title = |told: usize| of(inquiry, told, &found.clues[1..], alike);
+    let upkeep = exhibit.headline.as_ref().filter(|_| clue.sense.builds_up || clue.sense.is_prelude);
+    let is_mere_routine = clue.is_routine() && !clue.sense.is_last_word && !found.harms.contains(&cause);
+    match (found.outcome.zip(upkeep), found.harms.first()) {
+        (Some((outcome, why)), _) => format!("{}: {why}", title(outcome)),
+        (None, Some(&harm)) if is_mere_routine && found.confidence == Confidence::Unknown => {
+            format!("{}, after {} logged: {}", title(harm), name(system, clue.thing), reason(&exhibit.words))
+        }
+        _ => title(cause),
+    }
 }
 
 /// `others` are the clues that follow from the cause, and `alike` counts the other things that it befell too.
@@ -56,7 +74,9 @@ pub fn of(inquiry: &Inquiry, cause: usize, others: &[usize], alike: usize) -> St
         Form::Message => of_message(inquiry, clue, exhibit, others),
     };
     let sentence = crate::redact::secrets(sentence.trim_end_matches([':', ' '])).into_owned();
-    if alike > 0 && (!clue.is_logged() || clue.form == Form::SlowAnswers) {
+    if alike > 0
+        && (!clue.is_logged() || clue.form == Form::SlowAnswers || system[clue.thing].thing.kind == ThingKind::Device)
+    {
         format!("{sentence} (and {} like it)", counted(alike as u64, "other"))
     } else {
         sentence

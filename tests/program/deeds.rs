@@ -77,3 +77,27 @@ fn a_file_that_was_removed_long_before_does_not_explain_a_full_disk() {
     let full = from(3600, "till[9]", "ERROR cannot save the orders: No space left on device");
     says(&text(&leading(full.chain([removed]))["title"]), "filesystem is full");
 }
+
+/// A daemon's last words and its exit, every 15 s from a time on.
+fn failed_starts(second: u32, said: &'static str) -> impl Iterator<Item = Line> {
+    let exit = "till.service: Main process exited, code=exited, status=1/FAILURE";
+    from(second, "till[9]", said).chain(from(second + 1, "systemd[1]", exit))
+}
+
+#[test]
+fn a_stop_gives_way_to_why_each_start_since_has_failed() {
+    let stop = [(3000, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/systemctl stop mysql")];
+    let refused = from(3004, "shop[5]", "ERROR Can't connect to MySQL server on 'localhost:3306'");
+    let exit = "mysql.service: Main process exited, code=exited, status=1/FAILURE";
+    let starts = from(3300, "mysqld[9]", "ERROR unknown variable 'pool=9'").chain(from(3301, "systemd[1]", exit));
+    let titles = titles(refused.chain(stop).chain(starts));
+    assert!(titles.len() == 1 && titles[0].contains("unknown variable"), "{titles:?}");
+}
+
+#[test]
+fn an_upgrade_is_the_cause_only_of_failed_starts_that_give_no_reason() {
+    let upgrade = (3000, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/apt-get -y dist-upgrade");
+    let cause = |said| text(&leading(failed_starts(3060, said).chain([upgrade]))["cause"]["text"]);
+    says(&cause("ERROR the start went wrong"), "dist-upgrade");
+    says(&cause("ERROR unknown option --fast"), "unknown option");
+}

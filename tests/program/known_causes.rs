@@ -114,3 +114,36 @@ fn a_failed_renewal_explains_only_the_expiry_of_its_own_certificate() {
     let other = renewals("ERROR Failed to renew certificate old.blog.example with error: Some challenges have failed.");
     assert!(crate::quiet_host::titles(expired().chain(other)).iter().all(|title| !title.contains("): certbot")));
 }
+
+#[test]
+fn a_restart_of_the_network_explains_the_time_outs_that_have_lasted_since() {
+    let restart = (3000, "systemd[1]", "Stopping Network Configuration...");
+    let missed = |second| from(second, "till[9]", "ERROR Can't connect to MySQL server on '192.0.2.9' (timed out)");
+    says(&cause(missed(3040).chain([restart])), "Stopping Network");
+    says(&cause(missed(6000).chain([restart])), "Can't connect");
+}
+
+#[test]
+fn a_debug_level_that_was_left_on_is_why_a_monitor_ran_out_of_space() {
+    let set =
+        r#"audit [INF] cmd=[{"prefix": "config set", "who": "mon", "name": "debug_ms", "value": "20/20"}]: dispatch"#;
+    let full =
+        (7000, "ceph-mon[9]", "ERROR reached critical levels of available space on local monitor storage -- shutdown!");
+    says(&cause([(600, "ceph-mon[9]", set), full]), "debug_ms");
+}
+
+#[test]
+fn a_server_that_logs_a_known_failure_is_its_cause_and_not_the_caller_that_repeats_it() {
+    let desk = Desk::new();
+    let log = |after: u32, said: &str| {
+        let line = |number: u32| {
+            let context = format!("[req-0000000{number}-1111-4222-8333-444444444444 u p - - -]");
+            format!("2024-06-08 10:{:02}:00.{after:03} 7 ERROR part.api {context} {said}\n", 10 + 3 * number)
+        };
+        (0..6).map(line).collect::<String>()
+    };
+    let failure = "Secret payload retrieval failure seen - please contact site administrator.";
+    desk.file("b/var/log/barbican/barbican-api.log", log(100, &format!("{failure}: cryptography.fernet.InvalidToken")));
+    desk.file("b/var/log/nova/nova-compute.log", log(300, &format!("Driver failed to attach volume: {failure}")));
+    says(&text(&desk.rows(&["incidents", "b"])[0]["cause"]["text"]), "InvalidToken");
+}

@@ -182,3 +182,47 @@ fn what_an_archive_command_prints_is_part_of_its_failure() {
     assert_eq!(found.len(), 1, "{found:?}");
     says(&text(&found[0]["start"]), "12:10:00");
 }
+
+#[test]
+fn a_host_that_loses_several_servers_at_once_has_one_incident_and_is_told_to_check_its_network() {
+    let failures = |delay: u32| {
+        let missed = from(3000, "till[9]", "ERROR dial tcp 192.0.2.9:7001: connect: no route to host")
+            .chain(from(3000 + delay, "mailer[8]", "ERROR relay 192.0.2.25:7002 is unreachable"))
+            .chain(from(3000 + 2 * delay, "ledger[7]", "ERROR no reply from 192.0.2.40:7003"));
+        host(missed, 0..0).rows(&["incidents", "b"])
+    };
+    let together = failures(28);
+    assert_eq!((together.len(), failures(900).len()), (1, 3));
+    says(&text(&together[0]["next"]), "check its own network");
+}
+
+#[test]
+fn of_two_filesystems_that_break_neither_is_the_cause_of_the_other() {
+    let damaged = from(3000, "kernel", "EXT4-fs warning (device sdb): inode #7: error -5 reading directory block")
+        .chain(from(3002, "kernel", "EXT4-fs error (device sdc): inode #2: reading directory lblock 0"));
+    let mut titles = titles(damaged);
+    titles.sort();
+    assert!(titles.len() == 2 && titles[0].contains("sdb is damaged") && titles[1].contains("sdc is"), "{titles:?}");
+}
+
+#[test]
+fn time_outs_on_a_host_whose_nfs_server_is_silent_are_part_of_that() {
+    let silent = from(3000, "kernel", "nfs: server oak not responding, still trying");
+    let titles = titles(silent.chain(from(3600, "till[9]", "ERROR the export timed out")));
+    assert!(titles.len() == 1 && titles[0].contains("NFS server oak"), "{titles:?}");
+}
+
+#[test]
+fn a_unit_that_is_named_after_a_failed_one_fails_with_it_and_a_boots_lines_hide_no_reason() {
+    let word =
+        |number: u32| (0..3).map(|place| char::from(b'g' + (number >> (4 * place) & 15) as u8)).collect::<String>();
+    let boot = (0..1500).map(|number| (5, "kernel", &*format!("the driver {} is ready", word(number)).leak()));
+    let failures = [
+        (3000, "guestd[9]", "Kernel headers not found for the running kernel"),
+        (3001, "systemd[1]", "guestd.service: Main process exited, code=exited, status=1/FAILURE"),
+        (3002, "guestd-agent[8]", "the module is not loaded"),
+        (3002, "systemd[1]", "guestd-agent.service: Main process exited, code=exited, status=1/FAILURE"),
+    ];
+    let titles = titles(boot.chain(failures));
+    assert!(titles.len() == 1 && titles[0].contains("Kernel headers not found"), "{titles:?}");
+}
