@@ -43,7 +43,7 @@ fn of_tally<'d>(
             .cut(&mut found, if tally.level >= Level::Error { &catalog.notices } else { &unnoticed });
         wanted.extend(found.into_iter().map(|episode| Wanted {
             message: Message::Signature(tally.id),
-            word: None,
+            words: Default::default(),
             level: tally.level,
             lane,
             span: episode.span,

@@ -39,8 +39,8 @@ impl Message {
 
 pub struct Wanted<'d> {
     pub message: Message,
-    /// Each of its records holds this.
-    pub word: Option<Arc<[u8]>>,
+    /// Each of its records holds all of these.
+    pub words: Arc<[Box<[u8]>]>,
     pub level: Level,
     pub lane: &'d Lane,
     pub span: Span,
@@ -175,7 +175,8 @@ impl<'a> Search<'a> {
         match (self.lines_in(at)?, self.words_in(at)) {
             (Some(lines), _) => catalog.visit_lines(at, filter, &lines, visit),
             (None, Some(words)) => {
-                catalog.visit_sieved(at, filter, &|bytes| words.iter().any(|word| word.find(bytes).is_some()), visit)
+                let holds = |bytes: &[u8]| words.iter().any(|all| all.iter().all(|word| word.find(bytes).is_some()));
+                catalog.visit_sieved(at, filter, &holds, visit)
             }
             (None, None) => catalog.visit(at, filter, visit),
         }?;
@@ -206,11 +207,13 @@ impl<'a> Search<'a> {
         Ok(Some(lines))
     }
 
-    /// One of these stands in each record that is wanted of a block, if such words are known.
-    fn words_in(&self, at: BlockRef) -> Option<Vec<memmem::Finder<'a>>> {
+    /// Each record that is wanted of a block holds all the words of one of these lists, if such words are known.
+    fn words_in(&self, at: BlockRef) -> Option<Vec<Vec<memmem::Finder<'a>>>> {
         let span = self.catalog.block_span(at)?.widened(SECOND, SECOND);
         let here = self.by_source[&at.source].iter().filter(|wanted| wanted.span.overlaps(span));
-        let words: BTreeSet<&[u8]> = here.map(|wanted| wanted.word.as_deref()).collect::<Option<_>>()?;
-        Some(words.into_iter().map(memmem::Finder::new).collect())
+        let lists: BTreeSet<_> = here.map(|wanted| &*wanted.words).collect();
+        let finders =
+            |words: &'a [Box<[u8]>]| (!words.is_empty()).then(|| words.iter().map(memmem::Finder::new).collect());
+        lists.into_iter().map(finders).collect()
     }
 }

@@ -12,10 +12,7 @@ pub fn at(catalog: &Catalog, places: impl IntoIterator<Item = RecordRef>) -> Res
     let block = |at: &RecordRef| catalog.block_of_line(at.source, at.line);
     stated.sort_unstable();
     let read = |alike: &[RecordRef]| {
-        let holds_one = |lines: std::ops::RangeInclusive<u64>| {
-            alike.get(alike.partition_point(|at| at.line < *lines.start())).is_some_and(|at| lines.contains(&at.line))
-        };
-        let records = catalog.records_in(alike[0].source, alike[0].line, holds_one)?;
+        let records = catalog.records_in(alike[0].source, &Vec::from_iter(alike.iter().map(|at| at.line)))?;
         let record = |at: &RecordRef| {
             Some((*at, records[..records.partition_point(|record| record.line <= at.line)].last()?.clone()))
         };

@@ -25,6 +25,9 @@ const JUST_BEFORE: Micros = 2 * MINUTE;
 /// Of a message that keeps coming back, the latest so many times are weighed beside its first.
 const LATER_EPISODES: usize = 8;
 
+/// So many of a message's words tell it from the others of its log.
+const SOUGHT_WORDS: usize = 4;
+
 struct Candidate<'d> {
     routine: &'d Routine,
     episodes: Vec<Episode>,
@@ -75,13 +78,14 @@ pub fn sightings(sources: Sources, watch: &WatchedSpans, onsets: &[Micros]) -> R
         sightings.extend(sighting.filter(|_| !is_read_on));
         let first = Some(&records[&candidate.routine.first]).filter(|_| *interest < Interest::BeforeError);
         let known_by = |record: &Record| {
-            Some((Message::of_routine(record), shape::longest_word(change::opening(record)).map(Arc::from)))
+            let words = shape::words(change::opening(record)).into_iter().take(SOUGHT_WORDS).map(Box::from);
+            Some((Message::of_routine(record), words.collect::<Arc<[_]>>()))
         };
-        let Some((message, word)) = first.and_then(|first| first.with_record(known_by)) else { continue };
+        let Some((message, words)) = first.and_then(|first| first.with_record(known_by)) else { continue };
         let lane = &digest.lanes[candidate.routine.lane as usize];
         let wanted = |&episode: &Episode| Wanted {
             message,
-            word: word.clone(),
+            words: words.clone(),
             level: Level::Info,
             lane,
             span: episode.span,

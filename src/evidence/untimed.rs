@@ -88,8 +88,11 @@ pub fn sightings(reader: Reader, filter: &Filter, states: &[State]) -> Result<Ve
 fn pasted_records(catalog: &Catalog, log: &PastedLog) -> Result<Vec<Event>> {
     let lines = log.start.line..log.start.line + log.lines;
     let is_ticket = catalog.source(log.start.source).member.reading.kind == Kind::Ticket;
-    let records = catalog.records_in(log.start.source, lines.start, |own| lines.contains(own.start()))?.into_iter();
-    Ok(records.filter(|event| !is_ticket || event.level.is_some()).map(with_level).collect())
+    let records = catalog.records_in(log.start.source, &Vec::from_iter(lines.clone()))?.into_iter();
+    Ok(records
+        .filter(|event| lines.contains(&event.line) && (!is_ticket || event.level.is_some()))
+        .map(with_level)
+        .collect())
 }
 
 fn with_level(event: Event) -> Event {

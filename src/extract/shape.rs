@@ -65,20 +65,17 @@ pub fn of(line: &[u8]) -> Shape {
     dispatch!(Level::new(), simd => search(simd, crate::base::text::front(line, READ_BYTES)))
 }
 
-/// The longest of the plain words that every line of its shape has.
-pub fn longest_word(line: &[u8]) -> Option<&[u8]> {
+/// The plain words that every line of its shape has, the longest first.
+pub fn words(line: &[u8]) -> Vec<&[u8]> {
     let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-/@".contains(byte) || !byte.is_ascii();
     let is_plain = |word: &&[u8]| word.iter().all(u8::is_ascii_alphabetic) && !word.iter().all(u8::is_ascii_hexdigit);
     let bytes = of(line).bytes;
     let mut words = line[..bytes].split(|byte| !is_in_word(byte));
     // The last one may have been cut.
+    let last = words.next_back().filter(|_| bytes == line.len());
+    let mut words: Vec<&[u8]> = words.chain(last).filter(is_plain).collect();
+    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
     words
-        .next_back()
-        .filter(|_| bytes == line.len())
-        .into_iter()
-        .chain(words)
-        .filter(is_plain)
-        .max_by_key(|word| word.len())
 }
 
 #[cfg(test)]
@@ -100,10 +97,13 @@ mod tests {
     }
 
     #[test]
-    fn the_word_to_search_for_is_one_that_no_line_of_the_shape_can_lack() {
-        let word = |line: &'static str| super::longest_word(line.as_bytes());
-        assert_eq!(word("cannot lease 10.0.0.7 to warehouse-main or deadbeefcafe"), Some(&b"cannot"[..]));
-        assert_eq!(word("web-1 10.0.0.7"), None);
+    fn the_words_to_search_for_are_those_that_no_line_of_the_shape_can_lack() {
+        let words = |line: &'static str| super::words(line.as_bytes());
+        assert_eq!(
+            words("cannot lease 10.0.0.7 to warehouse-main or deadbeefcafe"),
+            [&b"cannot"[..], b"lease", b"to", b"or"]
+        );
+        assert!(words("web-1 10.0.0.7").is_empty());
     }
 
     proptest! {

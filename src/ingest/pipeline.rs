@@ -371,8 +371,7 @@ impl<'a> Pipeline<'a> {
             parsed.block.id_number = self.or_fail(self.pack.add_ids(&keys));
         }
         if !summary.lanes.is_empty() {
-            let encoded = postcard::to_stdvec(&summary).map_err(io::Error::other);
-            parsed.block.summary = self.or_fail(encoded.and_then(|bytes| self.pack.append(&bytes)));
+            parsed.block.summary = self.or_fail(summary.encode().and_then(|bytes| self.pack.append(&bytes)));
         }
         parsed
     }

@@ -208,10 +208,8 @@ fn neighbours_of_chains(contents: &Contents) -> Result<Part> {
     let steps: Vec<&Event> = incidents.flat_map(|incident| &incident.chain).map(|step| &step.event).collect();
     let neighbours = |step: &&Event| {
         let last_line = step.line + step.text.lines().count() as u64;
-        let is_near = |lines: std::ops::RangeInclusive<u64>| {
-            lines.end() + NEIGHBOURING_LINES >= step.line && *lines.start() < last_line + NEIGHBOURING_LINES
-        };
-        contents.view.catalog.records_in(step.source, step.line, is_near)
+        let near = step.line.saturating_sub(NEIGHBOURING_LINES)..last_line + NEIGHBOURING_LINES;
+        contents.view.catalog.records_in(step.source, &Vec::from_iter(near))
     };
     let catalog = contents.view.catalog;
     let mut events = steps.par_iter().map(neighbours).collect::<Result<Vec<_>>>()?.concat();

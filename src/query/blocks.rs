@@ -29,7 +29,7 @@ use crate::base::level::Level;
 use crate::store::manifest::{self, Block, Place};
 use crate::store::name_filter;
 use crate::store::pack::{Extent, Pack};
-use crate::store::summary::{Problems, Slice, Summary};
+use crate::store::summary::{self, Problems, Slice, Summary};
 
 /// Only state files and endless lines make longer blocks.
 const LONGEST_COPIED: usize = 2 * MIB;
@@ -154,19 +154,17 @@ impl Catalog {
     }
 
     pub fn summary(&self, at: BlockRef) -> Result<Summary> {
-        self.start_of_summary(at)
+        self.in_summary(at, summary::decode)
     }
 
     pub fn problems(&self, at: BlockRef) -> Result<Problems> {
-        self.start_of_summary(at)
+        self.in_summary(at, summary::decode)
     }
 
-    fn start_of_summary<T: Default + serde::de::DeserializeOwned>(&self, at: BlockRef) -> Result<T> {
+    fn in_summary<T: Default>(&self, at: BlockRef, decode: fn(&[u8]) -> Option<T>) -> Result<T> {
         let source = self.source(at.source);
         let Some(extent) = self.block(at).summary else { return Ok(T::default()) };
-        self.read_packed(at, extent)
-            .and_then(|bytes| postcard::from_bytes(&bytes).ok())
-            .ok_or_else(|| self.damaged(source.bundle))
+        self.read_packed(at, extent).and_then(|bytes| decode(&bytes)).ok_or_else(|| self.damaged(source.bundle))
     }
 
     /// The Warnings of every list of Kubernetes Events, on the clock of their source.
@@ -271,7 +269,7 @@ impl Catalog {
         let (source, block) = (self.source(at.source), self.block(at));
         let wants_only_problems = filter.level >= Some(Level::Warn);
         let can_skip = wants_only_problems || !matches!(narrowing, Narrowing::Nothing);
-        let slices: Vec<Slice> = if can_skip { self.start_of_summary(at)? } else { Vec::new() };
+        let slices: Vec<Slice> = if can_skip { self.in_summary(at, summary::slices)? } else { Vec::new() };
         let selection = Selection { first_line: block.first_line, slices: &slices, wants_only_problems, narrowing };
         let bytes = self.read_parts(at, selection.needed_bytes())?;
         for part in selection.parts(&bytes, source.member.reading) {
@@ -350,18 +348,17 @@ impl Catalog {
         Some(BlockRef { source, block: after.checked_sub(1)? as u32 })
     }
 
-    /// The records of the block that holds `line`, whose first and last lines are wanted.
-    pub fn records_in(
-        &self,
-        source: u32,
-        line: u64,
-        is_wanted: impl Fn(std::ops::RangeInclusive<u64>) -> bool + Sync,
-    ) -> Result<Vec<Event>> {
+    /// The records that hold any of these lines, which are in order.
+    pub fn records_in(&self, source: u32, lines: &[u64]) -> Result<Vec<Event>> {
         let holds_one = |record: &Record, placed: Placed| {
             let last = placed.at.line + memchr::memchr_iter(b'\n', record.text).count() as u64;
-            is_wanted(placed.at.line..=last).then(|| Event::new(record, placed))
+            let next = lines.get(lines.partition_point(|&line| line < placed.at.line));
+            next.is_some_and(|&line| line <= last).then(|| Event::new(record, placed))
         };
-        self.scan(self.block_of_line(source, line).as_slice(), &Filter::default(), |_| true, holds_one)
+        let mut blocks: Vec<BlockRef> = lines.iter().filter_map(|&line| self.block_of_line(source, line)).collect();
+        blocks.dedup();
+        let read = |at: BlockRef| self.collect(at, &Filter::default(), Narrowing::ToLines(lines), holds_one);
+        Ok(blocks.into_iter().map(read).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Visits the text of each block of a source that has some of these lines, with the number of its first line.

@@ -9,7 +9,7 @@ use crate::base::stamp::{LEAP_YEAR, Micros, Stamp, TimeBase};
 use crate::base::text;
 use crate::bundle::facts::{self, Fact};
 use crate::bundle::service;
-use crate::clock::{Clock, evidence};
+use crate::clock::Clock;
 use crate::format::Head;
 use crate::store::manifest::{Block, Member};
 
@@ -83,11 +83,10 @@ pub struct Source {
 }
 
 impl Source {
-    /// The time that it gives, if it is the output of `date`. That is on its machine's wall clock, so at most some hours off.
-    pub fn collection_date(&self) -> Option<Micros> {
+    /// Its text, if it is the file that tells this fact.
+    pub fn telling(&self, fact: Fact) -> Option<Cow<'_, str>> {
         let excerpt = self.member.excerpt.as_deref()?;
-        matches!(facts::of(&self.path)?.0, Fact::Date | Fact::Collected).then_some(())?;
-        evidence::wall_clock(&text::decode(excerpt))
+        (facts::of(&self.path)?.0 == fact).then(|| text::decode(excerpt))
     }
 
     pub fn clock_of(&self, line_host: &[u8]) -> &Clock {

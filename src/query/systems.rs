@@ -11,6 +11,8 @@ use super::source::Source;
 use crate::base::error::Result;
 use crate::base::limits::STATE_BYTES;
 use crate::base::stamp::Micros;
+use crate::bundle::facts::Fact;
+use crate::clock::evidence;
 use crate::format::tree;
 use crate::model::fact::Topic;
 use crate::model::object::{Object, ObjectKind, ObjectName};
@@ -114,7 +116,7 @@ fn snapshots(catalog: &Catalog, filter: &Filter) -> Result<Vec<Snapshot>> {
             (collection.map(|(bundle, _)| bundle), found.remove(&number).into_iter().flatten());
         let snapshot = by_collection.entry(collection).or_insert_with(|| Snapshot { bundle, ..Snapshot::default() });
         snapshot.sources.push(number);
-        snapshot.taken = snapshot.taken.max(source.span().map(|span| span.last)).max(source.collection_date());
+        snapshot.taken = snapshot.taken.max(source.span().map(|span| span.last)).max(collection_date(source));
         clusters.next().into_iter().for_each(|first| snapshot.state.append(first));
         further.extend(clusters.map(|state| Snapshot { bundle, state, ..Snapshot::default() }));
     }
@@ -123,6 +125,11 @@ fn snapshots(catalog: &Catalog, filter: &Filter) -> Result<Vec<Snapshot>> {
         snapshot.taken.max(snapshot.state.objects.iter().filter_map(latest_change).max())
     });
     Ok(all.into_iter().chain(further).collect())
+}
+
+/// On its machine's wall clock, so at most some hours off.
+fn collection_date(source: &Source) -> Option<Micros> {
+    evidence::wall_clock(&source.telling(Fact::Date).or_else(|| source.telling(Fact::Collected))?)
 }
 
 fn latest_change(object: &Object) -> Option<Micros> {

@@ -1,5 +1,8 @@
 //! What the index knows of a block without reading it again. Only the analyses load these.
 
+use std::io;
+
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::warnings::Warnings;
@@ -9,10 +12,13 @@ use crate::knowledge::programs::PhraseNumber;
 use crate::model::change::Change;
 
 const MILLISECOND: Micros = 1_000;
+/// Higher levels take little more off a few kilobytes.
+const FASTEST_LEVEL: i32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
-    /// It stands first, so that a query can read it alone. Empty if the block can only be parsed whole.
+    /// Empty if the block can only be parsed whole.
+    #[serde(skip)]
     pub slices: Vec<Slice>,
     pub lanes: Vec<Lane>,
     pub signatures: Vec<Occurrences>,
@@ -23,10 +29,29 @@ pub struct Summary {
     pub warnings: Warnings,
 }
 
+impl Summary {
+    /// The slices stand first and as they are, since every query reads them. The rest is compressed to half or less.
+    pub fn encode(&self) -> io::Result<Vec<u8>> {
+        let (slices, rest) = (postcard::to_stdvec(&self.slices), postcard::to_stdvec(self));
+        let rest = zstd::bulk::compress(&rest.map_err(io::Error::other)?, FASTEST_LEVEL)?;
+        Ok([slices.map_err(io::Error::other)?, rest].concat())
+    }
+}
+
+pub fn slices(encoded: &[u8]) -> Option<Vec<Slice>> {
+    postcard::from_bytes(encoded).ok()
+}
+
+/// A `Summary` without its slices, or the start of one.
+pub fn decode<T: DeserializeOwned>(encoded: &[u8]) -> Option<T> {
+    let (_, rest) = postcard::take_from_bytes::<Vec<Slice>>(encoded).ok()?;
+    let size = zstd::zstd_safe::get_frame_content_size(rest).ok()??;
+    postcard::from_bytes(&zstd::bulk::decompress(rest, size as usize).ok()?).ok()
+}
+
 /// The start of a `Summary`.
 #[derive(Default, Deserialize)]
 pub struct Problems {
-    _slices: Vec<Slice>,
     pub lanes: Vec<Lane>,
     pub signatures: Vec<Occurrences>,
 }

@@ -5,9 +5,6 @@ use std::path::PathBuf;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// It halves the totals, and higher levels take little more off.
-const FASTEST_LEVEL: i32 = 1;
-
 /// The totals of some bundles as they are now, read with some flags. Any change to an index removes them.
 pub struct Totals {
     pub folder: PathBuf,
@@ -35,7 +32,7 @@ impl Totals {
     /// What cannot be stored is only added up again next time.
     pub fn store(&self, name: &str, bytes: &[u8]) {
         let _ = tempfile::NamedTempFile::new_in(&self.folder).and_then(|mut file| {
-            let body = zstd::bulk::compress(bytes, FASTEST_LEVEL)?;
+            let body = zstd::bulk::compress(bytes, zstd::DEFAULT_COMPRESSION_LEVEL)?;
             file.write_all(&body)?;
             file.write_all(&xxh3_64_with_seed(&body, self.key).to_le_bytes())?;
             Ok(file.persist(self.path(name))?)

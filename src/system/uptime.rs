@@ -3,21 +3,26 @@
 use crate::base::error::Result;
 use crate::base::stamp::{DAY, HOUR, MINUTE, Micros, Stamp};
 use crate::base::text::regex;
-use crate::model::fact::{Fact, Topic};
+use crate::bundle::facts;
+use crate::clock::evidence;
+use crate::model::fact::{Fact, Place, Topic};
 use crate::query::Catalog;
 
-/// `uptime` gives the time of day, and the `date` that was saved beside it the day.
+/// `uptime` gives the time of day, and the `date` that was saved beside it the day and the zone.
 pub fn boot(catalog: &Catalog, uptime: &Fact) -> Result<Option<Fact>> {
-    let source = catalog.source(uptime.at.source);
-    let mut beside =
-        catalog.sources.iter().filter(|other| other.collection() == source.collection() && other.host == source.host);
-    let Some(collected) = beside.find_map(|other| other.collection_date()) else { return Ok(None) };
-    let line = catalog.records_in(uptime.at.source, uptime.at.line, |lines| lines.contains(&uptime.at.line))?;
-    let boot = |booted| {
-        Fact { topic: Topic::Boot, value: Fact::BY_UPTIME.to_owned(), ..uptime.clone() }
-            .since(Some(Stamp::local(booted)))
+    let (source, Place { source: number, line }) = (catalog.source(uptime.at.source), uptime.at);
+    let beside = || {
+        catalog.sources.iter().filter(|other| other.collection() == source.collection() && other.host == source.host)
     };
-    Ok(line.first().and_then(|line| booted(&line.text, collected)).map(boot))
+    let [local, utc] =
+        [facts::Fact::Date, facts::Fact::DateUtc].map(|fact| beside().find_map(|other| other.telling(fact)));
+    let Some(local) = local else { return Ok(None) };
+    let records = catalog.records_in(number, &[line])?;
+    let time = || {
+        let wall = booted(&records.first()?.text, evidence::wall_clock(&local)?)?;
+        Some(Stamp::utc(evidence::zone_of_dates(&local, utc.as_deref())?.instants(wall).0))
+    };
+    Ok(time().map(|time| Fact::new(uptime.thing.clone(), Topic::Boot, Fact::BY_UPTIME, uptime.at).since(Some(time))))
 }
 
 fn booted(line: &str, collected: Micros) -> Option<Micros> {

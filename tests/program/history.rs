@@ -510,8 +510,9 @@ fn a_restored_backup_has_not_crashed() {
 fn uptime_dates_a_boot_that_no_log_shows_and_makes_no_crash_of_it() {
     let failing = crate::quiet_host::from(3780, "till[9]", "ERROR accept: too many open files");
     let desk = crate::quiet_host::host(failing, 3000..3660);
-    desk.file("b/sos_commands/date/date", "Sat Jun  8 12:00:05 UTC 2024\n");
-    desk.file("b/sos_commands/host/uptime", " 12:00:30 up  1:00,  1 user,  load average: 0.1, 0.2, 0.3\n");
+    desk.file("b/sos_commands/date/date", "Sat Jun  8 14:00:05 CEST 2024\n");
+    desk.file("b/sos_commands/date/date_--utc", "Sat Jun  8 12:00:05 UTC 2024\n");
+    desk.file("b/sos_commands/host/uptime", " 14:00:30 up  1:00,  1 user,  load average: 0.1, 0.2, 0.3\n");
     let history = desk.run(&["history", "b"]).out;
     assert!(history.contains("11:00:00Z") && history.contains("booted") && !history.contains("crash"), "{history}");
     says(&desk.run(&["incidents", "b"]).out, "began 3 min after a boot");
