@@ -92,7 +92,15 @@ impl Case<'_> {
         let is_a_stop = stop.form == Form::Outage(How::Stopped) || stop.sense.deed == Some(Deed::Stops);
         let stays_away = |outage: usize| self.clues[outage].thing == clue.thing && self.clues[outage].course.is_ongoing;
         let is_later = self.lag(order, exit).is_some_and(|lag| (DYING..=LONGEST_REACH).contains(&lag));
-        is_a_stop && clue.thing == stop.thing && clue.is_exit() && is_later && self.outages_under(exit).any(stays_away)
+        let ran_between = |other: usize| {
+            let outage = &self.clues[other];
+            let ended = outage.course.span.filter(|_| outage.thing == clue.thing && !outage.course.is_ongoing);
+            outage.form == Form::Outage(How::Stopped)
+                && ended.is_some_and(|span| (self.moment(order)..self.moment(exit) - FIRST_WAVE).contains(&span.last))
+        };
+        (is_a_stop && clue.thing == stop.thing && clue.is_exit() && is_later)
+            && self.outages_under(exit).any(stays_away)
+            && !self.around(order, AROUND_EFFECT).into_iter().any(ran_between)
     }
 
     /// Whether a sign may be of another failure, which has this cause and this heaviest harm.
@@ -199,10 +207,11 @@ fn stands_alone(clue: &Clue) -> bool {
         || matches!(clue.form, Form::Outage(_)) && !clue.sense.is_symptom && !clue.is_exit()
 }
 
-/// A fault that kept failing requests and then stopped is over. One that struck once can leave its thing broken.
+/// A fault that kept failing requests and then stopped is over, and so is a stoppage that was lifted. One that struck once can leave its thing broken.
 pub fn had_blown_over(source: &Clue, effect: &Clue) -> bool {
     let has_stopped = source.course.span.zip(effect.onset()).is_some_and(|(span, onset)| onset > span.last + AFTERMATH);
-    kept_failing(source) && has_stopped && !source.held_at_onset_of(effect)
+    let was_lifted = source.course.held.zip(effect.onset()).is_some_and(|(held, onset)| onset > held.last + AFTERMATH);
+    was_lifted || kept_failing(source) && has_stopped && !source.held_at_onset_of(effect)
 }
 
 pub fn kept_failing(clue: &Clue) -> bool {

@@ -58,6 +58,8 @@ impl Case<'_> {
             exit.thing == told.thing && is_crash_loop(exit) && exit.course.is_ongoing
         };
         let is_just_before = self.lag(change, failure).is_some_and(|lag| (0..=JUST_BEFORE).contains(&lag));
+        let is_a_later_deed =
+            |&other: &usize| self.deed_before(other, failure).is_some() && self.lag(change, other) > Some(0);
         deed.sense.deed == Some(Deed::Upgrades)
             && is_just_before
             && self.is_news(failure)
@@ -65,6 +67,7 @@ impl Case<'_> {
             && !told.sense.is_unanswered
             && self.ties(change, failure).has(Tie::Neighbour)
             && self.around(failure, NEAREST).iter().any(keeps_exiting)
+            && !self.around(failure, NEAREST).iter().any(is_a_later_deed)
     }
 
     /// Someone altered something there minutes before, which may be why the reason came about.

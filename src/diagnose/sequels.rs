@@ -222,11 +222,14 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
 fn hangs_on_its_host(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
     let stall = &case.clues[other.cause()];
     let is_a_stall = stall.sense.is_grave && stall.sense.is_unanswered && case.system.carries_host(stall.thing);
-    let is_there =
-        |harm: usize| [Tie::Machine, Tie::Site].into_iter().any(|tie| case.ties(other.cause(), harm).has(tie));
+    let waits_there = |number: usize| {
+        let (harm, ties) = (&case.clues[number], case.ties(other.cause(), number));
+        let is_own_wait = harm.sense.is_unanswered && !harm.sense.is_refused && harm.blames.is_empty();
+        (harm.form.is_wait() || is_own_wait) && (ties.has(Tie::Machine) || ties.has(Tie::Site))
+    };
     let began_within =
         stall.course.span.zip(case.clues[own.cause()].onset()).is_some_and(|(stall, onset)| stall.contains(onset));
-    is_a_stall && own.confidence == Confidence::Unknown && began_within && own.clues().any(is_there)
+    is_a_stall && own.confidence == Confidence::Unknown && began_within && own.clues().any(waits_there)
 }
 
 /// Nothing says why a pod kept exiting, as when it is gone by now, and another of its workload exits for a known reason.

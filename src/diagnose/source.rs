@@ -71,7 +71,8 @@ impl Case<'_> {
             && self.system.program(said.thing).is_some_and(|program| !program.serves.is_empty());
         let is_its_first =
             self.is_news(server) && self.lag(server, client).is_some_and(|lag| (0..=SLACK).contains(&lag));
-        let keeps_time = self.ties(server, client).has(Tie::Together) || is_its_first && !said.sense.is_clients_fault;
+        let ties = self.ties(server, client);
+        let keeps_time = ties.has(Tie::Together) || is_its_first && (ties.has(Tie::Rule) || ties.has(Tie::Blame));
         told.sense.fails_login && is_known_reason && is_a_server && keeps_time
     }
 

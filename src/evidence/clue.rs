@@ -91,7 +91,7 @@ impl Course {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Deed {
     Alters,
-    /// It upgrades packages.
+    /// It upgrades all of a host's packages.
     Upgrades,
     /// It stops a unit.
     Stops,
@@ -113,6 +113,8 @@ pub struct Sense {
     pub is_symptom: bool,
     /// A call got no answer at all.
     pub is_unanswered: bool,
+    /// Such a call reached its host, where nothing listened.
+    pub is_refused: bool,
     /// Something was made to wait, or took long.
     pub tells_of_delay: bool,
     /// It says that it will try again, or its writer always does.

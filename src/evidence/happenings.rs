@@ -107,11 +107,13 @@ fn deed(period: &Period) -> Option<Deed> {
         r"(?-u)(?:^|[ _-])(?:rm|(?:user|group)del|delete|(?:auto)?removed?|purge|reset|wipefs|uninstall|umount|destroy|drop|revoke)(?:$|[ _.])|--replicas[= ]0\b|\x22auth (?:caps|rm|del)\x22"
     );
     let pauses = regex!(
-        r"(?-u)\btouch [!-~]*/\.?maintenance(?:\.(?:on|flag|html|enable))?$|maintenance:(?:mode --on|enable)|artisan down"
+        r"(?-u)\btouch [!-~]*/\.?maintenance(?:[._](?:on|flag|lock|html|enable))?$|maintenance(?::mode --on|:enable|-mode activate)|artisan down"
     );
-    let resumes = regex!(r"(?-u)\brm [ -~]*/\.?maintenance(?:\.\w+)?$|maintenance:(?:mode --off|disable)|artisan up");
+    let resumes = regex!(
+        r"(?-u)\brm [ -~]*/\.?maintenance(?:[._]\w+)?$|maintenance(?::mode --off|:disable|-mode deactivate)|artisan up"
+    );
     let upgrades = regex!(
-        r"(?-u)\b(?:apt(?:-get)? [ -~]*upgrade|(?:dnf|yum|zypper) [ -~]*(?:update|upgrade)|do-release-upgrade)\b"
+        r"(?-u)\b(?:apt(?:-get)?(?: -[!-~]+)* (?:dist-|full-)?upgrade|(?:dnf|yum|zypper)(?: -[!-~]+)* (?:update|upgrade)|do-release-upgrade)(?: -[qy]+)*$"
     );
     // A start or a restart only brings out what was wrong before.
     let starts = regex!(r"(?-u)\b(?:(?:re)?start(?:ed)?|reload(?:ed)?)(?:$|[ '])");

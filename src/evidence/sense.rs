@@ -33,6 +33,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         is_symptom: !gives_reason
             && (is_unanswered || known.is_some() || loses_work && !has_traceback || meaning::tells_of_another(verdict)),
         is_unanswered,
+        is_refused: is_unanswered && meaning::is_refused(verdict),
         is_of_application: pods::mentioned(said).any(|(namespace, _)| namespace.is_some_and(pods::is_for_applications))
             || record.is_kubernetes_event() && pods::is_for_applications(&text::decode(record.head.namespace)),
         tells_of_delay: meaning::tells_of_delay(said),

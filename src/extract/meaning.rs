@@ -22,7 +22,7 @@ pub fn gives_reason(words: &str) -> bool {
         | unexpected\ token | malformed | no\ module\ named | cannot\ import\ name | has\ no\ attribute | exec\ format\ error | no\ such\ (?:host|table|column) | name\ or\ service\ not\ known
         | executable\ file\ not\ found | command\ not\ found | not\ (?:found\ )?in\ \$?path\b | (?:secret|configmap|serviceaccount|vhost|database|role|image|manifest)\ (?:[!-~]+\ )?(?:not\ found|unknown) | \bresource\ [!-~]+\ not\ found | missing\ (?:required|request\ for|mandatory)
         | \bno\ [\w\ ]{3,24}\ (?:matching|was\ found) | \bno\ (?:\w+\ )?(?:key|certificate|credentials)\ found | \bno\ available\ (?:[^s\W]|s[^e]) | loop\ .{0,60}detected
-        | no\ such\ file | (?:service|user|project|table|column|key|domain|host|package|library|kernel\ (?:headers|module))\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|sealed|locked) | (?:user|account|project|domain|service|trust\w*)\ (?:[!-~]+\ )?is\ disabled
+        | no\ such\ file | (?:service|user|project|table|column|key|domain|host|library|kernel\ (?:headers|module))\ (?:[!-~]+\ )?not\ found | is\ (?:invalid|sealed|locked) | (?:user|account|project|domain|service|trust\w*)\ (?:[!-~]+\ )?is\ disabled
         | (?:password|request|key|token|certificate|signature)\ (?:was\ )?rejected | rejected\ by\ policy | bad\ (?:ownership|permissions) | not\ equal
         | (?:unable\ to|could\ not|couldn't)\ (?:find|locate)\ (?:an?\ |the\ )?\w+(?::|\ with\ name|\ named) | (?-i:\bnxdomain\b) | not\ in\ sudoers | target\ is\ busy | split[-\ ]brain | invalid\ \w+\ format | no\ default\ route | unable\ to\ (?:find\ a|locate\ ) | not\ be\ (?:parsed|decoded) | not\ find\ the\ requested\ resource
         | (?:bad|wrong|invalid|incorrect|failed|unexpected)\ (?:[!-~]+\ ){0,2}checksum | checksum\ ?(?:[!-~]+\ ){0,2}(?:error|exception|fail|invalid|incorrect|differ)
@@ -56,7 +56,7 @@ fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | oom_score | (?:not|(?:prun|purg|remov|delet|flush|clean)(?:ing|ed)(?:\ up)?(?:\ \d+)?)\ expired | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | (?:set\ LC_\w+|change\ locale)\ [\ -~]{0,60}no\ such\ file | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
+        | oom_score | (?:not|(?:prun|purg|remov|delet|flush|clean)(?:ing|ed)(?:\ up)?(?:\ \d+)?)\ expired | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | (?:set\ LC_\w+|change\ locale)\ [\ -~]{0,60}no\ such\ file | not\ found[,;.]\ (?:falling\ back|using|skipping) | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
     )
     .replace_all(words, "")
 }
@@ -159,6 +159,11 @@ pub fn is_unanswered(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
+/// The call reached its host, where nothing listened.
+pub fn is_refused(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)conn(?:ection)? ?(?:was )?refused|Errno 111").is_match(words.as_bytes())
+}
+
 /// The broker took the call, and whoever should have served it did not reply.
 pub fn misses_a_reply(words: &str) -> bool {
     words.contains("waiting for a reply")
@@ -183,7 +188,7 @@ pub fn tells_of_another(words: &str) -> bool {
         | context\ canceled | request\ canceled | took\ too\ long | broken\ pipe | close\ sent | ZERO_RETURN | closed\ (?:network|pipe)
         | \bEOF\b | unavailable | bad\ gateway | internal\ server\ error | HTTP\ 5\d\d | (?:status|code)[[:punct:][:space:]]{1,3}5\d\d\b
         | HTTP/\d\.\d[[:punct:][:space:]]{1,3}5\d\d\b | (?:SERVICE|HOST)\ ALERT | ^CRITICAL\ -\ | in(?:to)?\ (?:an\ )?error\ state | back-?off | awaiting\ error\ resolution | probe\ failed
-        | not\ ready | unhealthy | is\ degraded | dependency\ failed | lost\ (?:the\ )?TCP | became\ inactive | exit\ (?:status|code) | non-zero\ exit
+        | not\ ready | unhealthy | operator\ [!-~]+\ is\ degraded | dependency\ failed | lost\ (?:the\ )?TCP | became\ inactive | exit\ (?:status|code) | non-zero\ exit
         | failed\ to\ fetch\ token | decode\ an\ event\ from\ the\ watch\ stream | check\ [!-~]+\ failure | slow\ (?:ops|request) | blocked\ for
         | (?:recv|read|reading|write|send)\ data:\ input/output\ error | (?-i:[a-z]Timeout(?:Error|Exception)?:\ )
         | (?:check|see)\ (?:[\w-]+\ ){0,3}logs?\ (?:[!-~]+\ )?for\ (?:more|details)"

@@ -98,8 +98,9 @@ fn names_an_exception(before: &[u8], word: &[u8], after: &[u8]) -> bool {
     let is_a_class =
         before.rsplit(|&byte| byte == b'.').next().and_then(<[u8]>::first).is_some_and(u8::is_ascii_uppercase);
     // A field that is named so has a number or a single word for its value.
-    let has_a_sentence =
-        after.strip_prefix(b": ").is_some_and(|said| said.trim_ascii().contains(&b' ') || said.starts_with(b"'"));
+    let has_a_sentence = after
+        .strip_prefix(b": ")
+        .is_some_and(|said| said.trim_ascii().contains(&b' ') || matches!(said, [b'\'' | b'/', ..]));
     matches!(word, b"Error" | b"Exception") && is_a_class && has_a_sentence && before.iter().all(is_in_name)
 }
 

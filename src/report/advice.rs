@@ -63,7 +63,7 @@ fn own_network(inquiry: &Inquiry, incident: &diagnose::Incident) -> Option<Strin
     let (host, began) = system[clues[incident.cause()].thing].host.zip(clues[incident.cause()].onset())?;
     let misses_one = |clue: &&Clue| {
         let is_just_then = clue.onset().is_some_and(|onset| (onset - began).abs() <= MINUTE);
-        clue.sense.is_unanswered && system[clue.thing].host == Some(host) && is_just_then
+        clue.sense.is_unanswered && !clue.sense.is_refused && system[clue.thing].host == Some(host) && is_just_then
     };
     let callers = incident.clues.iter().map(|&number| &clues[number]).filter(misses_one);
     let missed =

@@ -6,7 +6,7 @@ use super::particulars::{particular, untold_object, victim};
 use crate::base::text::counted;
 use crate::bundle::{paths, service};
 use crate::diagnose::{self, Confidence};
-use crate::evidence::clue::{Clue, Exhibit, Form};
+use crate::evidence::clue::{Clue, Deed, Exhibit, Form};
 use crate::evidence::cluster::Trouble;
 use crate::extract::meaning;
 use crate::extract::reason::{QUOTED_CHARACTERS, reason};
@@ -41,6 +41,9 @@ pub fn of_incident(inquiry: &Inquiry, found: &diagnose::Incident) -> String {
         (Some((outcome, why)), _) => format!("{}: {why}", title(outcome)),
         (None, Some(&harm)) if is_mere_routine && found.confidence == Confidence::Unknown => {
             format!("{}, after {} logged: {}", title(harm), name(system, clue.thing), reason(&exhibit.words))
+        }
+        (None, Some(&harm)) if clue.sense.deed == Some(Deed::Upgrades) && harm != cause => {
+            format!("{}, after {}", title(harm), title(cause))
         }
         _ => title(cause),
     }

@@ -101,3 +101,29 @@ fn an_upgrade_is_the_cause_only_of_failed_starts_that_give_no_reason() {
     says(&cause("ERROR the start went wrong"), "dist-upgrade");
     says(&cause("ERROR unknown option --fast"), "unknown option");
 }
+
+#[test]
+fn a_look_for_upgrades_and_an_upgrade_before_a_later_edit_explain_no_failed_start() {
+    let run = |second, command: &str| {
+        (second, "sudo", &*format!("ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/{command}").leak())
+    };
+    for commands in
+        [vec![run(3000, "dnf check-update")], vec![run(3000, "apt upgrade"), run(3040, "vim /etc/till.conf")]]
+    {
+        let found = leading(failed_starts(3060, "ERROR the start went wrong").chain(commands));
+        says(&text(&found["cause"]["text"]), "went wrong");
+    }
+}
+
+#[test]
+fn a_stop_that_ended_well_is_no_part_of_a_later_crash_loop() {
+    let stop = [
+        (3000, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/systemctl stop mysql"),
+        (3001, "mysqld[8]", "[System] [MY-010910] [Server] /usr/sbin/mysqld: Shutdown complete (mysqld 8.0.36)"),
+        (3120, "mysqld[9]", "[System] [MY-010931] [Server] /usr/sbin/mysqld: ready for connections."),
+    ];
+    let refused = from(3004, "shop[5]", "ERROR Can't connect to MySQL server on 'localhost:3306'").take(8);
+    let exit = "mysql.service: Main process exited, code=exited, status=1/FAILURE";
+    let crashes = from(4500, "mysqld[9]", "ERROR the page is corrupt").chain(from(4501, "systemd[1]", exit));
+    says(&text(&leading(refused.chain(stop).chain(crashes))["start"]), "T11:15");
+}

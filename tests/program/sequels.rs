@@ -200,9 +200,9 @@ fn a_host_that_loses_several_servers_at_once_has_one_incident_and_is_told_to_che
 fn of_two_filesystems_that_break_neither_is_the_cause_of_the_other() {
     let damaged = from(3000, "kernel", "EXT4-fs warning (device sdb): inode #7: error -5 reading directory block")
         .chain(from(3002, "kernel", "EXT4-fs error (device sdc): inode #2: reading directory lblock 0"));
-    let mut titles = titles(damaged);
-    titles.sort();
-    assert!(titles.len() == 2 && titles[0].contains("sdb is damaged") && titles[1].contains("sdc is"), "{titles:?}");
+    let found = host(damaged, 0..0).rows(&["incidents", "b"]);
+    assert!(found.len() == 1 && !found[0]["chain"].to_string().contains("sdc"), "{found:?}");
+    says(&text(&found[0]["title"]), "sdb is damaged (device sdb on elm) (and 1 other like it)");
 }
 
 #[test]
@@ -225,4 +225,15 @@ fn a_unit_that_is_named_after_a_failed_one_fails_with_it_and_a_boots_lines_hide_
     ];
     let titles = titles(boot.chain(failures));
     assert!(titles.len() == 1 && titles[0].contains("Kernel headers not found"), "{titles:?}");
+}
+
+#[test]
+fn a_refused_connection_is_neither_part_of_a_hung_mount_nor_a_sign_of_the_callers_network() {
+    let silent = from(3000, "kernel", "nfs: server oak not responding, still trying");
+    let refused = |program, said| from(3600, program, said);
+    let till = || refused("till[9]", "ERROR dial tcp 192.0.2.9:5432: connect: connection refused");
+    assert_eq!(titles(silent.chain(till())).len(), 2);
+    let others = refused("mailer[8]", "ERROR dial tcp 192.0.2.9:5672: connect: connection refused")
+        .chain(refused("ledger[7]", "ERROR dial tcp 192.0.2.9:6379: connect: connection refused"));
+    says(&text(&host(till().chain(others), 0..0).rows(&["incidents", "b"])[0]["next"]), "Ask for the log");
 }

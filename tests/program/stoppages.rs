@@ -133,3 +133,14 @@ fn a_sealed_vault_and_its_callers_errors_are_one_incident() {
         ["Vault is sealed (vault on elm)"]
     );
 }
+
+#[test]
+fn a_stoppage_that_was_lifted_explains_no_later_time_out() {
+    let member = [
+        (3000, "mysql-charm[4]", "Unit workload member-state is offline with member-role unknown"),
+        (3060, "mysql-charm[4]", "Unit workload member-state is online with member-role primary"),
+    ];
+    let missed =
+        crate::quiet_host::from(3280, "till[9]", "ERROR Can't connect to MySQL server on '192.0.2.9' (timed out)");
+    says(&text(&crate::quiet_host::leading(missed.chain(member))["cause"]["text"]), "Can't connect");
+}
