@@ -91,14 +91,14 @@ impl Case<'_> {
         let (clue, stop) = (&self.clues[exit], &self.clues[order]);
         let is_a_stop = stop.form == Form::Outage(How::Stopped) || stop.sense.deed == Some(Deed::Stops);
         let stays_away = |outage: usize| self.clues[outage].thing == clue.thing && self.clues[outage].course.is_ongoing;
-        let is_later = self.lag(order, exit).is_some_and(|lag| (DYING..=LONGEST_REACH).contains(&lag));
+        let is_later = || self.lag(order, exit).is_some_and(|lag| (DYING..=LONGEST_REACH).contains(&lag));
         let ran_between = |other: usize| {
             let outage = &self.clues[other];
             let ended = outage.course.span.filter(|_| outage.thing == clue.thing && !outage.course.is_ongoing);
             outage.form == Form::Outage(How::Stopped)
                 && ended.is_some_and(|span| (self.moment(order)..self.moment(exit) - FIRST_WAVE).contains(&span.last))
         };
-        (is_a_stop && clue.thing == stop.thing && clue.is_exit() && is_later)
+        (is_a_stop && clue.thing == stop.thing && clue.is_exit() && is_later())
             && self.outages_under(exit).any(stays_away)
             && !self.around(order, AROUND_EFFECT).into_iter().any(ran_between)
     }
@@ -182,7 +182,7 @@ impl Case<'_> {
                 },
             );
             near.extend(wave);
-            near.retain(|effect| is_open(*effect) && !cover.members.contains(effect));
+            near.retain(|&effect| cover.is_in_time(effect) && is_open(effect) && !cover.members.contains(&effect));
             near.sort_by_key(|&effect| self.moment(effect));
             for effect in near {
                 if !cover.members.contains(&effect) && cover.follows(from, effect) {
@@ -237,6 +237,12 @@ impl Cover<'_> {
         }
     }
 
+    /// It did not begin before the fault, or nothing says when one of them did.
+    fn is_in_time(&self, effect: usize) -> bool {
+        let earliest = self.began - LOGGED_LATE.max(self.case.clues[self.cause].course.noticed_late);
+        self.case.moment(effect) >= earliest || self.began == Micros::MAX || self.case.clues[effect].course.is_steady
+    }
+
     fn follows(&self, from: usize, effect: usize) -> bool {
         let case = self.case;
         let (clue, cause, onset) = (&case.clues[effect], &case.clues[self.cause], case.moment(effect));
@@ -252,9 +258,7 @@ impl Cover<'_> {
         }
         let source = &case.clues[from];
         let ended = source.course.span.map_or(onset, |span| span.last);
-        if onset < self.began - LOGGED_LATE.max(cause.course.noticed_late) {
-            return false;
-        }
+
         let is_long_after = onset > self.active_until.max(ended).max(self.began) + LONGEST_REACH;
         if is_long_after && !rhythm::keep_time(source, clue) {
             return false;

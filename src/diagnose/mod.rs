@@ -73,13 +73,7 @@ pub fn explain(grounds: Grounds, symptom: usize, beside: &[usize]) -> Incident {
     incident::of(&case, vec![Occurrence::new(&case, symptom, ranked, links)], Some(symptom))
 }
 
-/// A wave, and what may have caused it.
-struct Weighed {
-    wave: Vec<usize>,
-    ranked: Vec<Hypothesis>,
-}
-
-/// Each seed in turn, unless an earlier one's cause has covered it. The next few are weighed in parallel on the
+/// Each seed in turn, unless an earlier one's cause has covered it. The next few are explained in parallel on the
 /// chance that it has not, and more at a time while that pays.
 fn cover_all(case: &Case, seeds: &[usize]) -> Vec<Occurrence> {
     /// More would gain nothing, and each holds all its hypotheses.
@@ -90,22 +84,20 @@ fn cover_all(case: &Case, seeds: &[usize]) -> Vec<Occurrence> {
     let seeks_cause = |seed: usize, blips: usize| !is_blip(seed) || blips < EXPLAINED_BLIPS;
     while waiting.peek().is_some() {
         let next: Vec<usize> = waiting.by_ref().filter(|&seed| !covered[seed]).take(ahead).collect();
-        let early = |&seed: &usize| seeks_cause(seed, blips).then(|| weigh_wave(case, seed, &covered));
-        let (weighed, mut used): (Vec<_>, usize) = (next.par_iter().map(early).collect(), 0);
-        for (seed, early) in next.into_iter().zip(weighed) {
+        let early = |&seed: &usize| seeks_cause(seed, blips).then(|| explain_wave(case, seed, &covered));
+        let (explained, mut used): (Vec<_>, usize) = (next.par_iter().map(early).collect(), 0);
+        for (seed, early) in next.into_iter().zip(explained) {
             if covered[seed] {
                 continue;
             }
-            let Weighed { wave, ranked } = match early {
-                _ if !seeks_cause(seed, blips) => Weighed { ranked: vec![case.weigh(seed, &[seed])], wave: vec![seed] },
-                Some(early) if early.wave.iter().all(|&harm| !covered[harm]) => {
+            let found = match early {
+                _ if !seeks_cause(seed, blips) => occurrence(case, &[seed], vec![case.weigh(seed, &[seed])], &covered),
+                Some(early) if early.still_holds(&covered) => {
                     used += 1;
-                    early
+                    early.found
                 }
-                _ => weigh_wave(case, seed, &covered),
+                _ => explain_wave(case, seed, &covered).found,
             };
-            let links = case.effects(&ranked[0], &wave, |other| !covered[other]);
-            let found = Occurrence::new(case, seed, ranked, links);
             found.clues().for_each(|number| covered[number] = true);
             blips += usize::from(is_blip(seed));
             occurrences.push(found);
@@ -115,8 +107,28 @@ fn cover_all(case: &Case, seeds: &[usize]) -> Vec<Occurrence> {
     occurrences
 }
 
-fn weigh_wave(case: &Case, seed: usize, covered: &[bool]) -> Weighed {
+/// A wave, with its cause and what follows from that.
+struct Explained {
+    wave: Vec<usize>,
+    found: Occurrence,
+}
+
+impl Explained {
+    /// It rests only on what it took, so it stands while nothing else has taken any of that.
+    fn still_holds(&self, covered: &[bool]) -> bool {
+        let effects = self.found.links.iter().map(|link| &link.effect);
+        self.wave.iter().chain(effects).all(|&number| !covered[number])
+    }
+}
+
+fn explain_wave(case: &Case, seed: usize, covered: &[bool]) -> Explained {
     let wave = case.wave(seed, |other| !covered[other]);
     let is_deed = matches!(case.clues[seed].form, Form::Change(_));
-    Weighed { ranked: if is_deed { vec![case.weigh(seed, &wave)] } else { case.hypotheses(&wave) }, wave }
+    let ranked = if is_deed { vec![case.weigh(seed, &wave)] } else { case.hypotheses(&wave) };
+    Explained { found: occurrence(case, &wave, ranked, covered), wave }
+}
+
+fn occurrence(case: &Case, wave: &[usize], ranked: Vec<Hypothesis>, covered: &[bool]) -> Occurrence {
+    let links = case.effects(&ranked[0], wave, |other| !covered[other]);
+    Occurrence::new(case, wave[0], ranked, links)
 }

@@ -120,6 +120,8 @@ pub struct Sources<'a> {
 pub fn periods(sources: &Sources, system: &mut System) -> Vec<Period> {
     let mut periods = hosts::periods(sources, system);
     let mut of_kind: HashMap<u32, Option<Period>> = HashMap::default();
+    // Few marks make more than one period, and to grow by doubling would copy hundreds of thousands.
+    periods.reserve(sources.digest.marks.len());
     for mark in sources.digest.marks.iter().filter(|mark| is_deed(mark.change)) {
         let alike = of_kind.entry(mark.number).or_insert_with(|| change(mark, system)).clone();
         periods.extend(alike.map(|alike| Period { start: mark.time, shown_by: mark.at(), ..alike }));
