@@ -197,6 +197,7 @@ fn filter_by_name(reader: &Reader) -> Filter {
         condition: None,
         extractors: Extractors::new(&reader.extract),
         keeps_duplicates: reader.duplicates,
+        is_for_own_fields: false,
     }
 }
 

@@ -9,7 +9,7 @@ use crate::base::text;
 
 /// Room for the members is guessed from the length, as it would be for an audit entry.
 const USUAL_MEMBER_BYTES: usize = 48;
-const MOST_GUESSED_MEMBERS: usize = 16;
+const MOST_GUESSED_MEMBERS: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Object<'a> {

@@ -85,6 +85,9 @@ pub struct Reading {
     /// An index is kept apart for each set of them, and so need not store them.
     #[serde(skip)]
     pub user_formats: UserFormats,
+    /// Only each record's time and own fields will be asked for, so its level, message and request may be left out.
+    #[serde(skip)]
+    pub is_for_own_fields: bool,
 }
 
 /// The level of a line of output that stands by itself.

@@ -21,7 +21,7 @@ use crate::bundle::plain::{PlainFile, Window};
 use crate::bundle::uncached::{self, Uncached};
 use crate::extract::id::Key;
 use crate::extract::name_ends::NameEnd;
-use crate::format::{Record, for_each_record};
+use crate::format::{Reading, Record, for_each_record};
 use crate::model::object::KubernetesEvent;
 use crate::model::state::State;
 
@@ -272,9 +272,10 @@ impl Catalog {
         let slices: Vec<Slice> = if can_skip { self.in_summary(at, summary::slices)? } else { Vec::new() };
         let selection = Selection { first_line: block.first_line, slices: &slices, wants_only_problems, narrowing };
         let bytes = self.read_parts(at, selection.needed_bytes())?;
-        for part in selection.parts(&bytes, source.member.reading) {
+        let reading = Reading { is_for_own_fields: filter.is_for_own_fields, ..source.member.reading };
+        for part in selection.parts(&bytes, reading) {
             let mut ordinal = part.records_before;
-            for_each_record(&bytes[part.bytes], source.member.reading, |record| {
+            for_each_record(&bytes[part.bytes], reading, |record| {
                 ordinal += 1;
                 let (head, line) = (record.head, part.first_line + u64::from(record.line));
                 if record.level < filter.level || !filter.admits_lane(source, head.host, head.program) {

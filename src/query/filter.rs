@@ -6,7 +6,7 @@ use globset::{Glob, GlobMatcher};
 
 use super::condition::Condition;
 use super::event::Event;
-use super::field::{Extractors, Subject};
+use super::field::{Extractors, Field, Subject};
 use super::place::Placed;
 use super::source::{Source, Span};
 use crate::base::level::Level;
@@ -51,6 +51,8 @@ pub struct Filter {
     pub condition: Option<Arc<Condition>>,
     pub extractors: Extractors,
     pub keeps_duplicates: bool,
+    /// See `Reading::is_for_own_fields`.
+    pub is_for_own_fields: bool,
 }
 
 impl Filter {
@@ -154,6 +156,13 @@ impl Filter {
     pub fn of_whole_files(&self) -> Self {
         let (namespaces, pods) = Default::default();
         Self { time: None, level: None, condition: None, namespaces, pods, ..self.clone() }
+    }
+
+    /// This filter, for a question that asks each record for its time and these fields alone.
+    pub fn for_fields<'f>(&'f self, asked: impl IntoIterator<Item = &'f Field>) -> Self {
+        let mut fields = asked.into_iter().chain(self.condition.iter().flat_map(|condition| condition.fields()));
+        let are_own = fields.all(|field| matches!(field, Field::Own(_)));
+        Self { is_for_own_fields: are_own && self.level.is_none() && !self.asks_for_pods(), ..self.clone() }
     }
 
     /// This filter, narrowed to a stretch of time.

@@ -101,9 +101,9 @@ impl Question<'_> {
                 groups.absorb(count.tallies).map_err(Error::temporary)
             })
         };
-        let _pass = catalog.begin_pass(&plain);
+        let (_pass, filter) = (catalog.begin_pass(&plain), self.filter.for_fields(self.by.iter().chain(self.of)));
         for batch in plain.chunks(BLOCKS_PER_BATCH) {
-            absorb(batch.par_iter().map(|&at| self.count_block(at)).collect::<Result<_>>()?)?;
+            absorb(batch.par_iter().map(|&at| self.count_block(at, &filter)).collect::<Result<_>>()?)?;
         }
         // Only the merge can tell an event from its copies.
         let mut events = Query::new(catalog, self.filter).events_in(mirrored).peekable();
@@ -122,9 +122,9 @@ impl Question<'_> {
         })
     }
 
-    fn count_block(&self, at: BlockRef) -> Result<Count> {
+    fn count_block(&self, at: BlockRef, filter: &Filter) -> Result<Count> {
         let mut count = Count::default();
-        self.catalog.visit(at, self.filter, |record, placed| self.add(record, placed, &mut count)).map(|()| count)
+        self.catalog.visit(at, filter, |record, placed| self.add(record, placed, &mut count)).map(|()| count)
     }
 
     fn count_events(&self, events: &[Event]) -> Count {

@@ -133,3 +133,19 @@ sample = "08.06.2024 14:03:27.418 gut port=1 up"
         says(&ran.err, problem);
     }
 }
+
+#[test]
+fn audit_entries_count_the_same_by_their_own_fields_as_beside_those_of_their_requests() {
+    let entry = |(second, (verb, code)): (usize, (&str, u16))| {
+        let time = format!("2024-06-08T10:00:0{second}.000000Z");
+        let object = serde_json::json!({"kind": "Event", "auditID": format!("a{second}"), "stage": "ResponseComplete",
+            "verb": verb, "requestURI": "/api", "responseStatus": {"code": code}, "stageTimestamp": time});
+        format!("{object}\n")
+    };
+    let desk = Desk::new();
+    let requests = [("get", 200), ("get", 500), ("list", 500), ("get", 500)];
+    desk.file("audit.log", requests.into_iter().enumerate().map(entry).collect::<String>());
+    for failed in ["--where=responseStatus.code = 500", "--where=http.status = 500", "--level=error"] {
+        assert_eq!(desk.column(&["stats", "--by=verb", failed, "audit.log"], "count"), ["2", "1"], "{failed}");
+    }
+}

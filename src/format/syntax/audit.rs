@@ -7,8 +7,13 @@ pub static LEGACY: Syntax = Syntax::program("k8s-audit", Bare::Nothing, legacy).
 fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let object = line.json?;
     let id = object.text("auditID")?;
-    let received = object.stamp("requestReceivedTimestamp");
-    let stamp = object.stamp("stageTimestamp").or(received)?;
+    let received = || object.stamp("requestReceivedTimestamp");
+    let stamp = object.stamp("stageTimestamp").or_else(received)?;
+    (head.stamp, head.context, head.json) = (Some(stamp), id, Some(object));
+    if line.reading.is_for_own_fields {
+        (head.level, head.message) = (Some(Level::Info), b"");
+        return Some(());
+    }
     let response = object.object("responseStatus");
     let is_answered = object.raw("stage") != Some("\"RequestReceived\"");
     let target = object.object("objectRef");
@@ -18,7 +23,7 @@ fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
         path: object.text("requestURI").unwrap_or_default(),
         user: object.object("user").and_then(|user| user.text("username")).unwrap_or_default(),
         status: response.and_then(|response| response.text("code")).and_then(|code| Some(read(code, http_status)?.1)),
-        seconds: received.filter(|_| is_answered).map(|received| (stamp.micros - received.micros) as f64 / 1e6),
+        seconds: received().filter(|_| is_answered).map(|received| (stamp.micros - received.micros) as f64 / 1e6),
         stamped_at_start: false,
         resource: match target.and_then(|target| target.text("subresource")) {
             Some(part) => line.arena.alloc_slice_copy(&[resource, b"/", part].concat()),
@@ -31,8 +36,7 @@ fn json<'a>(line: &Line<'a>, head: &mut Head<'a>) -> Option<()> {
     let mut message = bumpalo::collections::Vec::new_in(line.arena);
     message.extend_from_slices_copy(&[request.method, b" ", request.path, by, request.user, b": "]);
     message.extend_from_slices_copy(&[outcome.unwrap_or_default(), b" ", head.cause]);
-    (head.stamp, head.context, head.message) = (Some(stamp), id, message.into_bump_slice().trim_ascii_end());
-    head.json = Some(object);
+    head.message = message.into_bump_slice().trim_ascii_end();
     head.level = (object.raw("stage") == Some("\"Panic\"")).then_some(Level::Error);
     request.describe(head);
     Some(())
