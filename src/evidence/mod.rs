@@ -13,6 +13,7 @@ mod logged;
 mod lost_routes;
 mod openings;
 mod placing;
+mod quoted;
 pub mod records;
 mod referrals;
 mod refusals;
@@ -97,6 +98,7 @@ impl Evidence {
         sightings.extend(at_debug);
         refusals::mark_shut_routes(catalog, digest, &mut sightings)?;
         evidence.place(sightings, systems, system);
+        quoted::align(&mut evidence);
         Ok(evidence)
     }
 

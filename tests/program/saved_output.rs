@@ -114,3 +114,17 @@ fn the_attempts_of_a_start_that_gave_up_are_part_of_its_failure() {
         .column(&["incidents", "logs.txt"], "title");
     assert_eq!(titles, ["minikube gave up its start: apiserver process never appeared"]);
 }
+
+#[test]
+fn output_that_is_quoted_from_another_zone_does_not_make_a_failure_begin_an_hour_early() {
+    let attempt = |minute: u32| {
+        format!(
+            "W0608 11:{minute:02}:00.100000    7 logs.go:130] failed describe nodes: exit status 1\nstderr:\n\
+             E0608 10:{minute:02}:00.050000    9 cache.go:265] dial tcp 192.0.2.9:8443: connect: connection refused\n"
+        )
+    };
+    let desk = Desk::new();
+    desk.file("start.log", (10..30).map(attempt).collect::<String>());
+    let starts = desk.column(&["incidents", "--year=2024", "start.log"], "start");
+    assert!(!starts.is_empty() && starts.iter().all(|start| start.contains("T11:10:00")), "{starts:?}");
+}
