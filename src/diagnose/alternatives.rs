@@ -1,6 +1,6 @@
 //! Which rivals of the chosen cause are worth an engineer's time?
 
-use super::case::Case;
+use super::case::{Case, Grounds};
 use super::confidence::{CLOSE_RACE, Confidence, may_say_why, short_of_shown};
 use super::cover::AFTERMATH;
 use super::harm::FAILURE;
@@ -12,6 +12,7 @@ use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::Form;
 use crate::model::change::How;
+use crate::model::thing::ThingKind;
 use crate::system::ThingId;
 
 pub const ALTERNATIVES: usize = 2;
@@ -101,10 +102,20 @@ impl Case<'_> {
                 && self.ties(told, rival).has(Tie::Request)
                 && self.lag(told, rival) >= Some(0);
         let record = |number: usize| self.grounds.evidence.exhibits[number].event.order();
+        let reason =
+            |number: usize| self.grounds.evidence.exhibits[number].words.rsplit_once(": ").map(|(_, last)| last);
+        let is_said_again =
+            self.clues[rival].sense.is_last_word && reason(rival).is_some() && reason(rival) == reason(told);
         record(rival) == record(told)
+            || (is_only_the_ending || is_said_again) && self.are_of_one_workload(rival, told)
             || culprit(rival) == culprit(told)
                 && (self.clues[rival].sense.is_symptom || is_only_the_ending || is_done_again || is_its_result)
             || is_like_outage && (is_sibling() || self.first_of_joint_crash(rival).is_some())
+    }
+
+    fn are_of_one_workload(&self, a: usize, b: usize) -> bool {
+        let [a, b] = [a, b].map(|number| &self.system[self.clues[number].thing]);
+        a.thing.kind == ThingKind::Pod && a.owner.is_some() && a.owner == b.owner
     }
 
     /// It is there whether anything fails or not.
@@ -167,17 +178,29 @@ impl Case<'_> {
         clue.is_logged() && says_little && self.harms[rival].phase.is_some() && had_ended
     }
 
-    /// A client's mistake that shares nothing with the failure happened to fall beside it.
+    /// A client's mistake or a deletion that shares nothing with the failure happened to fall beside it.
     fn is_a_passing_remark(&self, rival: usize, cause: usize) -> bool {
-        let is_about_it = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name, Tie::Together];
-        let ties = self.ties(rival, cause);
-        self.clues[rival].sense.is_clients_fault && !is_about_it.into_iter().any(|tie| ties.has(tie))
+        let (clue, ties) = (&self.clues[rival], self.ties(rival, cause));
+        let is_a_slip = clue.sense.is_clients_fault && !ties.has(Tie::Together);
+        let is_about_it = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name].into_iter().any(|tie| ties.has(tie));
+        (is_a_slip || clue.form == Form::Change(How::Deleted) && !ties.has(Tie::Process)) && !is_about_it
     }
 
-    /// A time-out that follows a reason, and is tied to it, explains nothing in its place.
+    /// A time-out or a remark that follows a reason, and is tied to it, explains nothing in its place.
     fn is_its_mere_effect(&self, rival: usize, cause: usize) -> bool {
-        let follows = self.lag(cause, rival) >= Some(0) && self.ties(cause, rival).is_at_least(Tie::Habit);
-        follows && self.clues[rival].sense.is_symptom && self.clues[cause].sense.gives_reason
+        let (clue, ties) = (&self.clues[rival], self.ties(cause, rival));
+        let is_a_remark = clue.form == Form::Message && !clue.is_error() && !may_say_why(clue);
+        let is_tied =
+            clue.sense.is_symptom && ties.is_at_least(Tie::Habit) || is_a_remark && ties.is_at_least(Tie::Peer);
+        self.lag(cause, rival) >= Some(0) && is_tied && self.clues[cause].sense.gives_reason
+    }
+
+    /// It is about a pod that is well by now, and has nothing to do with the one that still fails.
+    fn is_of_a_pod_that_is_well(&self, rival: usize, cause: usize) -> bool {
+        let (thing, Grounds { evidence, troubled, .. }) = (self.clues[rival].thing, &self.grounds);
+        let is_well = evidence.listed_pods.contains(&thing) && !troubled.contains(&thing);
+        let is_over = !self.clues[rival].course.is_ongoing && troubled.contains(&self.clues[cause].thing);
+        is_well && is_over && !self.ties(rival, cause).is_at_least(Tie::Peer)
     }
 
     /// It was there long before the failure, and gives no reason or has nothing to do with it.
@@ -212,6 +235,7 @@ impl Case<'_> {
             || self.passed_with_planned_work(rival.cause, best.cause)
             || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
             || self.is_standing_noise(rival.cause, best.cause)
+            || self.is_of_a_pod_that_is_well(rival.cause, best.cause)
             || self.may_be_old(rival.cause, best.cause)
             || self.is_an_undated_stranger(rival.cause, best.cause);
         !is_noise && (behind <= CLOSE_RACE || is_telling && !self.is_client_of_outage(rival.cause, best.cause))

@@ -117,6 +117,7 @@ impl<'a> Case<'a> {
     pub fn new(grounds: Grounds<'a>, asked: &[usize]) -> Self {
         let (clues, system) = (&grounds.evidence.clues[..], grounds.system);
         let mut harms: Vec<Harm> = clues.par_iter().map(|clue| harm::of(clue, &grounds)).collect();
+        harm::count_repeated_deletions(clues, system, &mut harms);
         excuses::excuse_step_downs(clues, &mut harms);
         excuses::excuse_lone_refusals(clues, &mut harms);
         asked

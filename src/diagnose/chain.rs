@@ -81,7 +81,8 @@ pub fn of(case: &Case, cause: usize, links: &[Link], symptom: Option<usize>) -> 
         let is_only_in_its_log = |tie| tie == Tie::Process && effect.is_logged() && effect.onset().is_none();
         let is_untied =
             link.tie.is_none_or(|tie| tie == Tie::Neighbour || is_only_in_its_log(tie)) && Some(link.effect) != symptom;
-        is_untied && (effect.course.is_stray || harm < harm::FAILURE)
+        let is_a_stray = effect.course.is_stray && !link.is_shown() && Some(link.effect) != symptom;
+        is_a_stray || is_untied && harm < harm::FAILURE
     };
     let came_first = |link: &Link| Some(link.effect) != symptom && was_logged_before(case, link.effect, cause);
     let is_a_step = |link: &Link| link.effect != cause && !is_chance(link) && !came_first(link);
@@ -104,7 +105,7 @@ pub fn of(case: &Case, cause: usize, links: &[Link], symptom: Option<usize>) -> 
             is_elsewhere,
             is_shown,
             is_answer,
-            clue.is_stated(),
+            clue.is_stated() && !clue.sense.is_by_twin,
             is_its_own_outage,
             clue.course.count,
             std::cmp::Reverse(case.moment(effect)),

@@ -347,7 +347,8 @@ impl Cover<'_> {
 
     /// This fault had gone quiet, and something else that it rests on had just gone down.
     fn falls_in_a_later_outage(&self, effect: usize) -> bool {
-        let quiet_from = self.case.clues[self.cause].course.span.map_or(Micros::MAX, |span| span.last + AFTERMATH);
+        let course = &self.case.clues[self.cause].course;
+        let quiet_from = course.mended.or(course.span.map(|span| span.last + AFTERMATH)).unwrap_or(Micros::MAX);
         let is_later = |outage: usize| {
             outage != effect && self.case.moment(outage) > quiet_from && !self.members.contains(&outage)
         };

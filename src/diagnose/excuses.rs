@@ -64,7 +64,7 @@ pub fn has_passed_unfelt(clue: &Clue, grounds: &Grounds) -> bool {
         course.count < STORM_RECORDS && (span.length() <= SHORT_WHILE || course.count < QUIET_LASTING_RECORDS);
     let is_a_loss = sense.is_exit
         || sense.loses_work
-        || sense.has_traceback
+        || sense.has_traceback && !sense.retries
         || clue.level == Some(Level::Fatal)
         || clue.is_error() && (!clue.keys.user_requests.is_empty() || !is_tried_again(clue, grounds));
     let is_an_alarm = sense.is_grave && !(sense.tells_of_delay && clue.is_lone()) || course.held.is_some();

@@ -1,7 +1,7 @@
 //! Did something come before the best hypothesis that may lie behind it? Of the errors of one fault, the first is the deepest.
 
 use super::case::Case;
-use super::cover::had_blown_over;
+use super::cover::{had_blown_over, kept_failing};
 use super::hypothesis::DYING;
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
@@ -38,6 +38,13 @@ impl Case<'_> {
             && is_beneath
             && !self.is_same_story(fault, later)
             && !had_blown_over(said, &self.clues[later])
+    }
+
+    /// A program ran into a limit once it had begun to fail for another reason, and both go on.
+    pub fn is_what_clogs_it(&self, fault: usize, limit: usize) -> bool {
+        let (said, told) = (&self.clues[fault], &self.clues[limit]);
+        let both_go_on = kept_failing(said) && said.course.is_ongoing && told.course.is_ongoing;
+        said.thing == told.thing && !told.sense.is_grave && both_go_on && self.is_an_earlier_fault(fault, limit)
     }
 
     /// A caller was cut off each time that what it calls through logged a known failure, which is nearer to the fault.

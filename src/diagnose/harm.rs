@@ -13,6 +13,7 @@ use crate::evidence::cluster::Trouble;
 use crate::history::phases::{Phase, Scope};
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
+use crate::system::System;
 
 // Points of harm. Only their sizes beside each other matter.
 /// From here on it is a failure, and below it a blip.
@@ -98,6 +99,22 @@ fn is_failed_start(clue: &Clue, grounds: &Grounds) -> bool {
     let is_known_fault = clue.form == Form::Message && clue.rule.is_some() && clue.sense.gives_reason;
     let is_after_stop = grounds.stopped.get(&clue.thing).is_some_and(|&stop| clue.onset() > Some(stop));
     is_known_fault && is_after_stop && clue.course.ends_its_log && grounds.system.program(clue.thing).is_some()
+}
+
+/// A node that is taken out of service is deleted once. One that keeps registering again is running, and loses its pods each time.
+pub fn count_repeated_deletions(clues: &[Clue], system: &System, harms: &mut [Harm]) {
+    const TIMES: usize = 3;
+    const WITHIN: Micros = 30 * MINUTE;
+    let is_of_a_node =
+        |&number: &usize| clues[number].form == Form::Change(How::Deleted) && system.is_host(clues[number].thing);
+    let mut deletions: Vec<usize> = (0..clues.len()).filter(is_of_a_node).collect();
+    deletions.sort_by_key(|&number| (clues[number].thing, clues[number].onset()));
+    for run @ &[first, .., last] in deletions.array_windows::<TIMES>() {
+        let (first, last) = (&clues[first], &clues[last]);
+        if first.thing == last.thing && last.onset() <= first.onset().map(|onset| onset + WITHIN) {
+            run.iter().for_each(|&number| harms[number] = Harm { points: FAILURE, phase: None });
+        }
+    }
 }
 
 pub fn is_crash_loop(clue: &Clue) -> bool {

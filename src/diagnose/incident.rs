@@ -32,7 +32,7 @@ pub struct Incident {
     pub clues: Vec<usize>,
     /// The harms among them that are more than blips.
     pub harms: Vec<usize>,
-    /// Those of the harms that more than their time and their host ties to the cause.
+    /// What was felt of it, as far as more than its time and its host ties that to the cause.
     pub tied_harms: Vec<usize>,
     /// From the cause to what users saw. The cause itself has no link.
     pub chain: Vec<Link>,
@@ -82,9 +82,20 @@ pub fn all(case: &Case, occurrences: Vec<Occurrence>) -> Vec<Incident> {
     sequels::drop_blips_of_failures(case, &mut groups);
     let mut incidents: Vec<Incident> = groups.into_iter().map(|group| of(case, group, None)).collect();
     put_earlier_faults_first(case, &mut incidents);
+    drop_alternatives_that_were_over(&mut incidents);
     let class = |incident: &Incident| incident.verdict.min(Verdict::Expected(Phase::Install));
     incidents.sort_by(|a, b| class(a).cmp(&class(b)).then(b.points.total_cmp(&a.points)));
     incidents
+}
+
+/// The cause of an incident that had recovered a while before is no other explanation of this one.
+fn drop_alternatives_that_were_over(incidents: &mut [Incident]) {
+    let recovered = incidents.iter().filter(|incident| incident.is_recovered && incident.harms.len() > 1);
+    let ends: HashMap<usize, Micros> = recovered.filter_map(|over| Some((over.cause(), over.span?.last))).collect();
+    for Incident { alternatives, span, .. } in incidents {
+        let was_over = |cause: usize| ends.get(&cause).zip(*span).is_some_and(|(end, own)| end + MINUTE < own.first);
+        alternatives.retain(|rival| !was_over(rival.cause));
+    }
 }
 
 /// A failure that began while another was under way may be its late effect, so the other is read first.
@@ -102,7 +113,8 @@ fn put_earlier_faults_first(case: &Case, incidents: &mut [Incident]) {
         // A stop or a reboot only brings out the fault that keeps a program from starting.
         let is_a_mere_order = first.form == Form::Change(How::Command)
             && first.sense.deed != Some(Deed::Destroys)
-            && second.sense.gives_reason;
+            && second.sense.gives_reason
+            || first.form == Form::Change(How::Deleted) && !hit_it;
         let says_more = match (earlier.confidence, later.confidence) {
             (Confidence::Unknown, Confidence::Unknown) => {
                 second.sense.is_symptom && first.is_logged() && !first.sense.is_symptom && !first.is_exit() && !hit_it
@@ -136,7 +148,13 @@ pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>)
     let is_same = |other: &Occurrence| identity(case, other.cause()) == identity(case, occurrences[0].cause());
     let first = (0..occurrences.len()).filter(|&number| is_same(&occurrences[number])).min_by_key(|&number| {
         let own = &occurrences[number];
-        (own.outcome(case).is_none(), own.confidence == Confidence::Unknown, case.moment(own.cause()))
+        let is_only_warned_of = case.clues[own.cause()].sense.is_grave && !case.clues[own.cause()].is_error();
+        (
+            own.outcome(case).is_none(),
+            own.confidence == Confidence::Unknown,
+            is_only_warned_of,
+            case.moment(own.cause()),
+        )
     });
     occurrences.swap(0, first.unwrap_or(0));
     let mut seen = HashSet::default();
@@ -148,8 +166,10 @@ pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>)
     };
     let harms: Vec<usize> = clues.iter().copied().filter(|&number| points(number) >= least).collect();
     let tied: HashSet<usize> = occurrences.iter().flat_map(Occurrence::tied_clues).collect();
-    let tied_harms = harms.iter().copied().filter(|harm| tied.contains(harm)).collect();
-    let spans: Vec<Span> = occurrences.iter().filter_map(|occurrence| span(case, occurrence, least)).collect();
+    let tied_harms: Vec<usize> = felt(case, &clues, &harms).filter(|harm| tied.contains(harm)).collect();
+    let shows_its_length: HashSet<usize> = tied_harms.iter().copied().collect();
+    let is_felt = |effect: usize| case.harms[effect].points >= least || shows_its_length.contains(&effect);
+    let spans: Vec<Span> = occurrences.iter().filter_map(|occurrence| span(case, occurrence, is_felt)).collect();
     let mut subject: Vec<ThingId> = occurrences
         .iter()
         .filter(|other| identity(case, other.cause()) == identity(case, clues[0]))
@@ -211,6 +231,17 @@ pub fn of(case: &Case, mut occurrences: Vec<Occurrence>, symptom: Option<usize>)
     }
 }
 
+/// Where a grave fault is its own only harm, the blips that came and went with it show whom it hit, and for how long.
+fn felt<'c>(case: &'c Case, clues: &'c [usize], harms: &'c [usize]) -> impl Iterator<Item = usize> {
+    let is_alone = harms == &clues[..1] && case.clues[clues[0]].sense.is_grave;
+    let is_a_new_blip = |&number: &usize| {
+        let course = &case.clues[number].course;
+        case.harms[number].counted() > 0.0 && !course.is_ongoing && !course.is_stray
+    };
+    let blips = clues[1..].iter().copied().filter(move |_| is_alone).filter(is_a_new_blip);
+    harms.iter().copied().chain(blips)
+}
+
 /// An outage that the chain tells as a step, and that began no earlier than the cause, is no other story.
 fn is_told_as_its_result(case: &Case, rival: usize, cause: usize, chain: &[Link]) -> bool {
     let is_a_step = chain.iter().any(|link| link.effect == rival);
@@ -232,13 +263,9 @@ fn back_for_good(case: &Case, outages: &[&usize], cause: usize) -> Option<Micros
 }
 
 /// Where the history knows when the thing at fault was down, that is when. Steady noise says nothing of when.
-fn span(case: &Case, occurrence: &Occurrence, least: f64) -> Option<Span> {
+fn span(case: &Case, occurrence: &Occurrence, is_felt: impl Fn(usize) -> bool) -> Option<Span> {
     let cause = &case.clues[occurrence.cause()];
-    let harms = occurrence
-        .links
-        .iter()
-        .filter(|link| case.harms[link.effect].points >= least)
-        .map(|link| &case.clues[link.effect]);
+    let harms = occurrence.links.iter().filter(|link| is_felt(link.effect)).map(|link| &case.clues[link.effect]);
     // The same status can go on for another reason.
     let stopped =
         cause.course.span.map(|own| own.last).filter(|_| cover::kept_failing(cause) && !cause.course.is_ongoing);

@@ -259,7 +259,8 @@ fn is_left_unmended(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         effect.course.is_ongoing && effect.rule != clue.rule && case.ties(link.effect, own.cause()).has(Tie::Rule)
     };
     let followed_soon = case.lag(own.cause(), other.cause()).is_some_and(|lag| (0..=LONGEST_REACH).contains(&lag));
-    clue.sense.is_of_application && clue.course.is_ongoing && followed_soon && other.links.iter().any(keeps_it_so)
+    let waits = clue.sense.is_of_application && followed_soon || clue.form == Form::Trouble(Trouble::CannotBeScheduled);
+    waits && clue.course.is_ongoing && other.links.iter().any(keeps_it_so)
 }
 
 /// A charm reports on the program that it is named after.

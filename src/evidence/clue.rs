@@ -179,6 +179,8 @@ pub struct Sense {
     pub is_last_word: bool,
     /// A setting that looks wrong, and matters only if something fails of it.
     pub is_suspicion: bool,
+    /// It rests on an Event of another pod of the same workload.
+    pub is_by_twin: bool,
     /// Only the state remembers it, and says that it is over.
     pub is_past_state: bool,
 }

@@ -20,6 +20,7 @@ mod refusals;
 mod removals;
 mod repeats;
 mod requests;
+mod retried;
 mod routine;
 mod sense;
 mod side_effects;
@@ -158,6 +159,7 @@ impl Evidence {
         happenings::pass_on_blame_for_exits(&mut self.clues);
         happenings::pass_on_blame_by_last_words(&mut self.clues);
         hooks::mark_those_that_passed(&mut self.clues, digest, system);
+        retried::mark(&mut self.clues);
         failed_runs::mark(&mut self.clues, system);
         side_effects::mark(&mut self.clues, rules, system);
         stoppages::mark(self, sources, periods, system)?;

@@ -122,6 +122,9 @@ impl<'a> Reader<'a> {
         };
         sense.is_side_effect = meaning::replaces_a_connection(said) && course.count < Course::FEW_RECORDS;
         course.noticed_late = rule.map_or(0, |rule| Micros::from(rule.delay) * SECOND);
+        if sense.is_excerpt && is_quoted_again(&course) {
+            course.count = 1;
+        }
         shift_to_its_answer(record, &mut course);
         shift_to_its_start(&words, &mut course);
         let mut clue = Clue {
@@ -260,6 +263,11 @@ fn reason_in_answer(record: &Record) -> Option<String> {
     record.head.http.and_then(|request| request.status).filter(|&status| status >= 500)?;
     let message = redact::secrets(&text::decode(record.head.cause)).into_owned();
     meaning::gives_reason(&message).then(|| reason(&message))
+}
+
+/// Records with one and the same fraction of a second are one record.
+fn is_quoted_again(course: &Course) -> bool {
+    course.span.is_some_and(|span| span.length() == 0 && span.first % SECOND != 0)
 }
 
 /// Apache stamps a request with its start, which may lie before its cause.

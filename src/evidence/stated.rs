@@ -85,7 +85,7 @@ fn as_clue(
     sources: Sources,
     system: &mut System,
 ) -> (Clue, Exhibit) {
-    let Finding { trouble, values, said, says_why, is_suspicion, at, since, count, needs } = finding;
+    let Finding { trouble, values, said, says_why, is_suspicion, at, since, count, needs, is_by_twin } = finding;
     let (own, said) = (sources.systems.of(at.source), said.split_whitespace().collect::<Vec<_>>().join(" "));
     let (words, state) = (crate::redact::secrets(&said).into_owned(), &sources.systems.states[own]);
     let sense = Sense {
@@ -94,10 +94,12 @@ fn as_clue(
         is_grave: trouble == Trouble::Full,
         is_exit: trouble.ends_process(),
         is_suspicion,
+        is_by_twin,
         ..Sense::default()
     };
     let course = Course { count, is_ongoing: true, ..Course::once(since) };
-    let mut clue = Clue { form: Form::Trouble(trouble), thing, system: own, course, sense, ..Clue::default() };
+    let rule = sources.rules.naming(&said, None).filter(|rule| !rule.harmless).map(|rule| sources.rules.position(rule));
+    let mut clue = Clue { form: Form::Trouble(trouble), thing, system: own, rule, course, sense, ..Clue::default() };
     clue.blames.extend(needs.iter().map(|needed| (system.of_object(needed, state), Sureness::Shown)));
     if !says_why && !system.is_host(thing) {
         let reached =

@@ -38,7 +38,7 @@ pub fn mark(evidence: &mut Evidence, sources: Sources, periods: &[Period], syste
         let end = said_to_end(sources, rule, &exhibit.event, longest)?.into_iter().chain(restart).min();
         clue.course.held = Some(Span { last: end.unwrap_or(longest.last), ..logged });
         clue.course.never_ended = end.is_none() && rule.has_logged_end();
-        clue.course.is_ongoing |= clue.course.never_ended && clue.is_error();
+        clue.course.is_ongoing |= clue.course.never_ended && (clue.is_error() || clue.sense.is_grave);
         // Each backup may pause a server. The one that never lets go is no everyday event.
         if end.is_none() && clue.course.bursts.last().is_none_or(|&last| logged.contains(last)) {
             (clue.course.is_stray, clue.course.first_ever) = (false, Some(logged.first));

@@ -56,7 +56,7 @@ fn without_false_reasons(words: &str) -> std::borrow::Cow<'_, str> {
     regex!(
         r"(?xi-u) (?:too\ many|exhausted|(?:exceeded|reached)\ (?:the\ )?max\w*)\ (?:\w+\ ){0,4}(?:retr|attempt)
         | (?:retr(?:y|ies)|attempts)\ (?:\w+\ )?(?:exhausted|exceeded|reached) | time(?:-?out|r)\ (?:has\ )?expired
-        | oom_score | (?:not|(?:prun|purg|remov|delet|flush|clean)(?:ing|ed)(?:\ up)?(?:\ \d+)?)\ expired | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | (?:set\ LC_\w+|change\ locale)\ [\ -~]{0,60}no\ such\ file | not\ found[,;.]\ (?:falling\ back|using|skipping) | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
+        | oom_score | (?:not|(?:prun|purg|remov|delet|flush|clean)(?:ing|ed)(?:\ up)?(?:\ \d+)?)\ expired | \b0\ (?:expired|corrupt|denied) | keys\ expired:\ \d | rate\ limiter\ Wait | no\ server\ is\ available | (?:does\ not\ exist|not\ found)[!-~\ ]{0,120}[.,;]\ creating | (?:recv|read|reading|write|send)\ data:\ input/output\ error | retries\ \([\w\ ]*\)\ exhausted | mapping\ is\ invalid\.?$ | (?:connect:|connection:\ \[Errno\ 1\]|\(\[Errno\ 1\])\ operation\ not\ permitted | (?:set\ LC_\w+|change\ locale)\ [\ -~]{0,60}no\ such\ file | not\ found[,;.]\ (?:falling\ back|using|skipping) | (?:User|Deprecation|Future)Warning:\ [\ -~]* | not\ defined\ on\ plugin | no\ more\ errors | unable\ to\ retrieve\ OCI\ runtime\ error\ \([\ -(*-~]*\) | wrong\ fs\ type,\ bad\ option | no\ (?:weighed|valid)\ backends?\ (?:available|found|was)"
     )
     .replace_all(words, "")
 }
@@ -74,7 +74,8 @@ fn is_systems_error(words: &str) -> bool {
 
 /// It says that it will try again.
 pub fn retries(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)\bretry|\btry(?:ing)? again").is_match(words.as_bytes())
+    bytes_regex!(r"(?i-u)(?:\b|_)retry|\btry(?:ing)? again|\battempt 1 ?(?:/|of) ?(?:[2-9]|\d\d)")
+        .is_match(words.as_bytes())
 }
 
 /// A pool tests a connection before it lends it, and opens another where that fails. If that fails too, it says so.
@@ -127,7 +128,7 @@ fn misses_socket(words: &str) -> bool {
 
 /// The caller's own machine gave it no socket, so the call never left.
 pub fn lacks_a_socket(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)(?:socket|connect|dial|new connection).{0,120}(?:too many open files|no buffer space)")
+    bytes_regex!(r"(?i-u)(?:socket|connect|dial|new connection).{0,120}(?:too many open files|no buffer space)|open files - socket")
         .is_match(words.as_bytes())
 }
 
@@ -271,7 +272,7 @@ pub fn blames_client(words: &str) -> bool {
     !words.contains("No more ") && phrases!(
         r#"(?xi-u) forbidden\ by\ rule | \(client\ error\) | client\ (?:intended|sent|denied|prematurely) | open\(\)\ .*failed\ \(2:.*client: | File\ does\ not\ exist: | SSL_do_handshake\(\)\ failed.*while\ SSL\ handshaking,\ client: | ^Not\ Found:\ / | ^\w+(?:ValidationFailed|ParameterMissing): | webob\.exc\.HTTP(?:NotFound|BadRequest|Conflict)
         | ^Validation\ for\ CIDR:.*overlaps | Aborted\ connection\ .*error\ (?:reading|writing)\ communication | directory\ index\ of | login\ required | duplicate\ (?:key|entry) | violates\ (?:\w+[\ -]){1,2}constraint | invalid\ input\ syntax | value\ too\ long
-        | ^http:\ TLS\ handshake\ error\ from\ [!-~]+\ EOF | queue\.declare\ caused\ a\ channel\ exception\ not_found:\ no\ queue | invalid\ bearer\ token"?\s*$ | kex_exchange_identification | ^banner\ exchange: | \{bad_header, | \{handshake_timeout,handshake\} | rejected\ connection.*(?:not\ look\ like\ a\ TLS|client\ offered\ only) | \[preauth\] | invalid\ user\b | ^Failed\ password\ for | ^pam_unix\(sshd:auth\) | ^PAM\ \d+\ more\ authentication | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
+        | ^http:\ TLS\ handshake\ error\ from\ [!-~]+\ EOF | queue\.declare\ caused\ a\ channel\ exception\ not_found:\ no\ queue | invalid\ bearer\ token"?\s*$ | ^SSL_accept\ error\ from | ^lost\ connection\ after\ [A-Z] | hostname\ [!-~]+\ does\ not\ resolve\ to\ address | :\ password\ mismatch,\ client: | kex_exchange_identification | ^banner\ exchange: | \{bad_header, | \{handshake_timeout,handshake\} | rejected\ connection.*(?:not\ look\ like\ a\ TLS|client\ offered\ only) | \[preauth\] | invalid\ user\b | ^Failed\ password\ for | ^pam_unix\(sshd:auth\) | ^PAM\ \d+\ more\ authentication | oidc:\ token\ is\ expired | DETAIL:\ +(?:Key|Failing\ row) | \bSTATEMENT:\  | admission\ webhook\ .*denied | rejected\ by\ webhook"#
     )
     .is_match(words.as_bytes())
 }
@@ -288,7 +289,7 @@ pub fn tells_of_a_users_slip(words: &str) -> bool {
 pub fn is_passing(words: &str) -> bool {
     phrases!(
         r"(?xi-u) SIGTERM | SIGHUP | signal:?\ +(?:15|terminated) | graceful | http:\ Server\ closed | \(Terminated\) | status=(?:0/|15/TERM|143/) | mysqld?\.service:.*status=16/
-        | ^Reloading\b[^:]*$ | returns\ successfully | Reexecuting | ^Exception\ ignored | object\ has\ been\ modified | code\ =\ NotFound | will\ retry\ with\ the\ latest
+        | ^Reloading\b[^:]*$ | returns\ successfully | Reexecuting | ^Exception\ ignored | (?:User|Deprecation|Future)Warning:\  | object\ has\ been\ modified | code\ =\ NotFound | will\ retry\ with\ the\ latest
         | terminating\ connection\ due\ to\ administrator | system\ is\ (?:starting\ up|shutting\ down) | revision\ has\ been\ compacted | after\ stop\ sequence\ was\ engaged"
     )
     .is_match(words.as_bytes())

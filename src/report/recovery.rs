@@ -63,7 +63,10 @@ pub fn record(inquiry: &Inquiry, found: &diagnose::Incident, shown: &[(&Clue, &E
     if !found.is_recovered && !has_just_stopped(inquiry, found) {
         return Ok(None);
     }
-    let mark = || first_lease(inquiry, found).or_else(|| first_hook(inquiry, found, shown[0].0));
+    let mark = || {
+        let lease = first_lease(inquiry, found);
+        lease.or_else(|| first_hook(inquiry, found, shown[0].0)).or_else(|| first_reconnection(inquiry, found))
+    };
     match (first_success(inquiry, found, shown)?, outage) {
         (Some(success), _) => Ok(Some(success)),
         _ if let Some(mark) = mark() => Ok(records::at(inquiry.catalog, [mark])?.remove(&mark)),
@@ -155,4 +158,16 @@ fn first_lease(inquiry: &Inquiry, found: &diagnose::Incident) -> Option<RecordRe
     let losers: HashSet<_> = during.iter().filter(|mark| mark.change == Change::LeaseLost).map(family).collect();
     let shows_it = |mark: &&Mark| mark.change == Change::LeaseAcquired && losers.contains(&family(mark));
     later.iter().take_while(|mark| mark.time - span.last <= RECOVERY_WITHIN).find(shows_it).map(Mark::at)
+}
+
+/// A client that lost its server says when it has it again.
+fn first_reconnection(inquiry: &Inquiry, found: &diagnose::Incident) -> Option<RecordRef> {
+    let (marks, last) = (&inquiry.digest.marks, found.span?.last);
+    let harms = found.tied_harms.iter().map(|&harm| &inquiry.evidence.clues[harm]);
+    let clients: HashSet<_> = harms.filter(|clue| clue.sense.is_unanswered).map(|clue| clue.thing).collect();
+    let shows_it = |mark: &&Mark| {
+        mark.change == Change::Up && mark.subject.is_none() && clients.contains(&inquiry.system.writer(mark.lane))
+    };
+    let later = marks[marks.partition_point(|mark| mark.time < last)..].iter();
+    later.take_while(|mark| mark.time - last <= MINUTE).find(shows_it).map(Mark::at)
 }

@@ -124,16 +124,19 @@ fn of_message(inquiry: &Inquiry, clue: &Clue, exhibit: &Exhibit, others: &[usize
         Some(object) => format!("{sentence} ({object})"),
         None => sentence,
     };
+    let period = |&number: &usize| Some(&inquiry.periods[inquiry.evidence.exhibits[number].period?]);
+    let was_given_up = others.iter().filter_map(period).any(|outage| outage.thing == clue.thing && outage.was_given_up);
+    let ending = |exit: &Clue| if was_given_up { "kept exiting until systemd gave up" } else { ending(exit, system) };
     match exits.max_by_key(|exit| (exit.is_stated(), exit.course.count)) {
-        Some(exit) if clue.sense.is_exit && clue.sense.is_symptom => format!("{own} {}", ending(exit, system)),
+        Some(exit) if clue.sense.is_exit && clue.sense.is_symptom => format!("{own} {}", ending(exit)),
         Some(exit) if has_other_party && clue.sense.is_unanswered && clue.sense.is_symptom => {
-            format!("{own} {}, because {other} does not answer", ending(exit, system))
+            format!("{own} {}, because {other} does not answer", ending(exit))
         }
         Some(exit) if has_other_party && !exit.is_stated() => {
-            format!("{own} {}, because {other} fails its calls: {why}", ending(exit, system))
+            format!("{own} {}, because {other} fails its calls: {why}", ending(exit))
         }
         Some(exit) if exit.form != Form::Trouble(Trouble::NotReady) && !clue.sense.is_grave => {
-            format!("{own} {}: {why}", ending(exit, system))
+            format!("{own} {}: {why}", ending(exit))
         }
         _ if let Some(headline) = exhibit
             .headline

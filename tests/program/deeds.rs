@@ -127,3 +127,11 @@ fn a_stop_that_ended_well_is_no_part_of_a_later_crash_loop() {
     let crashes = from(4500, "mysqld[9]", "ERROR the page is corrupt").chain(from(4501, "systemd[1]", exit));
     says(&text(&leading(refused.chain(stop).chain(crashes))["start"]), "T11:15");
 }
+
+#[test]
+fn nodes_that_are_deleted_again_and_again_are_a_failure_that_ranks_below_an_outage() {
+    let titles = Desk::with_corpus().column(&["incidents", "corpus/kubernetes-nodes"], "title");
+    assert!(titles.iter().any(|title| title.contains("was deleted by fleet-reaper")), "{titles:?}");
+    let first = Desk::with_corpus().run(&["incidents", "--limit=1", "corpus/kubernetes-nodes"]).out;
+    says(&first, "1. etcd");
+}

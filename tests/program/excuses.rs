@@ -384,3 +384,26 @@ fn an_error_that_ends_in_404_is_a_clients_slip_unless_it_keeps_coming() {
     };
     assert_eq!([failures(4), failures(15)], [0, 1]);
 }
+
+#[test]
+fn a_task_that_was_tried_again_each_time_and_then_left_in_peace_is_no_failure() {
+    let failures = |retries: usize| {
+        let attempt = |(number, second): (usize, u32)| {
+            let error = format!(
+                "[2024-06-08 10:50:{second:02},000: ERROR/ForkPoolWorker-1] the receipt was not sent\n\
+                 Traceback (most recent call last):\n  File \"/srv/mail.py\", line 7, in send\nValueError: the provider is busy\n"
+            );
+            let retry =
+                format!("[2024-06-08 10:50:{second:02},100: INFO/ForkPoolWorker-1] Task send retry: Retry in 10s\n");
+            error + if number < retries { &retry } else { "" }
+        };
+        let log: String = [0, 10, 20].into_iter().enumerate().map(attempt).collect();
+        let desk = crate::quiet_host::host([], 0..0);
+        desk.file(
+            "b/var/log/celery/worker.log",
+            log + "[2024-06-08 11:30:00,000: INFO/MainProcess] Task send succeeded\n",
+        );
+        desk.rows(&["incidents", "b"]).len()
+    };
+    assert_eq!([failures(3), failures(2)], [0, 1]);
+}

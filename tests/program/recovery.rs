@@ -115,3 +115,14 @@ fn a_hook_that_failed_for_long_is_over_with_the_next_that_passes() {
         + &line(50, "INFO", "ran \"start\" hook (via dispatch)");
     says(&text(&first(Desk::new().file("b/var/log/juju/unit-till-0.log", log))["recovery"]["time"]), "10:50:00");
 }
+
+#[test]
+fn a_clients_reconnection_shows_that_its_broker_is_back() {
+    let lost = crate::quiet_host::from(
+        3000,
+        "nova-compute[9]",
+        "ERROR AMQP server on 192.0.2.9:5672 is unreachable: timed out",
+    );
+    let back = (3110, "nova-compute[9]", "INFO Reconnected to AMQP server on 192.0.2.9:5672");
+    says(&crate::quiet_host::host(lost.take(8).chain([back]), 0..0).run(&["incidents", "b"]).out, "; recovered");
+}

@@ -289,3 +289,14 @@ fn an_error_with_no_time_is_no_rival_of_a_failure_with_which_it_shares_nothing()
     says(&text(&found["title"]), "drawer");
     assert_eq!(found["alternatives"], serde_json::json!([]));
 }
+
+#[test]
+fn a_limit_gives_way_to_what_its_program_has_been_failing_on_since_just_before() {
+    use crate::quiet_host::{from, leading};
+    let login =
+        from(3000, "pgbouncer[9]", "ERROR shop@127.0.0.1:5432 cannot do SCRAM authentication: wrong password type");
+    let limit = from(3034, "pgbouncer[9]", "WARNING pooler error: no more connections allowed (max_client_conn)");
+    let refused =
+        from(3034, "till[5]", "ERROR connection failed: FATAL:  no more connections allowed (max_client_conn)");
+    says(&text(&leading(login.chain(limit).chain(refused))["cause"]["text"]), "SCRAM");
+}

@@ -128,3 +128,13 @@ fn output_that_is_quoted_from_another_zone_does_not_make_a_failure_begin_an_hour
     let starts = desk.column(&["incidents", "--year=2024", "start.log"], "start");
     assert!(!starts.is_empty() && starts.iter().all(|start| start.contains("T11:10:00")), "{starts:?}");
 }
+
+#[test]
+fn a_pending_pods_reason_is_told_of_the_pod_whose_event_it_is() {
+    let table = "NAME READY STATUS RESTARTS AGE\nweb-5b65bbc75c-cjkwk 0/1 Pending 0 9m\nweb-5b65bbc75c-dd5r5 0/1 Pending 0 9m\n";
+    let events = "LAST SEEN   TYPE      REASON             OBJECT                     MESSAGE\n\
+                  2m          Warning   FailedScheduling   pod/web-5b65bbc75c-dd5r5   0/4 nodes are available: 4 Insufficient cpu.\n";
+    let desk = Desk::new();
+    desk.file("b/pods.txt", table).file("b/events.txt", events);
+    says(&desk.column(&["incidents", "b"], "title")[0], "dd5r5 cannot be scheduled");
+}

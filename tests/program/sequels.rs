@@ -201,8 +201,8 @@ fn of_two_filesystems_that_break_neither_is_the_cause_of_the_other() {
     let damaged = from(3000, "kernel", "EXT4-fs warning (device sdb): inode #7: error -5 reading directory block")
         .chain(from(3002, "kernel", "EXT4-fs error (device sdc): inode #2: reading directory lblock 0"));
     let found = host(damaged, 0..0).rows(&["incidents", "b"]);
-    assert!(found.len() == 1 && !found[0]["chain"].to_string().contains("sdc"), "{found:?}");
-    says(&text(&found[0]["title"]), "sdb is damaged (device sdb on elm) (and 1 other like it)");
+    assert!(found.len() == 1 && !found[0]["chain"].to_string().contains("sdb"), "{found:?}");
+    says(&text(&found[0]["title"]), "sdc is damaged (device sdc on elm) (and 1 other like it)");
 }
 
 #[test]

@@ -64,6 +64,8 @@ pub struct Finding {
     pub says_why: bool,
     /// It matters only if something fails of it.
     pub is_suspicion: bool,
+    /// It rests on an Event of another pod of the same workload.
+    pub is_by_twin: bool,
     pub at: Place,
     pub since: Option<Micros>,
     pub count: u64,
@@ -74,7 +76,7 @@ pub struct Finding {
 impl Finding {
     pub fn new(trouble: Trouble, at: Place) -> Self {
         let (values, said, says_why, is_suspicion, since, needs) = Default::default();
-        Self { trouble, values, said, says_why, is_suspicion, at, since, count: 1, needs }
+        Self { trouble, values, said, says_why, is_suspicion, is_by_twin: false, at, since, count: 1, needs }
     }
 
     fn of_event(trouble: Trouble, event: &KubernetesEvent) -> Self {
@@ -143,6 +145,7 @@ impl<'s> Cluster<'s> {
         cluster
     }
 
+    /// Of equal ones the first is told, so those that have their own evidence come first.
     pub fn findings(&self) -> Vec<(&'s Object, Finding)> {
         let finding = |object: &Object| match &object.id.kind {
             ObjectKind::Pod => self.of_pod(object),
@@ -160,7 +163,9 @@ impl<'s> Cluster<'s> {
             .state
             .all(ObjectKind::Pod)
             .flat_map(|pod| self.wrong_addresses(pod).map(move |finding| (pod, finding)));
-        troubled.chain(misdirected).collect()
+        let mut all: Vec<_> = troubled.chain(misdirected).collect();
+        all.sort_by_key(|(_, finding)| finding.is_by_twin);
+        all
     }
 
     /// The latest Event about an object that is wanted.

@@ -105,7 +105,7 @@ impl Cluster<'_> {
         let of_event = |event| Finding::of_event(Trouble::CannotBeScheduled, event);
         let of_twin = || {
             let event = *self.unscheduled.get(&self.state.workload_of(&pod.id).name)?;
-            event.about.may_share_namespace(&pod.id).then(|| of_event(event))
+            event.about.may_share_namespace(&pod.id).then(|| Finding { is_by_twin: true, ..of_event(event) })
         };
         let stated = pod
             .conditions
