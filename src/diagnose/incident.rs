@@ -274,10 +274,13 @@ fn span(case: &Case, occurrence: &Occurrence, is_felt: impl Fn(usize) -> bool) -
         let end = stopped.filter(|&end| clue.form.is_answer() && span.last > end + SLACK);
         end.map_or(Some(span), |end| (span.first <= end).then_some(Span { last: end, ..span }))
     };
-    let felt = harms
-        .filter(|clue| !clue.course.is_steady || cause.course.is_steady)
-        .filter_map(while_it_lasted)
-        .reduce(Span::union);
+    // What seems steady may have set in with its log, while a cause that is noticed late already held.
+    let unnoticed = cause.onset().map(|onset| Span::at(onset).widened(cause.course.noticed_late, 0));
+    let shown = |clue: &Clue| match clue.course.is_steady && !cause.course.is_steady {
+        true => clue.onset().filter(|&onset| unnoticed.is_some_and(|span| span.contains(onset))).map(Span::at),
+        false => while_it_lasted(clue),
+    };
+    let felt = harms.filter_map(shown).reduce(Span::union);
     match (cause.course.span, felt) {
         (Some(own), _) if matches!(cause.form, Form::Outage(_)) && own.length() > 0 => Some(own),
         (Some(own), Some(felt)) if cause.sense.builds_up => Some(Span { last: felt.last.max(own.last), ..own }),

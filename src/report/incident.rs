@@ -215,7 +215,9 @@ impl<'r> Incident<'r> {
             confidence: found.confidence,
             affected: affected(inquiry, found).into_iter().filter(|thing| !subject.contains(thing)).collect(),
             span: found.span,
-            ends_with_the_logs: found.span.is_some_and(|span| inquiry.now() - span.last < TELLING_QUIET),
+            ends_with_the_logs: found
+                .span
+                .is_some_and(|span| inquiry.now() - span.last < telling_quiet(span, found.occurrences)),
             is_sampled: found
                 .tied_harms
                 .iter()
@@ -349,6 +351,13 @@ impl<'r> Incident<'r> {
         };
         format!("{times}{}{end}", if self.verdict == Verdict::Minor { "minor; " } else { "" })
     }
+}
+
+/// What keeps coming back has not stopped until it has stayed away for longer than it used to.
+fn telling_quiet(span: Span, occurrences: u64) -> Micros {
+    const KEEPS_COMING_BACK: u64 = 5;
+    let usual_pause = (occurrences >= KEEPS_COMING_BACK).then(|| span.length() / (occurrences - 1) as Micros);
+    TELLING_QUIET.max(usual_pause.unwrap_or(0))
 }
 
 fn since_boot(inquiry: &Inquiry, found: &diagnose::Incident) -> Option<Micros> {

@@ -134,4 +134,8 @@ fn nodes_that_are_deleted_again_and_again_are_a_failure_that_ranks_below_an_outa
     assert!(titles.iter().any(|title| title.contains("was deleted by fleet-reaper")), "{titles:?}");
     let first = Desk::with_corpus().run(&["incidents", "--limit=1", "corpus/kubernetes-nodes"]).out;
     says(&first, "1. etcd");
+    says(
+        &Desk::with_corpus().run(&["incidents", "corpus/kubernetes-nodes"]).out,
+        "came 13 times; the logs end with it",
+    );
 }
