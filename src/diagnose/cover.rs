@@ -78,6 +78,17 @@ impl Case<'_> {
         a.sense.is_grave && a.rule == b.rule && a.thing != b.thing && are_devices
     }
 
+    /// Devices of one host that break alike at one time have lost what they share, such as a controller.
+    pub fn first_device_to_break_with(&self, fault: usize) -> ThingId {
+        let host = |number: usize| self.system[self.clues[number].thing].host;
+        let is_joint = |&other: &usize| {
+            let is_at_once = self.lag(other, fault).is_some_and(|lag| lag.abs() <= MINUTE);
+            self.are_alike_devices(other, fault) && host(other) == host(fault) && is_at_once
+        };
+        let joint = self.around(fault, AROUND_EFFECT).into_iter().filter(is_joint);
+        joint.map(|other| self.clues[other].thing).fold(self.clues[fault].thing, ThingId::min)
+    }
+
     /// A boot mends a crash. What still fails long after the host is back has a fault of its own, though the crash made it.
     fn outlives_the_crash(&self, effect: usize, cause: usize) -> bool {
         let (clue, crash) = (&self.clues[effect], &self.clues[cause]);

@@ -58,8 +58,11 @@ impl Case<'_> {
             exit.thing == told.thing && is_crash_loop(exit) && exit.course.is_ongoing
         };
         let is_just_before = self.lag(change, failure).is_some_and(|lag| (0..=JUST_BEFORE).contains(&lag));
-        let is_a_later_deed =
-            |&other: &usize| self.deed_before(other, failure).is_some() && self.lag(change, other) > Some(0);
+        let is_a_later_deed = |&other: &usize| {
+            self.deed_before(other, failure).is_some()
+                && self.clues[other].thing == told.thing
+                && self.lag(change, other) > Some(0)
+        };
         deed.sense.deed == Some(Deed::Upgrades)
             && is_just_before
             && self.is_news(failure)

@@ -64,7 +64,7 @@ pub fn has_passed_unfelt(clue: &Clue, grounds: &Grounds) -> bool {
         course.count < STORM_RECORDS && (span.length() <= SHORT_WHILE || course.count < QUIET_LASTING_RECORDS);
     let is_a_loss = sense.is_exit
         || sense.loses_work
-        || sense.has_traceback && !sense.retries
+        || sense.has_traceback && !sense.is_put_back
         || clue.level == Some(Level::Fatal)
         || clue.is_error() && (!clue.keys.user_requests.is_empty() || !is_tried_again(clue, grounds));
     let is_an_alarm = sense.is_grave && !(sense.tells_of_delay && clue.is_lone()) || course.held.is_some();
@@ -81,7 +81,7 @@ pub fn is_tried_again(clue: &Clue, grounds: &Grounds) -> bool {
     let namespace = thing.name.split_once('/').filter(|_| thing.kind == ThingKind::Pod).map(|(namespace, _)| namespace);
     let is_controller = namespace.is_some_and(|namespace| !pods::is_for_applications(namespace))
         || system.program(clue.thing).is_some_and(|program| program.name.starts_with("kube"));
-    clue.sense.retries || is_controller || chores::gathers_metrics(&thing.name)
+    clue.sense.retries || clue.sense.is_put_back || is_controller || chores::gathers_metrics(&thing.name)
 }
 
 /// Nobody loses anything by it, unless that program's log was picked as the one to read.

@@ -40,11 +40,12 @@ impl Case<'_> {
             && !had_blown_over(said, &self.clues[later])
     }
 
-    /// A program ran into a limit once it had begun to fail for another reason, and both go on.
+    /// Calls piled up in a program once it had begun to fail on its own server, and both go on.
     pub fn is_what_clogs_it(&self, fault: usize, limit: usize) -> bool {
         let (said, told) = (&self.clues[fault], &self.clues[limit]);
         let both_go_on = kept_failing(said) && said.course.is_ongoing && told.course.is_ongoing;
-        said.thing == told.thing && !told.sense.is_grave && both_go_on && self.is_an_earlier_fault(fault, limit)
+        let fails_on_a_server = said.thing == told.thing && !said.blames.is_empty();
+        told.sense.is_congested && fails_on_a_server && both_go_on && self.is_an_earlier_fault(fault, limit)
     }
 
     /// A caller was cut off each time that what it calls through logged a known failure, which is nearer to the fault.

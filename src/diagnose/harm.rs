@@ -111,7 +111,9 @@ pub fn count_repeated_deletions(clues: &[Clue], system: &System, harms: &mut [Ha
     deletions.sort_by_key(|&number| (clues[number].thing, clues[number].onset()));
     for run @ &[first, .., last] in deletions.array_windows::<TIMES>() {
         let (first, last) = (&clues[first], &clues[last]);
-        if first.thing == last.thing && last.onset() <= first.onset().map(|onset| onset + WITHIN) {
+        let length = first.onset().zip(last.onset()).map(|(first, last)| last - first);
+        // A client that tries again is done within a minute.
+        if first.thing == last.thing && length.is_some_and(|length| (MINUTE..=WITHIN).contains(&length)) {
             run.iter().for_each(|&number| harms[number] = Harm { points: FAILURE, phase: None });
         }
     }

@@ -217,7 +217,9 @@ pub fn identity(case: &Case, cause: usize) -> impl Ord + use<> {
     let whose = match clue.form {
         _ if first_crash.is_some() => None,
         Form::Trouble(Trouble::Frozen) | Form::SlowAnswers if entry.family.is_some() => entry.family,
-        Form::Message if clue.sense.is_grave && entry.thing.kind == ThingKind::Device => entry.host,
+        Form::Message if clue.sense.is_grave && entry.thing.kind == ThingKind::Device => {
+            Some(case.first_device_to_break_with(cause))
+        }
         Form::Message if clue.sense.is_grave => case.system.carries_host(clue.thing).then_some(clue.thing),
         // Each run of a job has a workload of its own.
         Form::Message if entry.thing.kind == ThingKind::Pod && clue.sense.loses_work && clue.course.ends_its_log => {

@@ -224,7 +224,8 @@ fn hangs_on_its_host(case: &Case, own: &Occurrence, other: &Occurrence) -> bool 
     let is_a_stall = stall.sense.is_grave && stall.sense.is_unanswered && case.system.carries_host(stall.thing);
     let waits_there = |number: usize| {
         let (harm, ties) = (&case.clues[number], case.ties(other.cause(), number));
-        let is_own_wait = harm.sense.is_unanswered && !harm.sense.is_refused && harm.blames.is_empty();
+        let is_local = harm.blames.iter().all(|&(server, _)| case.system[server].host == case.system[stall.thing].host);
+        let is_own_wait = harm.sense.is_unanswered && !harm.sense.is_refused && is_local;
         (harm.form.is_wait() || is_own_wait) && (ties.has(Tie::Machine) || ties.has(Tie::Site))
     };
     let began_within =

@@ -180,7 +180,7 @@ impl Case<'_> {
             && !(said.sense.fails_login || said.sense.is_vague && told.sense.gives_reason && !told.sense.is_vague)
             && !(said.sense.is_symptom || said.sense.is_harmless || said.sense.is_clients_fault || said.is_exit());
         let is_in_step = said.course.count == told.course.count
-            && said.course.count >= SEVERAL
+            && said.course.count > SEVERAL
             && self.ties(earlier, later).has(Tie::Together)
             && self.lag(earlier, later).is_some_and(|lag| (1..=DYING).contains(&lag));
         let back = self.ties(later, earlier);

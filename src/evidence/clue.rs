@@ -119,6 +119,10 @@ pub struct Sense {
     pub tells_of_delay: bool,
     /// It says that it will try again, or its writer always does.
     pub retries: bool,
+    /// The work that failed was put back each time, to be done later.
+    pub is_put_back: bool,
+    /// It has run out of connections, workers or room in a queue.
+    pub is_congested: bool,
     /// Requests are no slower than a busy hour makes them.
     pub is_mild: bool,
     /// It is about a pod that is no part of the cluster itself.

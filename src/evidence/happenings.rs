@@ -112,9 +112,6 @@ fn deed(period: &Period) -> Option<Deed> {
     let resumes = regex!(
         r"(?-u)\brm [ -~]*/\.?maintenance(?:[._]\w+)?$|maintenance(?::mode --off|:disable|-mode deactivate)|artisan up"
     );
-    let upgrades = regex!(
-        r"(?-u)\b(?:apt(?:-get)?(?: -[!-~]+)* (?:dist-|full-)?upgrade|(?:dnf|yum|zypper)(?: -[!-~]+)* (?:update|upgrade)|do-release-upgrade)(?: -[qy]+)*$"
-    );
     // A start or a restart only brings out what was wrong before.
     let starts = regex!(r"(?-u)\b(?:(?:re)?start(?:ed)?|reload(?:ed)?)(?:$|[ '])");
     match (period.how, period.detail.as_deref()) {
@@ -123,10 +120,20 @@ fn deed(period: &Period) -> Option<Deed> {
         (How::Command, Some(command)) if destroys.is_match(command) => Some(Deed::Destroys),
         (How::Command, Some(command)) if pauses.is_match(command) => Some(Deed::Pauses),
         (How::Command, Some(command)) if command.split(' ').any(|word| word == "stop") => Some(Deed::Stops),
-        (How::Command, Some(command)) if upgrades.is_match(command) => Some(Deed::Upgrades),
+        (How::Command, Some(command)) if upgrades_everything(command) => Some(Deed::Upgrades),
         (How::Command, Some(command)) if !starts.is_match(command) => Some(Deed::Alters),
         _ => None,
     }
+}
+
+/// It names no packages, and is no trial or download.
+fn upgrades_everything(command: &str) -> bool {
+    let is_a_trial = regex!(r"(?-u) (?:-[sd]|--simulate|--dry-run|--download-?only|--assumeno)\b").is_match(command);
+    let without_options = regex!(r"(?-u) (?:-o [!-~]+|-[!-~]+)").replace_all(command, "");
+    let upgrades = regex!(
+        r"(?-u)\b(?:apt(?:-get)? (?:dist-|full-)?upgrade|(?:dnf|yum|zypper) up(?:date|grade)|do-release-upgrade)$"
+    );
+    !is_a_trial && upgrades.is_match(&without_options)
 }
 
 fn kind(period: &Period) -> (ThingId, How, Option<&str>) {

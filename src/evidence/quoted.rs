@@ -3,9 +3,10 @@
 use super::Evidence;
 use super::clue::{Course, Form};
 use crate::base::stamp::{Micros, SECOND, Span, nearest_quarter_hours};
+use crate::base::text::regex;
+use crate::query::Event;
 
-/// The output follows the line that introduces it within so many lines, and was printed within this time of it.
-const NEAREST_LINES: u64 = 20;
+/// The output was printed within this of the record that introduces it.
 const AT_ONCE: Micros = 5 * SECOND;
 
 /// Moves each quoted message to the clock of the one that introduces it.
@@ -16,7 +17,7 @@ pub fn align(evidence: &mut Evidence) {
     repeated.retain(|&number| clues[number].form == Form::Message && clues[number].course.count >= Course::FEW_RECORDS);
     repeated.sort_by_key(|&number| place(number));
     for [own, quoted] in repeated.array_windows().copied() {
-        let is_below = place(own).0 == place(quoted).0 && place(quoted).1 - place(own).1 <= NEAREST_LINES;
+        let is_below = introduces(&exhibits[own].event, &exhibits[quoted].event);
         let spans = clues[own].course.span.zip(clues[quoted].course.span).filter(|_| is_below);
         if let Some(offset) = spans.and_then(|(own, quoted)| zone_between(own, quoted)) {
             let (is_ongoing, course) = (clues[own].course.is_ongoing, &mut clues[quoted].course);
@@ -30,6 +31,12 @@ pub fn align(evidence: &mut Evidence) {
             course.is_ongoing = is_ongoing;
         }
     }
+}
+
+/// The one ends by announcing some output, and the other stands on the next line.
+fn introduces(own: &Event, next: &Event) -> bool {
+    let is_next = own.source == next.source && own.line + own.text.lines().count() as u64 == next.line;
+    is_next && regex!(r"(?i-u)(?:stderr|stdout|output)[ :*]*$").is_match(own.text.trim_end())
 }
 
 /// The two begin and end the same whole number of quarter-hours apart.

@@ -9,18 +9,26 @@ use crate::system::ThingId;
 /// A worker puts a task back within this of its error.
 const AT_ONCE: Micros = 2 * SECOND;
 
-/// An error that came more often than it was tried again was given up on.
 pub fn mark(clues: &mut [Clue]) {
-    let mut retries: HashMap<ThingId, Vec<(Micros, u64)>> = HashMap::default();
-    for notice in
-        clues.iter().filter(|clue| clue.sense.retries && !clue.is_error() && clue.course.count < Course::FEW_RECORDS)
-    {
-        retries.entry(notice.thing).or_default().extend(notice.onset().map(|onset| (onset, notice.course.count)));
+    let is_a_notice =
+        |clue: &Clue| clue.sense.is_put_back && !clue.is_error() && clue.course.count < Course::FEW_RECORDS;
+    let mut notices: HashMap<ThingId, Vec<Clue>> = HashMap::default();
+    for notice in clues.iter().filter(|clue| is_a_notice(clue)) {
+        notices.entry(notice.thing).or_default().push(notice.clone());
     }
-    for error in clues.iter_mut().filter(|clue| clue.is_error()) {
-        let follows_each = |&(onset, count): &(Micros, u64)| {
-            count >= error.course.count && error.onset().is_some_and(|own| (0..=AT_ONCE).contains(&(onset - own)))
-        };
-        error.sense.retries |= retries.get(&error.thing).is_some_and(|all| all.iter().any(follows_each));
+    // A worker does not try again what a bug has failed.
+    for error in clues.iter_mut().filter(|clue| clue.is_error() && !clue.sense.is_bug) {
+        let mut own = notices.get(&error.thing).into_iter().flatten();
+        error.sense.is_put_back |= own.any(|notice| follows_each(notice, error));
     }
+}
+
+/// An error that came more often than it was tried again was given up on.
+fn follows_each(notice: &Clue, error: &Clue) -> bool {
+    let lag = notice.onset().zip(error.onset()).map(|(notice, error)| notice - error);
+    let (own, other) = (&notice.keys.names, &error.keys.names);
+    let is_of_another_task = !own.is_empty() && !other.is_empty() && !own.iter().any(|name| other.contains(name));
+    notice.course.count >= error.course.count
+        && lag.is_some_and(|lag| (0..=AT_ONCE).contains(&lag))
+        && !is_of_another_task
 }

@@ -127,7 +127,7 @@ fn interest(reader: Reader, candidate: &Candidate, event: &Event) -> Option<Inte
     event.with_record(|record| match reader.rule_of(event, record) {
         Some(rule) => (!rule.harmless).then_some(Interest::Known),
         None if meaning::complains(record.message().lines().next()?) => Some(Interest::Complains),
-        None if candidate.is_before_error && meaning::retries(&record.message()) => Some(Interest::Complains),
+        None if candidate.is_before_error && meaning::puts_back(&record.message()) => Some(Interest::Complains),
         None if candidate.is_before_error && !candidate.episodes[0].is_stray => Some(Interest::BeforeError),
         None => meaning::skips_work(record.message().lines().next()?).then_some(Interest::SkipsWork),
     })

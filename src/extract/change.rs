@@ -112,7 +112,8 @@ fn of_audit_entry(request: &Http, entry: &[u8]) -> Option<Told> {
         (b"delete", _) if !request.user.starts_with(b"system:") => Change::Deletion,
         _ => return None,
     };
-    request.status.is_some_and(|status| status < 300).then_some(())?;
+    let is_a_trial = contains(request.path, b"dryRun=");
+    (request.status.is_some_and(|status| status < 300) && !is_a_trial).then_some(())?;
     let object = bytes_regex!(r"(?-u)^/api(?:s/[^/]+)?/[^/]+/(?:namespaces/([^/?]+)/)?([^/?]+)/([^/?]+)")
         .captures(request.path)?;
     let parts = [2, 1, 3].into_iter().filter_map(|part| Some(decode(object.get(part)?.as_bytes())));

@@ -74,7 +74,19 @@ fn is_systems_error(words: &str) -> bool {
 
 /// It says that it will try again.
 pub fn retries(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)(?:\b|_)retry|\btry(?:ing)? again|\battempt 1 ?(?:/|of) ?(?:[2-9]|\d\d)")
+    bytes_regex!(r"(?i-u)\bretry|\btry(?:ing)? again").is_match(words.as_bytes())
+}
+
+/// It says that this very work has been put back, to be done later.
+pub fn puts_back(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)\bretry in \d|\bwill retry\b|\bretrying\b|up.for.retry|\battempt 1 ?(?:/|of) ?(?:[2-9]|\d\d)")
+        .is_match(words.as_bytes())
+        && !bytes_regex!(r"(?i-u)\bnot retrying|giving up|exhausted").is_match(words.as_bytes())
+}
+
+/// It has run out of connections, workers or room in a queue.
+pub fn is_congested(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)no more conn|too many (?:conn|client|request)|pool (?:is )?(?:full|exhausted)|queue (?:is )?full|max_\w+")
         .is_match(words.as_bytes())
 }
 
@@ -344,6 +356,16 @@ mod tests {
                 (reason, symptom, passing),
                 "{words}"
             );
+        }
+    }
+
+    #[test]
+    fn only_a_promise_to_try_again_puts_work_back() {
+        for words in ["Task send retry: Retry in 10s", "Marking task as UP_FOR_RETRY", "Launch attempt 1/10 failed"] {
+            assert!(puts_back(words), "{words}");
+        }
+        for words in ["will not retry, dropped", "retry limit hit, giving up", "RetryError", "Please try again later"] {
+            assert!(!puts_back(words), "{words}");
         }
     }
 

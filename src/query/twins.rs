@@ -18,8 +18,8 @@ use crate::format::Record;
 const LEAST_SHARE: u64 = 100;
 /// Files of unknown hosts are one log if they share so many records, or one with a fraction of a second.
 const TELLING_RECORDS: usize = 3;
-/// Those stand among so many first lines, even after a banner or a traceback.
-const OPENING_LINES: usize = 100;
+/// Those stand within the length of so many usual records, even after a banner or a long traceback.
+const OPENING_RECORDS: usize = 100;
 
 /// For each source that has a twin: the same number as its twins, and the time that it shares with them.
 #[derive(Default)]
@@ -203,7 +203,9 @@ fn share_records(catalog: &Catalog, earlier: &Candidate, later: &Candidate) -> b
     let keyed = |record: &Record, placed: Placed| Some((placed.at.time?, fingerprint(record, placed.source)));
     let (mut first, mut words) = (Vec::new(), Vec::new());
     for at in blocks(later.number, Span::at(later.span.first)) {
-        let opening = Vec::from_iter((catalog.block(at).first_line..).take(OPENING_LINES));
+        let block = catalog.block(at);
+        let lines_of_a_record = (block.newlines / block.records.max(1)) as usize + 1;
+        let opening = Vec::from_iter((block.first_line..).take(OPENING_RECORDS * lines_of_a_record));
         _ = catalog.visit_lines(at, &Filter::default(), &opening, |record, placed| {
             // The very first line may have been cut by the collector.
             let own =

@@ -63,15 +63,12 @@ pub fn record(inquiry: &Inquiry, found: &diagnose::Incident, shown: &[(&Clue, &E
     if !found.is_recovered && !has_just_stopped(inquiry, found) {
         return Ok(None);
     }
-    let mark = || {
-        let lease = first_lease(inquiry, found);
-        lease.or_else(|| first_hook(inquiry, found, shown[0].0)).or_else(|| first_reconnection(inquiry, found))
-    };
+    let mark = || first_lease(inquiry, found).or_else(|| first_hook(inquiry, found, shown[0].0));
     match (first_success(inquiry, found, shown)?, outage) {
         (Some(success), _) => Ok(Some(success)),
         _ if let Some(mark) = mark() => Ok(records::at(inquiry.catalog, [mark])?.remove(&mark)),
         (None, Some(outage)) => first_word_after(inquiry, outage),
-        (None, None) => Ok(None),
+        (None, None) => first_reconnection(inquiry, found),
     }
 }
 
@@ -160,14 +157,16 @@ fn first_lease(inquiry: &Inquiry, found: &diagnose::Incident) -> Option<RecordRe
     later.iter().take_while(|mark| mark.time - span.last <= RECOVERY_WITHIN).find(shows_it).map(Mark::at)
 }
 
-/// A client that lost its server says when it has it again.
-fn first_reconnection(inquiry: &Inquiry, found: &diagnose::Incident) -> Option<RecordRef> {
-    let (marks, last) = (&inquiry.digest.marks, found.span?.last);
+/// A client that lost the server at fault says when it has it again.
+fn first_reconnection(inquiry: &Inquiry, found: &diagnose::Incident) -> Result<Option<Event>> {
+    let (system, marks) = (&inquiry.system, &inquiry.digest.marks);
+    let Some((span, server)) = found.span.zip(system.program(found.subject[0])) else { return Ok(None) };
     let harms = found.tied_harms.iter().map(|&harm| &inquiry.evidence.clues[harm]);
     let clients: HashSet<_> = harms.filter(|clue| clue.sense.is_unanswered).map(|clue| clue.thing).collect();
-    let shows_it = |mark: &&Mark| {
-        mark.change == Change::Up && mark.subject.is_none() && clients.contains(&inquiry.system.writer(mark.lane))
-    };
-    let later = marks[marks.partition_point(|mark| mark.time < last)..].iter();
-    later.take_while(|mark| mark.time - last <= MINUTE).find(shows_it).map(Mark::at)
+    let is_a_clients = |mark: &&Mark| mark.change == Change::Up && clients.contains(&system.writer(mark.lane));
+    let later = marks[marks.partition_point(|mark| mark.time < span.last)..].iter();
+    let told = later.take_while(|mark| mark.time - span.last <= MINUTE).filter(is_a_clients).map(Mark::at);
+    let names_it =
+        |event: &Event| inquiry.rules.programs.called_in(&event.text).any(|called| called.name == server.name);
+    Ok(inquiry.catalog.fetch(told)?.into_values().filter(names_it).min_by_key(Event::order))
 }

@@ -6,9 +6,9 @@ use crate::base::text::regex;
 use crate::bundle::facts;
 use crate::clock::evidence;
 use crate::model::fact::{Fact, Place, Topic};
-use crate::query::Catalog;
+use crate::query::{Catalog, Source, ZoneBasis};
 
-/// `uptime` gives the time of day, and the `date` that was saved beside it the day and the zone.
+/// `uptime` gives the time of day, and the `date` that was saved beside it the day. The zone is that date's, or else that of the host's logs.
 pub fn boot(catalog: &Catalog, uptime: &Fact) -> Result<Option<Fact>> {
     let (source, Place { source: number, line }) = (catalog.source(uptime.at.source), uptime.at);
     let beside = || {
@@ -20,7 +20,10 @@ pub fn boot(catalog: &Catalog, uptime: &Fact) -> Result<Option<Fact>> {
     let records = catalog.records_in(number, &[line])?;
     let time = || {
         let wall = booted(&records.first()?.text, evidence::wall_clock(&local)?)?;
-        Some(Stamp::utc(evidence::zone_of_dates(&local, utc.as_deref())?.instants(wall).0))
+        let has_zone =
+            |log: &Source| log.zone_basis != ZoneBasis::Unneeded && !log.member.clock.implies_utc && log.pod.is_none();
+        let by_date = evidence::zone_of_dates(&local, utc.as_deref()).map(|zone| Stamp::utc(zone.instants(wall).0));
+        by_date.or_else(|| beside().any(has_zone).then(|| Stamp::local(wall)))
     };
     Ok(time().map(|time| Fact::new(uptime.thing.clone(), Topic::Boot, Fact::BY_UPTIME, uptime.at).since(Some(time))))
 }

@@ -237,3 +237,26 @@ fn a_refused_connection_is_neither_part_of_a_hung_mount_nor_a_sign_of_the_caller
         .chain(refused("ledger[7]", "ERROR dial tcp 192.0.2.9:6379: connect: connection refused"));
     says(&text(&host(till().chain(others), 0..0).rows(&["incidents", "b"])[0]["next"]), "Ask for the log");
 }
+
+#[test]
+fn disks_that_fail_an_hour_apart_are_two_incidents() {
+    let errors = |second, said| from(second, "kernel", said).take(6);
+    let first = errors(600, "blk_update_request: I/O error, dev sdf, sector 8 op 0x0:(READ)");
+    assert_eq!(
+        titles(first.chain(errors(6000, "blk_update_request: I/O error, dev sda, sector 8 op 0x0:(READ)"))).len(),
+        2
+    );
+}
+
+#[test]
+fn errors_that_follow_warnings_by_a_whole_hour_keep_their_own_time() {
+    let lines = |minute: &str, said: &str| -> String {
+        (0..10).map(|second| format!("2024-06-08T{minute}:0{second}+00:00 elm till[9]: {said}\n")).collect()
+    };
+    let desk = Desk::new();
+    desk.file(
+        "till.log",
+        lines("10:10", "WARNING the cache is cold") + &lines("11:10", "ERROR no space left on device"),
+    );
+    says(&desk.column(&["incidents", "till.log"], "start")[0], "T11:10");
+}
