@@ -25,6 +25,7 @@ use crate::extract::scan;
 use crate::format::{Framing, Kind, Reading};
 use crate::model::state::State;
 use crate::state;
+use crate::store::frames;
 use crate::store::manifest::{Growth, Member, Place, Unit};
 use crate::store::pack::{Extent, PackWriter};
 
@@ -276,16 +277,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn store(&self, bytes: &[u8]) -> io::Result<Extent> {
-        thread_local! {
-            static COMPRESSOR: RefCell<Option<zstd::bulk::Compressor<'static>>> = const { RefCell::new(None) };
-        }
-        COMPRESSOR.with_borrow_mut(|compressor| {
-            let compressor = match compressor {
-                Some(compressor) => compressor,
-                None => compressor.insert(zstd::bulk::Compressor::new(ZSTD_LEVEL)?),
-            };
-            self.pack.append(&compressor.compress(bytes)?)
-        })
+        self.pack.append(&frames::compress(bytes, ZSTD_LEVEL)?)
     }
 
     fn is_wanted(&self, block: &[u8], piece: Piece) -> bool {

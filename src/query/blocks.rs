@@ -27,9 +27,9 @@ use crate::model::state::State;
 
 use crate::base::level::Level;
 use crate::store::manifest::{self, Block, Place};
-use crate::store::name_filter;
 use crate::store::pack::{Extent, Pack};
 use crate::store::summary::{self, Problems, Slice, Summary};
+use crate::store::{frames, name_filter};
 
 /// Only state files and endless lines make longer blocks.
 const LONGEST_COPIED: usize = 2 * MIB;
@@ -188,7 +188,7 @@ impl Catalog {
         let (source, mut all) = (self.source(number), State::default());
         for (at, block) in (0..).map(|block| BlockRef { source: number, block }).zip(&source.member.blocks) {
             let Some(extent) = block.state else { continue };
-            let unpacked = self.read_packed(at, extent).and_then(|frame| zstd::decode_all(&frame[..]).ok());
+            let unpacked = self.read_packed(at, extent).and_then(|frame| frames::decompress(&frame));
             let stored = unpacked.and_then(|bytes| postcard::from_bytes(&bytes).ok());
             let mut state: State = stored.ok_or_else(|| self.damaged(source.bundle))?;
             state
@@ -242,17 +242,10 @@ impl Catalog {
     /// Small members share a frame and are read one after the other, so each thread keeps its last.
     fn unpack(&self, at: BlockRef, frame: Extent) -> Option<Rc<Vec<u8>>> {
         type Frame = (Extent, Rc<Vec<u8>>);
-        thread_local! {
-            static LAST: RefCell<(Option<zstd::bulk::Decompressor<'static>>, Option<Frame>)> = RefCell::default();
-        }
-        LAST.with_borrow_mut(|(decompressor, last)| {
+        thread_local!(static LAST: RefCell<Option<Frame>> = RefCell::default());
+        LAST.with_borrow_mut(|last| {
             if last.as_ref().is_none_or(|(extent, _)| *extent != frame) {
-                let packed = self.read_packed(at, frame)?;
-                let size = zstd::zstd_safe::get_frame_content_size(&packed).ok()??.min(4 * RECORD_BYTES as u64);
-                *last = Some((
-                    frame,
-                    Rc::new(decompressor.get_or_insert_default().decompress(&packed, size as usize).ok()?),
-                ));
+                *last = Some((frame, Rc::new(frames::decompress(&self.read_packed(at, frame)?)?)));
             }
             last.as_ref().map(|(_, bytes)| bytes.clone())
         })

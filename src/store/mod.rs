@@ -5,6 +5,7 @@
 
 pub mod cache;
 mod extent;
+pub mod frames;
 mod id_table;
 pub mod manifest;
 pub mod name_filter;

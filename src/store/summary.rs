@@ -5,6 +5,7 @@ use std::io;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::frames;
 use super::warnings::Warnings;
 use crate::base::level::Level;
 use crate::base::stamp::{Micros, Stamp, TimeBase};
@@ -33,7 +34,7 @@ impl Summary {
     /// The slices stand first and as they are, since every query reads them. The rest is compressed to half or less.
     pub fn encode(&self) -> io::Result<Vec<u8>> {
         let (slices, rest) = (postcard::to_stdvec(&self.slices), postcard::to_stdvec(self));
-        let rest = zstd::bulk::compress(&rest.map_err(io::Error::other)?, FASTEST_LEVEL)?;
+        let rest = frames::compress(&rest.map_err(io::Error::other)?, FASTEST_LEVEL)?;
         Ok([slices.map_err(io::Error::other)?, rest].concat())
     }
 }
@@ -45,8 +46,7 @@ pub fn slices(encoded: &[u8]) -> Option<Vec<Slice>> {
 /// A `Summary` without its slices, or the start of one.
 pub fn decode<T: DeserializeOwned>(encoded: &[u8]) -> Option<T> {
     let (_, rest) = postcard::take_from_bytes::<Vec<Slice>>(encoded).ok()?;
-    let size = zstd::zstd_safe::get_frame_content_size(rest).ok()??;
-    postcard::from_bytes(&zstd::bulk::decompress(rest, size as usize).ok()?).ok()
+    postcard::from_bytes(&frames::decompress(rest)?).ok()
 }
 
 /// The start of a `Summary`.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::frames;
 use crate::base::level::Level;
 use crate::format::Record;
 use crate::model::fact::Place;
@@ -14,16 +15,12 @@ pub struct Warnings(Vec<u8>);
 impl Warnings {
     pub fn pack(all: &[KubernetesEvent]) -> Self {
         let bytes = postcard::to_stdvec(all).ok().filter(|_| !all.is_empty());
-        Self(bytes.and_then(|bytes| zstd::bulk::compress(&bytes, 0).ok()).unwrap_or_default())
+        Self(bytes.and_then(|bytes| frames::compress(&bytes, zstd::DEFAULT_COMPRESSION_LEVEL).ok()).unwrap_or_default())
     }
 
     /// Their lines are counted from the block's first. `None` if they are damaged.
     pub fn unpack(&self) -> Option<Vec<KubernetesEvent>> {
-        if self.0.is_empty() {
-            Some(Vec::new())
-        } else {
-            postcard::from_bytes(&zstd::decode_all(&self.0[..]).ok()?).ok()
-        }
+        if self.0.is_empty() { Some(Vec::new()) } else { postcard::from_bytes(&frames::decompress(&self.0)?).ok() }
     }
 }
 
