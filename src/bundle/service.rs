@@ -2,7 +2,7 @@
 
 use super::paths;
 use super::workload::Workload;
-use crate::base::text::regex;
+use crate::base::text::{self, bytes_regex, regex};
 
 /// Programs that log under the name of what starts them.
 const LAUNCHERS: [(&str, &str); 3] =
@@ -102,6 +102,31 @@ pub fn is_name_of_a_command(service: &str) -> bool {
     regex!(r"^(?:kubectl|oc)[_ -]?logs?$").is_match(service)
 }
 
+/// The OpenStack daemon whose loggers sign these lines, or its project where they are of several of its daemons.
+pub fn by_loggers(lines: &[u8]) -> Option<String> {
+    let logger = bytes_regex!(
+        r"(?-u)(?:DEBUG|INFO|WARNING|ERROR) (barbican|cinder|glance|heat|keystone|magnum|neutron|nova|octavia)\.(\w+)"
+    );
+    let loggers: Vec<[&[u8]; 2]> = logger.captures_iter(lines).map(|found| found.extract().1).collect();
+    let [project, _] = *loggers.first()?;
+    loggers.iter().all(|&[other, _]| other == project).then_some(())?;
+    let mut daemons = loggers.iter().filter_map(|&[_, module]| daemon_of_module(module));
+    let daemon = daemons.next().filter(|&first| daemons.all(|other| other == first));
+    let project = text::decode(project);
+    Some(daemon.map_or(project.to_string(), |daemon| format!("{project}-{daemon}")))
+}
+
+/// Each daemon also logs through its clients of the others, so only the modules that none of those uses count.
+fn daemon_of_module(module: &[u8]) -> Option<&'static str> {
+    match module {
+        b"api" | b"osapi_compute" => Some("api"),
+        b"virt" => Some("compute"),
+        b"conductor" => Some("conductor"),
+        b"filters" => Some("scheduler"),
+        _ => None,
+    }
+}
+
 /// The output of `dmesg`, whose lines do not say that they are the kernel's.
 pub fn is_kernel_buffer(path: &str) -> bool {
     paths::file_name(path).starts_with("dmesg")
@@ -125,7 +150,7 @@ fn plain_name(path: &str) -> String {
             .or(name.starts_with("journalctl").then_some("journal"))
     };
     if let Some(service) = by_layout.or_else(by_command).filter(|service| !service.is_empty()) {
-        return service.to_owned();
+        return service.strip_suffix(".txt").unwrap_or(service).to_owned();
     }
     if name.contains(".journal") {
         return "journal".to_owned();

@@ -4,7 +4,7 @@ use super::Settings;
 use crate::base::limits::{KIB, SAMPLE_BYTES, TICKET_BYTES};
 use crate::base::text::{bytes_regex, front};
 use crate::bundle::workload::Workload;
-use crate::bundle::{Entry, facts, layout, paths};
+use crate::bundle::{Entry, facts, layout, paths, service};
 use crate::format::day::AssumedDay;
 use crate::format::sniff::{self, Expectation};
 use crate::format::{Framing, Kind, Reading, journal};
@@ -102,6 +102,10 @@ impl Candidate {
         self.part.as_ref().map_or_else(|| Workload::of(&self.entry.path).is_some(), |part| part.container.is_some())
     }
 
+    fn is_named_by_a_person(&self) -> bool {
+        !self.entry.path.contains("var/log/") && !self.is_containers()
+    }
+
     fn expectation(&self, is_collectors_note: bool) -> Expectation {
         match (&self.part, &self.entry.path) {
             (Some(part), _) if part.container.is_some() || part.title.is_some() => Expectation::Log,
@@ -130,6 +134,9 @@ impl Candidate {
         (member.reading, member.clock.mentioned_date) = (verdict.reading, verdict.mentioned_date);
         if member.reading.kind == Kind::Ticket && *size > TICKET_BYTES as u64 {
             member.reading.kind = Kind::Log;
+        }
+        if matches!(member.reading.kind, Kind::Log | Kind::Output) && self.is_named_by_a_person() {
+            member.signed_by = service::by_loggers(front(sample, 16 * KIB)).map(Into::into);
         }
         if forced.is_none() && self.holds_state(sample, member.reading, expectation) {
             let is_prose = member.reading.kind == Kind::Ticket && !state::is_session(sample);

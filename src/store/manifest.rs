@@ -83,6 +83,8 @@ pub struct Member {
     pub has_etcd_records: bool,
     /// The programs that its lines name, each with its number of records.
     pub programs: Vec<(Box<str>, u64)>,
+    /// The program that its first lines are from, if it lies outside a machine's log folder, where people name files.
+    pub signed_by: Option<Box<str>>,
     /// What its state says of the writers of other files.
     pub namings: Vec<Naming>,
     /// The hosts that its lines name, the most frequent first.

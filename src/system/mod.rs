@@ -84,6 +84,8 @@ pub struct System {
     by_alias: HashMap<String, Vec<ThingId>>,
     /// The instances of each family on each host.
     by_family: HashMap<(ThingId, ThingId), Vec<ThingId>>,
+    /// The programs behind the services that are named only after a file.
+    signers: HashMap<Arc<str>, Box<str>>,
     /// For each of the digest's lanes.
     writers: Vec<ThingId>,
     edges: HashMap<(ThingId, ThingId, Relation), usize>,
@@ -100,8 +102,8 @@ impl std::ops::Index<ThingId> for System {
 
 impl System {
     pub fn new(programs: Arc<Programs>) -> Self {
-        let (entries, by_key, by_alias, by_family, writers, edges, network) = Default::default();
-        Self { programs, entries, by_key, by_alias, by_family, writers, edges, network }
+        let (entries, by_key, by_alias, by_family, signers, writers, edges, network) = Default::default();
+        Self { programs, entries, by_key, by_alias, by_family, signers, writers, edges, network }
     }
 
     fn entry(&mut self, id: ThingId) -> &mut Entry {

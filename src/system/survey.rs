@@ -26,6 +26,7 @@ impl System {
         members: &Members,
     ) -> Self {
         let mut system = Self::new(catalog.programs.clone());
+        system.add_signers(catalog);
         systems.states.iter().for_each(|state| system.add_objects(state));
         for (number, lane) in (0..).zip(&digest.lanes) {
             let own = lane.sources.first().map_or(0, |&source| systems.of(source));
@@ -53,10 +54,24 @@ impl System {
         system
     }
 
+    /// A log that was saved under any name is still its program's. Files of one name must agree on which.
+    fn add_signers(&mut self, catalog: &Catalog) {
+        let signed = catalog.sources.iter().filter(|source| self.programs.of(&source.service).is_none());
+        let signed: Vec<_> =
+            signed.filter_map(|source| Some((source.service.clone(), source.member.signed_by.clone()?))).collect();
+        self.signers.extend(signed.iter().cloned());
+        for (service, signer) in &signed {
+            if self.signers.get(service) != Some(signer) {
+                self.signers.remove(service);
+            }
+        }
+    }
+
     pub fn writer_of(&mut self, lane: &LaneName, system: usize, state: &State) -> ThingId {
         let Some(pod) = &lane.pod else {
             let host = self.host_or_unnamed(lane.host.as_deref(), system);
-            return self.process(&lane.service, Some(host));
+            let signer = self.signers.get(&lane.service).cloned();
+            return self.process(signer.as_deref().unwrap_or(&lane.service), Some(host));
         };
         let (namespace, name) = pod.split_once('/').map_or((None, &**pod), |(namespace, name)| (Some(namespace), name));
         let id = self.pod(&ObjectName::new(ObjectKind::Pod, name, namespace), lane.host.as_deref(), state);

@@ -138,3 +138,15 @@ fn a_pending_pods_reason_is_told_of_the_pod_whose_event_it_is() {
     desk.file("b/pods.txt", table).file("b/events.txt", events);
     says(&desk.column(&["incidents", "b"], "title")[0], "dd5r5 cannot be scheduled");
 }
+
+#[test]
+fn a_log_under_any_name_is_of_the_program_whose_loggers_sign_it() {
+    let line = |minute: u32, said: &str| format!("2024-06-08 10:{minute:02}:00.000 7 {said}\n");
+    let usual = (0..20).map(|minute| line(minute, "INFO nova.virt.libvirt.driver [-] All is well"));
+    let failed = (20..30).map(|minute| line(minute, "ERROR nova.compute.manager [-] Permission denied: /dev/kvm0"));
+    let desk = Desk::new();
+    desk.file("case-4711.log", usual.chain(failed).collect::<String>());
+    let found = desk.rows(&["incidents", "case-4711.log"]);
+    assert_eq!(found[0]["subject"][0]["name"], "nova-compute");
+    assert_eq!(desk.column(&["events", "case-4711.log"], "service")[0], "case-4711");
+}
