@@ -1,14 +1,10 @@
-//! Which rivals of the chosen cause are worth an engineer's time?
+//! Which two rivals are offered beside the chosen cause?
 
-use super::case::{Case, Grounds};
-use super::confidence::{CLOSE_RACE, Confidence, may_say_why, short_of_shown};
-use super::cover::AFTERMATH;
-use super::harm::FAILURE;
-use super::hypothesis::{Hypothesis, LONGEST_REACH};
+use super::case::Case;
+use super::confidence::{Confidence, may_say_why, short_of_shown};
+use super::hypothesis::Hypothesis;
 use super::incident::at_fault;
-use super::rhythm::SEVERAL;
 use super::ties::{SLACK, Tie};
-use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::Form;
 use crate::model::change::How;
@@ -102,10 +98,7 @@ impl Case<'_> {
                 && self.ties(told, rival).has(Tie::Request)
                 && self.lag(told, rival) >= Some(0);
         let record = |number: usize| self.grounds.evidence.exhibits[number].event.order();
-        let reason =
-            |number: usize| self.grounds.evidence.exhibits[number].words.rsplit_once(": ").map(|(_, last)| last);
-        let is_said_again =
-            self.clues[rival].sense.is_last_word && reason(rival).is_some() && reason(rival) == reason(told);
+        let is_said_again = self.clues[rival].sense.is_last_word && self.end_alike(rival, told);
         record(rival) == record(told)
             || (is_only_the_ending || is_said_again) && self.are_of_one_workload(rival, told)
             || culprit(rival) == culprit(told)
@@ -116,128 +109,5 @@ impl Case<'_> {
     fn are_of_one_workload(&self, a: usize, b: usize) -> bool {
         let [a, b] = [a, b].map(|number| &self.system[self.clues[number].thing]);
         a.thing.kind == ThingKind::Pod && a.owner.is_some() && a.owner == b.owner
-    }
-
-    /// It is there whether anything fails or not.
-    fn is_everyday(&self, number: usize) -> bool {
-        let clue = &self.clues[number];
-        let is_start_up = self.harms[number].phase.is_some() && clue.level < Some(Level::Warn);
-        let came_long_before =
-            clue.course.first_ever.zip(clue.onset()).is_some_and(|(first, own)| own - first > LONGEST_REACH);
-        clue.is_logged()
-            && (clue.sense.is_clients_fault
-                || clue.sense.is_harmless
-                || clue.course.is_stray
-                || came_long_before
-                || is_start_up)
-    }
-
-    /// It began long before the cause that was chosen and gives no reason, went on before and after it, or was a
-    /// failure of its own, or of what it called, that had ended.
-    fn is_stale(&self, rival: usize, cause: usize) -> bool {
-        const LONG_BEFORE: Micros = 2 * MINUTE;
-        let clue = &self.clues[rival];
-        let began_before = |time: Micros| self.lag(rival, cause).is_some_and(|lag| lag > time);
-        let spans =
-            clue.course.span.zip(self.clues[cause].course.span).filter(|_| !self.clues[cause].course.is_ongoing);
-        let goes_on_after =
-            spans.is_some_and(|(own, chosen)| chosen.length() > 0 && own.last > chosen.last + AFTERMATH);
-        let had_ended = clue.course.span.is_some_and(|own| own.last + AFTERMATH < self.moment(cause))
-            && !self.clues[cause].is_stated();
-        let is_background =
-            !clue.sense.gives_reason && began_before(LONG_BEFORE) || began_before(AFTERMATH) && goes_on_after;
-        let is_over =
-            had_ended && (self.harms[rival].points >= FAILURE || !clue.blames.is_empty()) && !clue.sense.is_grave;
-        let was_a_grumble = had_ended && !may_say_why(clue) && self.clues[cause].sense.is_grave;
-        (clue.is_logged() && (is_background || was_a_grumble) || is_over) && !self.holds_up(rival, cause)
-    }
-
-    /// What goes wrong in a server's clients does not take the server down.
-    fn is_client_of_outage(&self, rival: usize, cause: usize) -> bool {
-        let (client, server) = (&self.clues[rival], &self.clues[cause]);
-        let calls_it = self.reach(client.thing, server.thing).is_some_and(|reach| reach.calls > 0);
-        matches!(server.form, Form::Outage(_))
-            && client.is_logged()
-            && calls_it
-            && self.reach(server.thing, client.thing).is_none()
-    }
-
-    /// The work that failed also logged each step that went well, and its clearing up.
-    fn is_a_usual_step(&self, rival: usize, cause: usize) -> bool {
-        let (step, failure) = (&self.clues[rival], &self.clues[cause]);
-        step.is_routine() && !step.sense.tells_of_delay && failure.is_error() && !step.keys.requests.is_empty()
-    }
-
-    /// It was over with the start or stop that it belonged to, and gave no reason or came once from a mere neighbour.
-    fn passed_with_planned_work(&self, rival: usize, cause: usize) -> bool {
-        let clue = &self.clues[rival];
-        let had_ended = clue.course.span.is_some_and(|own| own.last + AFTERMATH < self.moment(cause));
-        let is_beside_the_point =
-            clue.course.count == 1 && clue.rule.is_none() && !self.ties(rival, cause).is_at_least(Tie::Peer);
-        let says_little = !clue.sense.gives_reason || is_beside_the_point;
-        clue.is_logged() && says_little && self.harms[rival].phase.is_some() && had_ended
-    }
-
-    /// A client's mistake or a deletion that shares nothing with the failure happened to fall beside it.
-    fn is_a_passing_remark(&self, rival: usize, cause: usize) -> bool {
-        let (clue, ties) = (&self.clues[rival], self.ties(rival, cause));
-        let is_a_slip = clue.sense.is_clients_fault && !ties.has(Tie::Together);
-        let is_about_it = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name].into_iter().any(|tie| ties.has(tie));
-        (is_a_slip || clue.form == Form::Change(How::Deleted) && !ties.has(Tie::Process)) && !is_about_it
-    }
-
-    /// A time-out or a remark that follows a reason, and is tied to it, explains nothing in its place.
-    fn is_its_mere_effect(&self, rival: usize, cause: usize) -> bool {
-        let (clue, ties) = (&self.clues[rival], self.ties(cause, rival));
-        let is_a_remark = clue.form == Form::Message && !clue.is_error() && !may_say_why(clue);
-        let is_tied =
-            clue.sense.is_symptom && ties.is_at_least(Tie::Habit) || is_a_remark && ties.is_at_least(Tie::Peer);
-        self.lag(cause, rival) >= Some(0) && is_tied && self.clues[cause].sense.gives_reason
-    }
-
-    /// It is about a pod that is well by now, and has nothing to do with the one that still fails.
-    fn is_of_a_pod_that_is_well(&self, rival: usize, cause: usize) -> bool {
-        let (thing, Grounds { evidence, troubled, .. }) = (self.clues[rival].thing, &self.grounds);
-        let is_well = evidence.listed_pods.contains(&thing) && !troubled.contains(&thing);
-        let is_over = !self.clues[rival].course.is_ongoing && troubled.contains(&self.clues[cause].thing);
-        is_well && is_over && !self.ties(rival, cause).is_at_least(Tie::Peer)
-    }
-
-    /// It was there long before the failure, and gives no reason or has nothing to do with it.
-    fn is_standing_noise(&self, rival: usize, cause: usize) -> bool {
-        let clue = &self.clues[rival];
-        let may_matter =
-            clue.sense.gives_reason && (self.ties(rival, cause).is_at_least(Tie::Habit) || clue.rule.is_some());
-        clue.course.is_steady && !self.clues[cause].course.is_steady && !may_matter
-    }
-
-    /// Command output has no time, and so needs a rule or a name in common to be set beside a failure that has one.
-    fn is_an_undated_stranger(&self, rival: usize, cause: usize) -> bool {
-        let clue = &self.clues[rival];
-        let is_undated = clue.is_logged() && clue.onset().is_none() && !clue.sense.is_last_word && clue.rule.is_none();
-        let shares_words = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name]
-            .into_iter()
-            .any(|tie| self.ties(rival, cause).has(tie));
-        let is_dated = self.clues[cause].onset().is_some() && !self.clues[cause].is_stated();
-        is_undated && is_dated && !shares_words
-    }
-
-    fn is_worth_reading(&self, rival: &Hypothesis, best: &Hypothesis) -> bool {
-        let (other, behind) = (&self.clues[rival.cause], best.score - rival.score);
-        let is_hearsay = matches!(other.form, Form::Outage(_)) && other.sense.is_symptom;
-        let is_telling = !is_hearsay && !self.is_everyday(rival.cause) && !self.is_stale(rival.cause, best.cause);
-        let is_noise = other.sense.is_harmless
-            || other.sense.is_clients_fault && self.clues[best.cause].sense.is_unanswered
-            || self.is_start_up_chatter(rival.cause)
-            || self.is_a_passing_remark(rival.cause, best.cause)
-            || self.is_its_mere_effect(rival.cause, best.cause)
-            || self.is_a_usual_step(rival.cause, best.cause)
-            || self.passed_with_planned_work(rival.cause, best.cause)
-            || other.is_routine() && other.course.count >= SEVERAL && self.lag(rival.cause, best.cause) > Some(SLACK)
-            || self.is_standing_noise(rival.cause, best.cause)
-            || self.is_of_a_pod_that_is_well(rival.cause, best.cause)
-            || self.may_be_old(rival.cause, best.cause)
-            || self.is_an_undated_stranger(rival.cause, best.cause);
-        !is_noise && (behind <= CLOSE_RACE || is_telling && !self.is_client_of_outage(rival.cause, best.cause))
     }
 }

@@ -71,7 +71,8 @@ impl Case<'_> {
         let quotes = self.ties(a, b).has(Tie::Quote) || self.ties(b, a).has(Tie::Quote);
         let is_alike = first.signature.is_some() && first.signature == second.signature
             || first.rule.is_some() && first.rule == second.rule
-            || first.thing == second.thing && self.ties(a, b).has(Tie::Rule);
+            || first.thing == second.thing && self.ties(a, b).has(Tie::Rule)
+            || first.thing == second.thing && first.onset() == second.onset() && self.end_alike(a, b);
         let is_twin = first.is_stated()
             && first.form == second.form
             && self.system[first.thing].owner == self.system[second.thing].owner;
@@ -85,6 +86,12 @@ impl Case<'_> {
                 && spans.is_some_and(|(outage, other)| outage.widened(SLACK, SLACK).contains(other.first))
         };
         a == b || is_within(first, second) || is_within(second, first) || quotes || is_alike || is_twin
+    }
+
+    /// They differ only in what comes before the last colon, as where a library and its program each print one error.
+    pub fn end_alike(&self, a: usize, b: usize) -> bool {
+        let end = |number: usize| self.grounds.evidence.exhibits[number].words.rsplit_once(": ").map(|(_, end)| end);
+        end(a).is_some() && end(a) == end(b)
     }
 
     /// Whether something of another story that `is_such` was new at its site within a time before it.

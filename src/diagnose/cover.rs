@@ -151,7 +151,7 @@ impl Case<'_> {
         let carries_calls =
             self.system.program(thing).is_some_and(|program| program.carries_calls || program.carries_host);
         blamed.peek().is_none()
-            || [Tie::Fellow, Tie::Together, Tie::Machine, Tie::Site].into_iter().any(|tie| ties.has(tie))
+            || ties.has_any(&[Tie::Fellow, Tie::Together, Tie::Machine, Tie::Site])
             || blamed.any(|&(blamed, _)| {
                 self.reach(blamed, thing).is_some() || is_unknown(blamed) && (carries_calls || self.is_mere_sign(cause))
             })

@@ -17,9 +17,7 @@ impl Case<'_> {
     /// What it did, if it was done for the first time minutes before a clue, and to what that rests on.
     fn deed_before(&self, change: usize, effect: usize) -> Option<Deed> {
         let course = &self.clues[change].course;
-        let is_near = [Tie::Process, Tie::Blame, Tie::Machine, Tie::Neighbour]
-            .into_iter()
-            .any(|tie| self.ties(change, effect).has(tie));
+        let is_near = self.ties(change, effect).has_any(&[Tie::Process, Tie::Blame, Tie::Machine, Tie::Neighbour]);
         // What was taken away is missed only when it is next needed.
         let (deed, error) = (&self.clues[change], &self.clues[effect]);
         let names_what_is_missed =

@@ -67,7 +67,7 @@ impl<'a> Step<'a> {
     }
 
     fn tied(&self, ties: &[Tie]) -> f64 {
-        f64::from(ties.iter().any(|&tie| self.ties.has(tie))) * self.fit
+        f64::from(self.ties.has_any(ties)) * self.fit
     }
 }
 

@@ -2,11 +2,13 @@
 
 use super::case::Case;
 use super::cover::{had_blown_over, kept_failing};
-use super::hypothesis::DYING;
+use super::hypothesis::{DYING, ONE_WAVE};
+use super::rhythm::SEVERAL;
 use super::ties::{SLACK, Tie};
 use crate::base::level::Level;
 use crate::base::stamp::MINUTE;
-use crate::evidence::clue::Form;
+use crate::evidence::clue::{Clue, Form};
+use crate::system::{Sureness, ThingId};
 
 impl Case<'_> {
     /// It belongs neither to healthy times nor to planned work.
@@ -31,7 +33,7 @@ impl Case<'_> {
             && !said.sense.is_clients_fault
             && (said.is_error() || said.sense.is_grave || self.clues[later].is_exit());
         let came_first = self.lag(fault, later).is_some_and(|lag| (SLACK..=5 * MINUTE).contains(&lag));
-        let is_beneath = [Tie::Process, Tie::Blame, Tie::Need].into_iter().any(|tie| ties.has(tie));
+        let is_beneath = ties.has_any(&[Tie::Process, Tie::Blame, Tie::Need]);
         is_a_fault
             && is_new
             && came_first
@@ -60,6 +62,26 @@ impl Case<'_> {
             && is_called
             && ties.has(Tie::Together)
             && self.lag(lower, upper) >= Some(0)
+    }
+
+    /// A caller waited in vain while a program further down its chain of calls was waiting too, for a server of its own.
+    pub fn is_further_down_the_wait(&self, lower: usize, upper: usize) -> bool {
+        let (said, told) = (&self.clues[lower], &self.clues[upper]);
+        let waits = |clue: &Clue| clue.sense.is_unanswered && clue.sense.is_symptom && !clue.sense.is_refused;
+        let is_behind = |&(blamed, _): &(ThingId, _)| {
+            self.reach(blamed, said.thing).is_some_and(|reach| reach.sureness > Sureness::Assumed)
+        };
+        let is_further = |&(blamed, sureness): &(ThingId, _)| {
+            sureness == Sureness::Shown && self.reach(blamed, said.thing).is_none()
+        };
+        waits(said)
+            && waits(told)
+            && said.thing != told.thing
+            && told.blames.iter().any(is_behind)
+            && said.blames.iter().any(is_further)
+            && said.course.count >= SEVERAL
+            && self.is_news(lower)
+            && self.lag(lower, upper).is_some_and(|lag| (0..=ONE_WAVE).contains(&lag))
     }
 
     /// Another program's own error was new shortly before, and is about the very thing that this one fails on.

@@ -103,7 +103,9 @@ fn is_failed_start(clue: &Clue, grounds: &Grounds) -> bool {
 
 /// A node that is taken out of service is deleted once. One that keeps registering again is running, and loses its pods each time.
 pub fn count_repeated_deletions(clues: &[Clue], system: &System, harms: &mut [Harm]) {
+    /// Someone who replaces a node may delete it once too early, and again when it is off.
     const TIMES: usize = 3;
+    /// Making a new machine under an old name takes ten minutes or more each time.
     const WITHIN: Micros = 30 * MINUTE;
     let is_of_a_node =
         |&number: &usize| clues[number].form == Form::Change(How::Deleted) && system.is_host(clues[number].thing);

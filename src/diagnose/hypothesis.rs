@@ -189,8 +189,7 @@ impl Case<'_> {
                 _ if matches!(self.clues[seed].form, Form::Change(_)) => false,
                 Some(lag) if lag.abs() <= ONE_WAVE && self.are_under_way_together(other, seed) => tied(Tie::Together),
                 Some(lag) => {
-                    (0..=LONGEST_REACH).contains(&lag)
-                        && [Tie::Request, Tie::Resource].into_iter().any(|tie| self.ties(other, seed).has(tie))
+                    (0..=LONGEST_REACH).contains(&lag) && self.ties(other, seed).has_any(&[Tie::Request, Tie::Resource])
                 }
                 None => tied(Tie::Resource) && self.fit(other, seed).max(self.fit(seed, other)) > 0.5,
             };

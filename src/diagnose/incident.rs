@@ -6,9 +6,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::case::Case;
 use super::hypothesis::LONGEST_REACH;
-use super::occurrence::{LINGERING, Occurrence, Verdict, identity};
+use super::occurrence::{LINGERING, Occurrence, identity};
 use super::sequels::{self, COMPARED};
 use super::ties::SLACK;
+use super::verdict::Verdict;
 use super::{Alternative, Confidence, Hypothesis, Link, chain, cover, harm};
 use crate::base::stamp::{MINUTE, Micros, Span};
 use crate::evidence::clue::{Clue, Deed, Form};

@@ -19,8 +19,7 @@ impl Case<'_> {
 
     /// It came once and well before, and names a queue, a pool or an account of which the harm says nothing.
     fn is_of_another_part(&self, suspect: usize, harm: usize) -> bool {
-        let (clue, ties) = (&self.clues[suspect], self.ties(suspect, harm));
-        let is_about_it = [Tie::Request, Tie::Quote, Tie::Resource, Tie::Name].into_iter().any(|tie| ties.has(tie));
+        let (clue, is_about_it) = (&self.clues[suspect], self.ties(suspect, harm).share_words());
         let holds_on = clue.sense.is_grave || clue.course.held.is_some() || self.system.carries_host(clue.thing);
         clue.is_lone()
             && clue.sense.names_the_part
@@ -74,7 +73,8 @@ impl Case<'_> {
         let is_in_one_folder = said.keys.top_folder.is_some() && said.keys.top_folder == told.keys.top_folder;
         let is_on_its_host = ties.has(Tie::Neighbour)
             && (is_in_one_folder || self.system.carries_host(told.thing) && !said.sense.names_the_part);
-        let is_there = is_on_its_host || ties.has(Tie::Process) || names_the_same;
+        let spans_the_site = self.system.program(said.thing).is_some_and(|program| program.carries_calls);
+        let is_there = is_on_its_host || ties.has(Tie::Process) || names_the_same || spans_the_site;
         said.rule != told.rule && ties.has(Tie::Rule) && was_still_coming && is_there
     }
 
@@ -115,8 +115,7 @@ impl Case<'_> {
         let (said, told, ties) = (&self.clues[fault], &self.clues[sign], self.ties(fault, sign));
         let is_new = self.is_news(fault);
         let came_first = self.lag(fault, sign).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
-        let is_behind_it = ties.has(Tie::Rule)
-            && [Tie::Process, Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
+        let is_behind_it = ties.has(Tie::Rule) && ties.has_any(&[Tie::Process, Tie::Blame, Tie::Need, Tie::Habit]);
         let is_its_reason = (said.sense.gives_reason || said.sense.is_grave)
             && said.rule != told.rule
             && told.sense.is_symptom

@@ -18,6 +18,7 @@ mod hypothesis;
 mod incident;
 mod known_causes;
 mod lasting;
+mod noise;
 mod occurrence;
 mod rhythm;
 mod rivalry;
@@ -25,6 +26,7 @@ mod sequels;
 mod source;
 mod suspects;
 mod ties;
+mod verdict;
 pub mod weights;
 
 use rayon::prelude::*;
@@ -37,8 +39,8 @@ pub use cover::Link;
 pub use hypothesis::Hypothesis;
 pub use incident::{FailedRequests, Incident, at_fault};
 use occurrence::Occurrence;
-pub use occurrence::Verdict;
 pub use ties::Tie;
+pub use verdict::Verdict;
 
 use crate::base::limits::EXPLAINED_BLIPS;
 use crate::evidence::clue::Form;

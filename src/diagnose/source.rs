@@ -18,7 +18,7 @@ impl Case<'_> {
         let (said, told, ties) = (&self.clues[server], &self.clues[caller], self.ties(server, caller));
         let says_the_same = ties.has(Tie::Quote) || said.rule.is_some() && said.rule == told.rule;
         let says_no_less = said.is_error() && (said.sense.gives_reason || !told.sense.gives_reason);
-        let is_called = [Tie::Request, Tie::Blame, Tie::Need, Tie::Habit].into_iter().any(|tie| ties.has(tie));
+        let is_called = ties.has_any(&[Tie::Request, Tie::Blame, Tie::Need, Tie::Habit]);
         let is_another_program = said.thing != told.thing && !ties.has(Tie::Peer) && !told.sense.is_grave;
         let is_just_before = self.lag(server, caller).is_some_and(|lag| (0..=DYING).contains(&lag));
         says_the_same && says_no_less && is_called && is_another_program && is_just_before
@@ -179,14 +179,15 @@ impl Case<'_> {
             && (said.sense.gives_reason || said.is_error())
             && !(said.sense.fails_login || said.sense.is_vague && told.sense.gives_reason && !told.sense.is_vague)
             && !(said.sense.is_symptom || said.sense.is_harmless || said.sense.is_clients_fault || said.is_exit());
+        let ties = self.ties(earlier, later);
+        let is_beyond_chance = said.course.count > SEVERAL || ties.has(Tie::Name);
         let is_in_step = said.course.count == told.course.count
-            && said.course.count > SEVERAL
-            && self.ties(earlier, later).has(Tie::Together)
+            && is_beyond_chance
+            && ties.has(Tie::Together)
             && self.lag(earlier, later).is_some_and(|lag| (1..=DYING).contains(&lag));
         let back = self.ties(later, earlier);
-        let is_apart = ![Tie::Process, Tie::Peer, Tie::Blame, Tie::Need, Tie::Habit, Tie::Quote, Tie::Rule]
-            .into_iter()
-            .any(|tie| back.has(tie));
+        let is_apart =
+            !back.has_any(&[Tie::Process, Tie::Peer, Tie::Blame, Tie::Need, Tie::Habit, Tie::Quote, Tie::Rule]);
         is_its_own && is_in_step && is_apart && told.form == Form::Message && !told.sense.is_grave && !told.sense.denies
     }
 

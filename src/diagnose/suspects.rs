@@ -49,9 +49,7 @@ impl Case<'_> {
                 false
             }
             Some(_) if had_blown_over(clue, &self.clues[harm]) && !clue.sense.is_grave => {
-                [Tie::Request, Tie::Resource, Tie::Quote, Tie::Together]
-                    .into_iter()
-                    .any(|tie| self.ties(suspect, harm).has(tie))
+                self.ties(suspect, harm).has_any(&[Tie::Request, Tie::Resource, Tie::Quote, Tie::Together])
             }
             Some(lag)
                 if lag < -SLACK
@@ -59,9 +57,7 @@ impl Case<'_> {
                     && clue.is_logged()
                     && !clue.sense.is_last_word =>
             {
-                [Tie::Request, Tie::Resource, Tie::Quote, Tie::Blame, Tie::Need]
-                    .into_iter()
-                    .any(|tie| self.ties(suspect, harm).has(tie))
+                self.ties(suspect, harm).has_any(&[Tie::Request, Tie::Resource, Tie::Quote, Tie::Blame, Tie::Need])
             }
             Some(_) if is_strangers_slip && self.ties(suspect, harm).strongest().is_none() => false,
             Some(lag)
@@ -91,9 +87,7 @@ impl Case<'_> {
             || self.is_idle_remark(suspect, wave[0]))
             && !clue.sense.is_last_word;
         let singles_it_out = |&harm: &usize| {
-            [Tie::Itself, Tie::Resource, Tie::Name, Tie::Together]
-                .into_iter()
-                .any(|tie| self.ties(suspect, harm).has(tie))
+            self.ties(suspect, harm).has_any(&[Tie::Itself, Tie::Resource, Tie::Name, Tie::Together])
                 || clue.sense.tells_of_delay && self.clues[harm].form == Form::SlowAnswers
         };
         // Optional units fail at every boot, and nothing misses them.

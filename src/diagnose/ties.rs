@@ -81,6 +81,15 @@ impl Ties {
         self.0 & 1 << tie as u8 != 0
     }
 
+    pub fn has_any(self, ties: &[Tie]) -> bool {
+        ties.iter().any(|&tie| self.has(tie))
+    }
+
+    /// Their very words show that the two are about the same thing.
+    pub fn share_words(self) -> bool {
+        self.has_any(&[Tie::Request, Tie::Quote, Tie::Resource, Tie::Name])
+    }
+
     pub fn without(self, tie: Tie) -> Self {
         Self(self.0 & !(1 << tie as u8))
     }

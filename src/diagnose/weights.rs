@@ -145,6 +145,7 @@ weights! {
         is_a_known_cause_of_the_sign 1.0 => 1.0;
         is_what_cut_it_off 1.0 => 1.0;
         is_a_deeper_sign 1.0 => 1.0;
+        is_further_down_the_wait 1.0 => 1.0;
         is_what_clogs_it 1.0 => 1.0;
         is_why_it_was_stopped 1.0 => 1.0;
         is_why_it_stays_down 1.0 => 1.0;

@@ -121,6 +121,8 @@ pub struct Sense {
     pub retries: bool,
     /// The work that failed was put back each time, to be done later.
     pub is_put_back: bool,
+    /// It has found that the work is not its own to do.
+    pub has_nothing_to_do: bool,
     /// It has run out of connections, workers or room in a queue.
     pub is_congested: bool,
     /// Requests are no slower than a busy hour makes them.

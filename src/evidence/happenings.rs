@@ -12,6 +12,7 @@ use crate::base::text::regex;
 use crate::extract::things;
 use crate::history::{Period, What};
 use crate::model::change::How;
+use crate::model::thing::ThingKind;
 use crate::system::{Sureness, System, ThingId};
 
 /// An upgrade or a command that harms nothing within this has done no harm.
@@ -55,7 +56,11 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
     let clue = |(number, period): (usize, &Period)| {
         let event = records.get(&period.shown_by)?.clone();
         let (span, is_change) = (period.span(now), period.what == What::Changed);
+        let is_backend = system[period.thing].thing.kind == ThingKind::Backend;
+        let rule = is_backend.then(|| event.with_record(|record| sources.reader().rule_of(&event, record))).flatten();
+        (!rule.is_some_and(|rule| rule.harmless)).then_some(())?;
         let mut clue = Clue {
+            rule: rule.filter(|rule| rule.symptom).map(|rule| sources.rules.position(rule)),
             form: if is_change { Form::Change(period.how) } else { Form::Outage(period.how) },
             thing: period.thing,
             system: systems.of(event.source),
@@ -158,9 +163,9 @@ fn noticed_late(period: &Period, system: &System) -> Micros {
 
 /// A backend or a cluster's health only reflects the daemons behind it.
 fn is_hearsay(period: &Period, system: &System) -> bool {
-    use crate::model::thing::ThingKind::{Backend, Cluster};
     let thing = &system[period.thing].thing;
-    matches!(thing.kind, Backend | Cluster) || period.how == How::Unavailable && thing.name.contains(' ')
+    matches!(thing.kind, ThingKind::Backend | ThingKind::Cluster)
+        || period.how == How::Unavailable && thing.name.contains(' ')
 }
 
 /// What a unit prints is logged under the name of its command, such as a shell. An error that comes with each exit is the unit's.

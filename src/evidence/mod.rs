@@ -159,7 +159,7 @@ impl Evidence {
         happenings::pass_on_blame_for_exits(&mut self.clues);
         happenings::pass_on_blame_by_last_words(&mut self.clues);
         hooks::mark_those_that_passed(&mut self.clues, digest, system);
-        retried::mark(&mut self.clues);
+        retried::mark(&mut self.clues, system);
         failed_runs::mark(&mut self.clues, system);
         side_effects::mark(&mut self.clues, rules, system);
         stoppages::mark(self, sources, periods, system)?;

@@ -167,7 +167,7 @@ pub fn is_unanswered(words: &str) -> bool {
           conn(?:ection)?\ ?(?:was\ )?(?:refused|failed|error) | connect:\ operation\ not\ permitted | ECONNREFUSED | EHOSTUNREACH | lost\ connection | link\ failure
         | timed[\ -]?out | gateway\ time-?out | timeout(?:[^=\w:]|$) | deadline\ ?exceeded | no\ route\ to\ host | unreachable | no\ reachable | no\ reply | not\ respond
         | (?:cannot|can't|could\ not|unable\ to|failed\ to)\ (?:connect|reach|establish|contact|resolve) | name\ resolution
-        | no\ live\ upstream | no\ servers?\ available | gone\ away | went\ away | missed\ heartbeat | \bis\ down"
+        | no\ live\ upstream | no\ servers?\ available | gone\ away | went\ away | missed\ heartbeat | \bis\ down | while\ server\ was\ not\ ready"
     )
     .is_match(words.as_bytes())
 }
@@ -235,6 +235,11 @@ pub fn sounds_wrong(words: &str) -> bool {
 /// It leaves some work undone on purpose, which only whoever waits for that work minds.
 pub fn skips_work(words: &str) -> bool {
     bytes_regex!(r"(?i-u)\bskipp(?:ed|ing)\b").is_match(words.as_bytes())
+}
+
+/// It has found that the work is not its own to do.
+pub fn has_nothing_to_do(words: &str) -> bool {
+    bytes_regex!(r"(?i-u)\bnothing to do\b").is_match(words.as_bytes()) && !complains(words)
 }
 
 /// It says outright that something was not done.

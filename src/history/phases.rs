@@ -8,6 +8,7 @@ use crate::bundle::layout;
 use crate::model::change::{Change, How};
 use crate::model::object::ObjectKind;
 use crate::model::state::State;
+use crate::query::Source;
 use crate::system::{System, ThingId};
 
 /// Services find each other within this of a boot, or of the last package of an install.
@@ -17,6 +18,8 @@ const LONGEST_SET_UP: Micros = 30 * MINUTE;
 /// systemd gives a unit 90 s to stop.
 const STOPPING: Micros = 100 * SECOND;
 const STARTING: Micros = 30 * SECOND;
+/// The kubelet's first three back-offs are over within this.
+pub const FIRST_RESTARTS: Micros = 2 * MINUTE;
 /// What a finished job or a moved guest had is cleared away within this.
 const CLEARING: Micros = 8 * SECOND;
 /// An API server that has just started refuses its controllers and lacks its extensions for so long.
@@ -29,7 +32,7 @@ const CLUSTER_INSTALL: Micros = 15 * MINUTE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Phase {
     Install,
-    /// A new daemon is started before its settings are written, and fails until they are.
+    /// A new daemon or pod is started before its settings or its server are there, and fails until they are.
     FirstStart,
     Boot,
     Shutdown,
@@ -93,16 +96,7 @@ impl Phases {
                 _ => {}
             }
         }
-        for (number, lane) in (0..).zip(&sources.digest.lanes).filter(|(_, lane)| lane.name.pod.is_some()) {
-            let starts = lane.sources.iter().filter_map(|&source| catalog.source(source).span());
-            starts.for_each(|span| {
-                phases.add(
-                    Scope::Thing(system.writer(number)),
-                    Phase::Restart,
-                    Span::at(span.first).widened(0, STARTING),
-                )
-            });
-        }
+        phases.add_starts_of_containers(sources, system);
         for (number, source) in (0..)
             .zip(&catalog.sources)
             .filter(|(_, source)| source.path.ends_with("sos_logs/sos.log") && layout::is_collectors_log(&source.path))
@@ -158,6 +152,19 @@ impl Phases {
         }
     }
 
+    fn add_starts_of_containers(&mut self, sources: &Sources, system: &System) {
+        for (number, lane) in (0..).zip(&sources.digest.lanes).filter(|(_, lane)| lane.name.pod.is_some()) {
+            let pod = Scope::Thing(system.writer(number));
+            let logs: Vec<&Source> = lane.sources.iter().map(|&source| sources.catalog.source(source)).collect();
+            for span in logs.iter().filter_map(|log| log.span()) {
+                self.add(pod, Phase::Restart, Span::at(span.first).widened(0, STARTING));
+            }
+            if let Some(start) = start_of_only_run(&logs) {
+                self.add(pod, Phase::FirstStart, Span::at(start).widened(FIRST_RESTARTS, 0));
+            }
+        }
+    }
+
     /// It had never run before, failed during an install that was no upgrade, and then ran.
     fn first_start(
         &self,
@@ -187,6 +194,12 @@ impl Phases {
         let spans = self.0.get(&(scope, phase)).map_or(&[][..], Vec::as_slice);
         spans.get(spans.partition_point(|span| span.last < time)).is_some_and(|span| span.contains(time))
     }
+}
+
+/// A container has run well ever since its first start, by which its pod's init containers had all passed.
+fn start_of_only_run(logs: &[&Source]) -> Option<Micros> {
+    let [log] = logs else { return None };
+    log.span().filter(|span| log.path.ends_with("/0.log") && span.length() > FIRST_RESTARTS).map(|span| span.first)
 }
 
 /// A charm's install hook stands for the packages that it brings, where dpkg's log is missing.

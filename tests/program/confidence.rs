@@ -51,3 +51,11 @@ fn what_a_program_lacks_just_after_it_missed_a_server_is_not_shown() {
     let missed = from(3595, "till[9]", "WARN fetching the licence: dial tcp 192.0.2.9:443: i/o timeout");
     assert_ne!(beside(missed).1, "shown");
 }
+
+#[test]
+fn a_reason_that_is_printed_twice_is_no_rival_of_itself() {
+    let twice = ["ERROR parser: unknown flag \"fast\"", "ERROR an error occurred: unknown flag \"fast\""];
+    let incident = leading(twice.into_iter().flat_map(|said| from(3600, "till[9]", said)));
+    assert_eq!(incident["confidence"], "shown");
+    assert_eq!(incident["alternatives"], serde_json::json!([]));
+}

@@ -407,3 +407,35 @@ fn a_task_that_was_tried_again_each_time_and_then_left_in_peace_is_no_failure() 
     };
     assert_eq!([failures(3), failures(2)], [0, 1]);
 }
+
+#[test]
+fn a_job_that_has_nothing_to_do_has_not_failed_whatever_its_exit_status() {
+    let titles = |said: &'static str| {
+        let exit = "dump.service: Main process exited, code=exited, status=3/NOTIMPLEMENTED";
+        titles((600..7200).step_by(1800).flat_map(|second| [(second, "dump[7]", said), (second, "systemd[1]", exit)]))
+    };
+    assert_eq!(titles("ERROR: this host is a standby, nothing to do"), [""; 0]);
+    says(&titles("ERROR: cannot list the databases, nothing to do")[0], "dump");
+}
+
+#[test]
+fn a_vault_standby_is_not_down_and_another_server_that_answers_429_is() {
+    let titles = |down| titles([(10, "haproxy[4]", "Proxy started."), (3600, "haproxy[4]", down)]);
+    assert_eq!(titles("Server vault/oak is DOWN, reason: Layer7 wrong status, code: 429"), [""; 0]);
+    says(&titles("Server vault/oak is DOWN, reason: Layer7 wrong status, code: 503")[0], "vault");
+    says(&titles("Server till/oak is DOWN, reason: Layer7 wrong status, code: 429")[0], "till");
+}
+
+#[test]
+fn an_init_container_may_exit_until_its_pod_first_starts() {
+    let titles = |log: &str| {
+        let back_off = "E0608 11:00:00.0 7 pod_workers.go:1298] \"Error syncing pod, skipping\" err=\"failed to \
+            StartContainer for wait with CrashLoopBackOff: back-off 10s restarting failed container=wait\" pod=\"shop/web-1\"";
+        let desk = host((3600..3660).step_by(12).map(|second| (second, "kubelet[7]", back_off)), 0..0);
+        let served = (2..59).map(|minute| format!("2024-06-08T11:{minute:02}:00Z stdout F served a page\n"));
+        desk.file(&format!("b/var/log/pods/shop_web-1_5c1e/web/{log}"), served.collect::<String>());
+        desk.column(&["incidents", "b"], "title")
+    };
+    assert_eq!(titles("0.log"), [""; 0]);
+    says(&titles("4.log")[0], "shop/web-1");
+}

@@ -300,3 +300,21 @@ fn a_limit_gives_way_to_what_its_program_has_been_failing_on_since_just_before()
         from(3034, "till[5]", "ERROR connection failed: FATAL:  no more connections allowed (max_client_conn)");
     says(&text(&leading(login.chain(limit).chain(refused))["cause"]["text"]), "SCRAM");
 }
+
+#[test]
+fn of_a_chain_of_waits_the_last_one_points_at_the_fault() {
+    let desk = Desk::new();
+    let log = |host: &str, program: &str, late: u32, said: &str| {
+        let line = |second: u32, said: &str| {
+            format!("2024-06-08T10:{:02}:{:02}+00:00 {host} {program}[7]: {said}\n", second / 60, second % 60)
+        };
+        let usual = (0..1800).step_by(30).map(|second| line(second, "done"));
+        let waits = (1800 + late..1900).step_by(5).map(|second| line(second, said));
+        desk.file(&format!("b/{host}/var/log/syslog"), usual.chain(waits).collect::<String>());
+    };
+    log("elm", "till", 0, "ERROR query to oak:6432 timed out");
+    let left = "LOG S-0x55d0: shop/web@192.0.2.9:5432 closing because: client disconnect while server was not ready";
+    log("oak", "pgbouncer", 8, left);
+    desk.file("b/oak/etc/hosts", "192.0.2.8 oak\n");
+    says(&desk.column(&["incidents", "b"], "title")[0], "192.0.2.9:5432 does not answer pgbouncer");
+}
