@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::level::Level;
 use crate::base::stamp::{HOUR, Micros, SECOND, Stamp, nearest_quarter_hours};
 use crate::base::text::{self, regex};
-use crate::extract::id::{self, Id};
+use crate::extract::id::{self, Id, Key};
 use crate::extract::links::Links;
 use crate::format::{Kind, Record, timestamp};
 use crate::query::{BlockRef, Catalog, Filter, Placed, Source};
@@ -132,8 +132,10 @@ fn shared_requests(catalog: &Catalog, filter: &Filter, sample: &[BlockRef]) -> R
         by_host.entry(seen.clock).or_default().push(id);
     }
     let ids: foldhash::HashSet<Id> = by_host.values().flat_map(|ids| spread(ids, SAMPLED_REQUESTS_OF_HOST)).collect();
+    let mut keys: Vec<Key> = ids.iter().filter_map(|id| id::key(id.uuid().as_bytes())).collect();
+    keys.sort_unstable();
     let mut blocks = Vec::new();
-    for key in ids.iter().filter_map(|id| id::key(id.uuid().as_bytes())) {
+    for &key in &keys {
         blocks.extend(
             Some(catalog.blocks_with(&[key], filter)?)
                 .filter(|found| found.len() <= SHORT_REQUEST_BLOCKS)
@@ -145,7 +147,7 @@ fn shared_requests(catalog: &Catalog, filter: &Filter, sample: &[BlockRef]) -> R
     let mut found = catalog.scan(
         &blocks,
         filter,
-        |_| true,
+        |bytes| id::has_uuid_with_key(bytes, &keys),
         |record, placed| own(record, placed).filter(|(id, _)| ids.contains(id)),
     )?;
     found.sort_by(|(a, first), (b, second)| {

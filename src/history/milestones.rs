@@ -65,6 +65,19 @@ pub struct Life {
     pub unfinished: BTreeMap<(Operation, String), Micros>,
 }
 
+/// What one record says of a life.
+#[derive(Default)]
+pub struct Progress {
+    step: Option<String>,
+    pub work: Option<(Change, String)>,
+}
+
+impl Progress {
+    pub fn of(record: &Record) -> Self {
+        Self { step: label(record), work: change::work(record) }
+    }
+}
+
 fn label(record: &Record) -> Option<String> {
     static ANY: LazyLock<RegexSet> =
         LazyLock::new(|| RegexSet::new(STEPS.iter().map(|(pattern, _)| pattern)).expect("valid patterns"));
@@ -87,10 +100,9 @@ fn label(record: &Record) -> Option<String> {
 
 impl Life {
     /// Takes the thing's records in time order. They show the end only of work on something that `is_own`.
-    pub fn add(&mut self, event: &Event, is_own: impl Fn(&str) -> bool) {
+    pub fn add(&mut self, event: &Event, Progress { step, work }: Progress, is_own: impl Fn(&str) -> bool) {
         let Some(time) = event.time else { return };
-        let (step, change) = event.with_record(|record| (label(record), change::work(record)));
-        match change {
+        match work {
             // A stack's records have both its name and its ID.
             Some((Change::Began(operation), subject)) if operation == Operation::Stack || is_own(&subject) => {
                 self.unfinished.entry((operation, subject)).or_insert(time);

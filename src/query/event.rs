@@ -168,7 +168,8 @@ impl Event {
         self.host.as_ref().map_or_else(|| self.service.to_string(), |host| format!("{host} {}", self.service))
     }
 
-    pub(super) fn weight(&self) -> usize {
+    /// The memory that it takes.
+    pub fn weight(&self) -> usize {
         self.text.len() + size_of::<Self>() + 48
     }
 }

@@ -78,7 +78,7 @@ impl Members {
     pub fn annotate(&self, text: &str) -> String {
         self.0
             .iter()
-            .filter(|(id, _)| id.len() >= 8)
+            .filter(|(id, _)| id.len() >= 8 && text.contains(id.as_str()))
             .fold(text.to_owned(), |text, (id, name)| text.replacen(id, &format!("{id} ({name})"), 1))
     }
 }

@@ -1,6 +1,9 @@
 //! Joins the log lines of one HTTP request by time, method, path and status, since access lines carry no ID.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use memchr::memmem::Finder;
 
 use super::call::Call;
 use super::graph::{Direction, Guess, Tie};
@@ -38,7 +41,10 @@ impl Walk<'_> {
                 .any(|call| call.fits(&served))
                 .then(|| (Event::new(record, placed), TraceFacts::from_record(record, placed.at.time)))
         };
-        let mut found = self.catalog.scan(&blocks, &self.everything, |_| true, read)?;
+        let segments: BTreeSet<&str> = calls.iter().map(|call| call.last_segment()).collect();
+        let segments: Vec<Finder> = segments.into_iter().map(Finder::new).collect();
+        let may_fit = |bytes: &[u8]| segments.iter().any(|segment| segment.find(bytes).is_some());
+        let mut found = self.catalog.scan(&blocks, &self.everything, may_fit, read)?;
         // The more exact a line is, the better it narrows the search for the others.
         let vagueness =
             |found: &Candidate| call_of(found).map(|call| (call.start.length() + call.end.length()) / SECOND);

@@ -112,6 +112,12 @@ impl Call {
         same_path && self.method == other.method && self.status.zip(other.status).is_none_or(|(a, b)| a == b)
     }
 
+    /// Every line of the same request holds this, whatever prefix or query it has.
+    pub fn last_segment(&self) -> &str {
+        let path = self.path.split('?').next().unwrap_or_default();
+        path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn fits(&self, other: &Self) -> bool {
         self.start.overlaps(other.start) && self.end.overlaps(other.end) && self.is_same_request(other)
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
+use super::batches;
 use super::names::{Names, spellings};
 use super::resource::Resource;
 use crate::base::error::Result;
@@ -117,7 +117,7 @@ pub fn tell_together(
     let units = sought.iter().enumerate().filter_map(|(thing, unit)| Some((thing, unit.names.own_service.as_deref()?)));
     let units: Vec<(usize, &str)> = units.collect();
     let everything = Query::new(catalog, filter).with_timeless();
-    let mut events = merged(
+    let events = batches::merged(
         everything.clone().matching(&any).events_in(naming.into_iter().collect()),
         everything.events_in(own.into_iter().collect()),
     );
@@ -129,30 +129,11 @@ pub fn tell_together(
         let step = if things.is_empty() { None } else { Life::step(event) };
         (things, step)
     };
-    loop {
-        /// Enough to keep every core busy, and little enough to hold.
-        const BATCH: usize = 4_096;
-        let batch: Vec<Event> = events.by_ref().take(BATCH).collect::<Result<_>>()?;
-        if batch.is_empty() {
-            return Ok(lives);
+    batches::for_each_read(events.map(|found| found.map(|(event, _)| event)), concerned, |event, (things, step)| {
+        for thing in things {
+            step.iter().for_each(|label| lives[thing].add_step(label, event));
+            visit(thing, event);
         }
-        for (event, (things, step)) in batch.iter().zip(batch.par_iter().map(concerned).collect::<Vec<_>>()) {
-            for thing in things {
-                step.iter().for_each(|label| lives[thing].add_step(label, event));
-                visit(thing, event);
-            }
-        }
-    }
-}
-
-fn merged(
-    a: impl Iterator<Item = Result<Event>>,
-    b: impl Iterator<Item = Result<Event>>,
-) -> impl Iterator<Item = Result<Event>> {
-    let (mut a, mut b) = (a.peekable(), b.peekable());
-    std::iter::from_fn(move || match (a.peek(), b.peek()) {
-        (Some(Ok(first)), Some(Ok(second))) if second.order() < first.order() => b.next(),
-        (None, _) | (_, Some(Err(_))) => b.next(),
-        _ => a.next(),
-    })
+    })?;
+    Ok(lives)
 }

@@ -1,6 +1,7 @@
 //! Where did one request go? docs/search.md says which links are followed and which are guesses.
 
 mod access;
+mod batches;
 mod call;
 mod graph;
 pub mod lives;

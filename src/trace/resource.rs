@@ -2,14 +2,16 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::batches;
 use super::graph::{Via, ViaKind};
 use super::names::{Alias, Names, spellings};
+use super::seen::TraceFacts;
 use super::touches::{Touch, Touches};
 use crate::base::error::{Error, Result};
 use crate::base::limits::{MIB, OTHER_NAMES};
 use crate::base::text::regex;
 use crate::extract::things;
-use crate::history::milestones::Life;
+use crate::history::milestones::{Life, Progress};
 use crate::model::thing::ThingKind;
 use crate::query::pattern::{Options, Pattern};
 use crate::query::spool::{Spool, SpoolWriter};
@@ -44,7 +46,7 @@ enum Mentions {
     Spooled(Spool),
 }
 
-type EventStream<'a> = Box<dyn Iterator<Item = Result<Event>> + 'a>;
+type EventStream<'a> = Box<dyn Iterator<Item = Result<Event>> + Send + 'a>;
 
 impl Resource {
     pub(super) fn named(catalog: &Catalog, name: &str) -> Result<Option<Self>> {
@@ -72,11 +74,14 @@ impl Resource {
         let (mut life, mut touches, mut records) = (Life::default(), Touches::default(), 0);
         let own: HashSet<String> =
             spellings(&self.name, &self.aliases).iter().map(|name| name.to_lowercase()).collect();
-        self.for_each(catalog, &Filter::default(), |event, _| {
+        let read = |event: &Event| {
+            event.with_record(|record| (TraceFacts::from_record(record, event.time), Progress::of(record)))
+        };
+        let events = self.records(catalog, &Filter::default(), None)?.map(|found| found.map(|(event, _)| event));
+        batches::for_each_read(events, read, |event, (seen, progress)| {
             records += 1;
-            life.add(&event, |subject| own.contains(subject));
-            touches.add(&event);
-            Ok(())
+            touches.add(event, seen, progress.work.as_ref().map(|(change, _)| *change));
+            life.add(event, progress, |subject| own.contains(subject));
         })?;
         Ok(Account { records, life, requests: touches.finish(catalog)? })
     }
@@ -168,28 +173,28 @@ impl Resource {
         mut visit: impl FnMut(Event, Via) -> Result<()>,
     ) -> Result<()> {
         let pattern = (!filter.admits_everything()).then(|| self.pattern(&self.aliases)).transpose()?;
-        let mentions: EventStream = match &pattern {
+        self.records(catalog, filter, pattern.as_ref())?.try_for_each(|found| {
+            let (event, is_named) = found?;
+            let via = if is_named { self.via_name(&event) } else { self.via_own_log() };
+            visit(event, via)
+        })
+    }
+
+    /// Each says whether it names the thing. With a `pattern`, those are sought anew.
+    fn records<'r>(
+        &'r self,
+        catalog: &'r Catalog,
+        filter: &Filter,
+        pattern: Option<&'r Pattern>,
+    ) -> Result<impl Iterator<Item = Result<(Event, bool)>> + use<'r>> {
+        let mentions: EventStream = match pattern {
             Some(pattern) => Box::new(Query::new(catalog, filter).matching(pattern).with_timeless().events()?),
             None => self.mentions()?,
         };
-        let mut own = self.own_records(catalog, filter).peekable();
-        let is_before = |own: &Result<Event>, event: &Event| {
-            own.as_ref().is_ok_and(|own| own.order() <= event.order()) || own.is_err()
-        };
-        for event in mentions {
-            let event = event?;
-            while let Some(earlier) = own.next_if(|own| is_before(own, &event)).transpose()? {
-                if earlier.order() != event.order() {
-                    visit(earlier, self.via_own_log())?;
-                }
-            }
-            let via = self.via_name(&event);
-            visit(event, via)?;
-        }
-        own.try_for_each(|event| visit(event?, self.via_own_log()))
+        Ok(batches::merged(mentions, self.own_records(catalog, filter)))
     }
 
-    fn own_records<'c>(&self, catalog: &'c Catalog, filter: &Filter) -> impl Iterator<Item = Result<Event>> + 'c {
+    fn own_records<'c>(&self, catalog: &'c Catalog, filter: &Filter) -> impl Iterator<Item = Result<Event>> + use<'c> {
         let (filter, blocks) = self.names.own_blocks(catalog, filter);
         Query::new(catalog, &filter).with_timeless().events_in(blocks)
     }

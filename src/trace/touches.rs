@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::base::level::Level;
 use crate::base::limits::TOUCHING_REQUESTS;
 use crate::base::stamp::{MINUTE, SECOND};
-use crate::extract::change::{self, Change};
+use crate::extract::change::Change;
 use crate::extract::id::Id;
 use crate::extract::links::Links;
 use crate::format::Record;
@@ -66,9 +66,7 @@ fn brief(event: &Event) -> Event {
 
 impl Touches {
     /// Takes the records that name the thing, in time order.
-    pub fn add(&mut self, event: &Event) {
-        let (seen, work) =
-            event.with_record(|record| (TraceFacts::from_record(record, event.time), change::work(record)));
+    pub fn add(&mut self, event: &Event, seen: TraceFacts, work: Option<Change>) {
         // nova-compute goes on under the ID of whichever event woke it, but keeps the instance's tag.
         if let Some(worker) =
             self.working.filter(|_| event.level >= Some(Level::Error) && event.text.contains("[instance: "))
@@ -110,7 +108,7 @@ impl Touches {
         {
             touch.take_answer(event, seen);
         }
-        match work.map(|(change, _)| change) {
+        match work {
             Some(Change::Began(_)) => self.working = self.working.or(Some(number)),
             Some(Change::Ended(_)) => self.working = None,
             _ => {}
