@@ -7,6 +7,7 @@ use super::terminal::{ALARM, BOLD, GOOD, PLAIN, Terminal};
 use crate::base::error::Result;
 use crate::base::text;
 use crate::diagnose::Confidence;
+use crate::evidence;
 use crate::knowledge::rules::Rules;
 use crate::report::explanation::{self, Explanation};
 
@@ -27,6 +28,7 @@ pub fn run(
     general: &General,
     terminal: &mut Terminal,
 ) -> Result<Found> {
+    evidence::rehearse();
     let session = Session::open(paths, reader, general, terminal)?;
     let (view, rules, mut text) = (session.view(reader.redacts(true)), Rules::load(&reader.rules)?, terminal.text());
     match explanation::of(session.catalog, &session.filter, &rules, what)? {

@@ -6,6 +6,7 @@ use super::terminal::{ALARM, DIM, PLACE, PLAIN, Terminal, Text, WARN};
 use crate::base::error::Result;
 use crate::base::limits::SHOWN_PERIODS;
 use crate::base::text;
+use crate::evidence;
 use crate::history::{Period, What};
 use crate::knowledge::rules::Rules;
 use crate::model::fact::Place;
@@ -33,6 +34,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) -> Result<()> {
     let Bundles { paths, reader } = &arguments.bundles;
+    evidence::rehearse();
     let session = Session::open(paths, reader, general, terminal)?.with_content()?;
     let (view, rules, mut text) = (session.view(reader.redacts(true)), Rules::load(&reader.rules)?, terminal.text());
     let files = Filter {

@@ -10,6 +10,7 @@ use crate::base::limits::{SHOWN_CHANGES, SHOWN_LEADERS};
 use crate::base::text::{self, grouped};
 use crate::clock::show;
 use crate::diagnose::{Confidence, Verdict};
+use crate::evidence;
 use crate::history::etcd::Etcd;
 use crate::knowledge::rules::Rules;
 use crate::model::fact::Place;
@@ -43,6 +44,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) -> Result<()> {
     let Bundles { paths, reader } = &arguments.bundles;
+    evidence::rehearse();
     let session = Session::open(paths, reader, general, terminal)?.with_content()?;
     let (view, rules) = (session.view(reader.redacts(true)), Rules::load(&reader.rules)?);
     let inquiry = session.checking_clocks(terminal, || Inquiry::open(session.catalog, &session.filter, &rules))?;
