@@ -218,7 +218,8 @@ fn stands_alone(clue: &Clue) -> bool {
         || matches!(clue.form, Form::Outage(_)) && !clue.sense.is_symptom && !clue.is_exit()
 }
 
-/// A fault that kept failing requests and then stopped is over, and so is a stoppage that was lifted. One that struck once can leave its thing broken.
+/// A fault that kept failing requests and then stopped is over, and so is a stoppage that was lifted.
+/// One that struck once can leave its thing broken.
 pub fn had_blown_over(source: &Clue, effect: &Clue) -> bool {
     let has_stopped = source.course.span.zip(effect.onset()).is_some_and(|(span, onset)| onset > span.last + AFTERMATH);
     let was_lifted = source.course.held.zip(effect.onset()).is_some_and(|(held, onset)| onset > held.last + AFTERMATH);

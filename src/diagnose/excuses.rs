@@ -9,7 +9,7 @@ use crate::base::level::Level;
 use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::{Clue, Form};
 use crate::extract::pods;
-use crate::history::phases::{Phase, Scope};
+use crate::history::phases::{FIRST_RESTARTS, Phase, Scope};
 use crate::knowledge::chores;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
@@ -68,8 +68,10 @@ pub fn has_passed_unfelt(clue: &Clue, grounds: &Grounds) -> bool {
         || clue.level == Some(Level::Fatal)
         || clue.is_error() && (!clue.keys.user_requests.is_empty() || !is_tried_again(clue, grounds));
     let is_an_alarm = sense.is_grave && !(sense.tells_of_delay && clue.is_lone()) || course.held.is_some();
+    let waited_at_its_start = sense.retries && course.quiet_before + span.length() <= FIRST_RESTARTS;
     let misses_a_server = sense.is_unanswered
         && !clue.blames.is_empty()
+        && !waited_at_its_start
         && !chores::gathers_metrics(&grounds.system[clue.thing].thing.name);
     let was_picked = sense.is_excerpt || grounds.is_one_program();
     clue.form == Form::Message && is_over && is_slight && !is_a_loss && !is_an_alarm && !misses_a_server && !was_picked

@@ -75,7 +75,9 @@ pub fn sets_in_by_bursts(clue: &Clue, grounds: &Grounds) -> bool {
     let is_loud = clue.is_error() && !grounds.is_strangers(clue)
         || clue.level >= Some(Level::Warn) && course.count >= QUIET_LASTING_RECORDS;
     let is_telling = sense.gives_reason && !grounds.is_strangers(clue) || sense.complains && is_loud && goes_on;
-    is_telling && course.bursts.len() >= BURSTS && course.quiet_before > 2 * longest_pause
+    // Each piece of work was put back once, and passed at its next try.
+    let passes_each_time = sense.is_put_back && course.count == 1;
+    is_telling && !passes_each_time && course.bursts.len() >= BURSTS && course.quiet_before > 2 * longest_pause
 }
 
 /// What a rule knows for a fault is new, and has not stopped.

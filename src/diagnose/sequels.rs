@@ -9,11 +9,12 @@ use super::occurrence::{Occurrence, identity};
 use super::ties::{SLACK, holds_at_end};
 use super::verdict::Verdict;
 use super::{Confidence, Link, Tie, harm};
-use crate::base::stamp::{MINUTE, Micros, Span};
+use crate::base::stamp::{HOUR, MINUTE, Micros, Span};
 use crate::evidence::clue::{Clue, Course, Form};
 use crate::evidence::cluster::Trouble;
 use crate::model::change::How;
 use crate::model::thing::ThingKind;
+use crate::system::ThingId;
 
 /// The heaviest so many failures are compared with each other.
 pub const COMPARED: usize = 60;
@@ -54,6 +55,10 @@ pub fn join(case: &Case, groups: &mut Vec<Vec<Occurrence>>) {
                 || led_up_to(case, own, other)
                 || case.is_a_failed_start_after(other.seed, own.cause())
                 || hangs_on_its_host(case, own, other)
+                || gave_up_on_its_machine(case, own, other)
+                || only_brought_it_out(case, own, other)
+                || fails_at_the_same_door(case, own, other)
+                || own.confidence == Confidence::Unknown && case.is_why_its_host_stays_away(other.cause(), own.cause())
         },
     );
 }
@@ -182,13 +187,12 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         Some(lag) => (-early..=LONGEST_REACH).contains(&lag) || is_held_up,
         None => cause.is_stated() && !clue.is_stated() && !clue.course.is_steady,
     };
-    let tied = |all: &[Tie]| all.iter().any(|&tie| ties.has(tie));
     let has_known_causes = case.has_known_causes(own.cause());
     let follows = match () {
         () if own.confidence == Confidence::Unknown => {
             let is_its_health =
-                case.clues[own.seed].form == Form::Outage(How::Unhealthy) && tied(&[Tie::Blame, Tie::Process]);
-            let is_tied = tied(&[Tie::Blame, Tie::Need, Tie::Together, Tie::Site, Tie::Rule, Tie::Held]);
+                case.clues[own.seed].form == Form::Outage(How::Unhealthy) && ties.has_any(&[Tie::Blame, Tie::Process]);
+            let is_tied = ties.has_any(&[Tie::Blame, Tie::Need, Tie::Together, Tie::Site, Tie::Rule, Tie::Held]);
             // A kernel may complain at any time, and one who already missed another host did not miss it for that.
             let early = if is_tied || clue.blames.is_empty() { NAMED_LATE } else { SLACK };
             is_its_health || (is_tied || ties.has(Tie::Machine)) && began_within(early)
@@ -199,7 +203,7 @@ fn follows_from(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
         () if has_known_causes && ties.has(Tie::Peer) => {
             clue.thing != cause.thing && holds_at_end(cause) && began_within(SLACK)
         }
-        () => ties.has(Tie::Blame) && tied(&[Tie::Resource, Tie::Request]) && began_within(SLACK),
+        () => ties.has(Tie::Blame) && ties.has_any(&[Tie::Resource, Tie::Request]) && began_within(SLACK),
     };
     let is_its_refusal = clue.sense.is_clients_fault
         && ties.has(Tie::Peer)
@@ -232,6 +236,45 @@ fn hangs_on_its_host(case: &Case, own: &Occurrence, other: &Occurrence) -> bool 
     let began_within =
         stall.course.span.zip(case.clues[own.cause()].onset()).is_some_and(|(stall, onset)| stall.contains(onset));
     is_a_stall && own.confidence == Confidence::Unknown && began_within && own.clues().any(waits_there)
+}
+
+/// Heat waits an hour for the machines of a stack, which are named after it, and one of those had a fault meanwhile.
+fn gave_up_on_its_machine(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
+    const LONGEST_WAIT: Micros = 2 * HOUR;
+    let host = case.system.host_name(case.clues[other.cause()].thing).unwrap_or_default();
+    let stack = ["-master-", "-node-", "-minion-"].into_iter().find_map(|role| Some(host.rsplit_once(role)?.0));
+    let is_heats = case.system.program(case.clues[own.cause()].thing).is_some_and(|program| program.name == "heat");
+    let words = &case.grounds.evidence.exhibits[own.cause()].words;
+    is_heats
+        && own.confidence == Confidence::Unknown
+        && stack.is_some_and(|stack| words.contains(stack))
+        && case.lag(other.cause(), own.cause()).is_some_and(|lag| (0..=LONGEST_WAIT).contains(&lag))
+}
+
+/// Someone restarted a program, which has said at each start since why it cannot run.
+fn only_brought_it_out(case: &Case, restart: &Occurrence, failure: &Occurrence) -> bool {
+    let [order, reason] = [restart, failure].map(|occurrence| &case.clues[occurrence.cause()]);
+    let is_just_before = case.lag(restart.cause(), failure.cause()).is_some_and(|lag| (0..=MINUTE).contains(&lag));
+    order.form == Form::Change(How::Command)
+        && order.sense.deed.is_none()
+        && reason.sense.gives_reason
+        && is_just_before
+        && case.ties(restart.cause(), failure.cause()).is_at_least(Tie::Peer)
+}
+
+/// A proxy misses a server of which nothing is known, just as another fault begins to fail that proxy's requests.
+fn fails_at_the_same_door(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
+    let miss = &case.clues[own.cause()];
+    let is_unknown = |&(server, _): &(ThingId, _)| case.system[server].thing.kind == ThingKind::Address;
+    let is_its_answer =
+        |harm: usize| matches!(case.clues[harm].form, Form::Answer(500..)) && case.clues[harm].thing == miss.thing;
+    own.confidence == Confidence::Unknown
+        && other.confidence != Confidence::Unknown
+        && miss.sense.is_unanswered
+        && miss.blames.iter().all(is_unknown)
+        && case.lag(other.cause(), own.cause()).is_some_and(|lag| lag.abs() <= NAMED_LATE)
+        && overlap(case, own, other)
+        && other.clues().any(is_its_answer)
 }
 
 /// Nothing says why a pod kept exiting, as when it is gone by now, and another of its workload exits for a known reason.

@@ -187,6 +187,8 @@ pub struct Sense {
     pub is_suspicion: bool,
     /// It rests on an Event of another pod of the same workload.
     pub is_by_twin: bool,
+    /// A proxy took a server out, and had others left.
+    pub is_one_of_a_pool: bool,
     /// Only the state remembers it, and says that it is over.
     pub is_past_state: bool,
 }

@@ -79,6 +79,7 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
             },
             sense: Sense {
                 is_symptom: is_hearsay(period, system),
+                is_one_of_a_pool: is_backend && regex!(r"(?-u)\. [1-9]\d* active and ").is_match(&event.text),
                 deed: deed(period),
                 is_past_state: !is_change
                     && period.shown_by.time.is_none()

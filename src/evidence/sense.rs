@@ -28,6 +28,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
     let loses_work = known.is_some_and(|rule| rule.loses_work) || meaning::marks_as_failed(said);
     let names_the_part = known.is_some_and(|rule| rule.headline_for(said) != rule.title);
     let is_a_known_effect = known.is_some_and(|rule| !rule.causes.is_empty() && !rule.grave) && !names_the_part;
+    let is_passing = || !gives_reason && meaning::is_passing(said) || meaning::finds_its_object_gone(said);
     Sense {
         complains: has_traceback || known.is_some() || gives_reason || is_unanswered || meaning::sounds_wrong(said),
         is_symptom: !gives_reason
@@ -60,7 +61,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         has_nothing_to_do: meaning::has_nothing_to_do(words),
         is_congested: gives_reason && meaning::is_congested(said),
         ends_a_worker: record.format() == "juju" && record.head.logger.starts_with(b"juju.worker."),
-        is_harmless: rule.map_or_else(|| !gives_reason && meaning::is_passing(said), |rule| rule.harmless),
+        is_harmless: rule.map_or_else(is_passing, |rule| rule.harmless),
         names_the_part,
         gives_reason,
         has_traceback,

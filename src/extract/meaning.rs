@@ -312,6 +312,15 @@ pub fn is_passing(words: &str) -> bool {
     .is_match(words.as_bytes())
 }
 
+/// A controller is called once more for an object that has just been deleted.
+pub fn finds_its_object_gone(words: &str) -> bool {
+    let gone = || {
+        regex!(r#"(?-u)([a-z]+)[a-z0-9.-]* \\?"([\w.-]+)\\?" not found" controller="([a-z]+)"[ -~]* name="([\w.-]+)""#)
+    };
+    words.contains(" controller=")
+        && gone().captures(words).is_some_and(|found| found[1].starts_with(&found[3]) && found[2] == found[4])
+}
+
 /// The parts of a sentence that are long enough to be quoted, and not by chance.
 pub fn clauses(words: &str) -> impl Iterator<Item = String> {
     const FEWEST_WORDS: usize = 3;

@@ -1,6 +1,6 @@
 //! What looks like planned work or a client's slip, and is none.
 
-use crate::quiet_host::{from, host, titles};
+use crate::quiet_host::{Line, from, host, titles};
 use crate::support::*;
 
 #[test]
@@ -438,4 +438,47 @@ fn an_init_container_may_exit_until_its_pod_first_starts() {
     };
     assert_eq!(titles("0.log"), [""; 0]);
     says(&titles("4.log")[0], "shop/web-1");
+}
+
+#[test]
+fn a_server_may_leave_its_pool_for_minutes_if_others_serve() {
+    let titles = |down, back| {
+        let up = "Server web/oak is UP, reason: Layer4 check passed. 2 active and 0 backup servers online.";
+        titles([(10, "haproxy[4]", "Proxy started."), (3600, "haproxy[4]", down), (back, "haproxy[4]", up)])
+    };
+    let one =
+        "Server web/oak is DOWN, reason: Layer4 timeout, check duration: 9ms. 1 active and 0 backup servers left.";
+    let last =
+        "Server web/oak is DOWN, reason: Layer4 timeout, check duration: 9ms. 0 active and 0 backup servers left.";
+    assert_eq!(titles(one, 3750), [""; 0]);
+    says(&titles(one, 4800)[0], "web/oak");
+    says(&titles(last, 3750)[0], "web/oak");
+}
+
+#[test]
+fn a_controller_may_miss_its_own_deleted_object_and_no_other() {
+    let titles = |said| titles(from(3600, "manager[7]", said));
+    let own = r#"ERROR "Reconciler error" err="machines.x.io \"m-1\" not found" controller="machine" name="m-1""#;
+    let secret = r#"ERROR "Reconciler error" err="secrets \"m-1\" not found" controller="machine" name="m-1""#;
+    assert_eq!(titles(own), [""; 0]);
+    says(&titles(secret)[0], "not found");
+}
+
+#[test]
+fn a_new_program_may_wait_a_minute_for_its_server_and_an_old_one_may_not() {
+    let titles = |since: u32| {
+        let usual = (since..7200).step_by(60).map(|second| (second, "till[7]", "INFO well"));
+        let missed = "ERROR dial tcp 192.0.2.9:5432: connection refused, retrying";
+        let waits = (3610..3660).step_by(7).map(|second| (second, "till[7]", missed));
+        let desk = host([], 0..0);
+        let line = |(second, _, said): Line| {
+            format!("2024-06-08T{}:{:02}:{:02}Z {said}\n", 10 + second / 3600, second / 60 % 60, second % 60)
+        };
+        let mut lines: Vec<Line> = usual.chain(waits).collect();
+        lines.sort_unstable();
+        desk.file("b/var/log/till.log", lines.into_iter().map(line).collect::<String>());
+        desk.column(&["incidents", "b"], "title")
+    };
+    assert_eq!(titles(3600), [""; 0]);
+    says(&titles(0)[0], "does not answer till");
 }

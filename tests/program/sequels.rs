@@ -260,3 +260,49 @@ fn errors_that_follow_warnings_by_a_whole_hour_keep_their_own_time() {
     );
     says(&desk.column(&["incidents", "till.log"], "start")[0], "T11:10");
 }
+
+#[test]
+fn a_stack_that_times_out_is_part_of_its_own_machines_fault() {
+    let titles = |stack: &str| {
+        let desk = Desk::new();
+        let line = |minute: u32, writer: &str, said: &str| format!("2024-06-08T10:{minute:02}:00Z {writer}: {said}\n");
+        let usual = |writer: &str| (0..59).map(|minute| line(minute, writer, "done")).collect::<String>();
+        let refused = (5..8).map(|minute| line(minute, "lab-x4-master-0 agent[7]", "FATAL the licence has expired"));
+        desk.file("b/m/var/log/syslog", usual("lab-x4-master-0 cron[2]"));
+        desk.file("b/m/var/log/agent.log", refused.collect::<String>());
+        let timed_out = line(55, "oak heat-engine[7]", &format!("INFO Stack CREATE FAILED ({stack}): Timed out"));
+        desk.file("b/oak/var/log/syslog", usual("oak cron[2]"));
+        desk.file("b/oak/var/log/messages", timed_out);
+        desk.column(&["incidents", "b"], "title")
+    };
+    assert_eq!((titles("lab-x4").len(), titles("shop-q7").len()), (1, 2));
+}
+
+#[test]
+fn a_proxys_time_outs_belong_to_the_fault_that_then_fails_its_requests() {
+    let titles = |began: u32| {
+        let waited = "[error] 7#7: *9 upstream timed out while reading response header from upstream, upstream: \"http://192.0.2.8:8000/\"";
+        let waits = (began..began + 150).step_by(15).map(|second| (second, "nginx[7]", waited));
+        let failed = r#"192.0.2.7 - - [08/Jun/2024:11:02:30 +0000] "GET /cart HTTP/1.1" 500 9"#;
+        let fault = from(3740, "gunicorn[8]", "ERROR the licence has expired").chain(from(3741, "nginx[7]", failed));
+        titles(waits.chain(fault))
+    };
+    assert_eq!((titles(3620).len(), titles(1800).len()), (1, 2));
+}
+
+#[test]
+fn a_restart_is_no_failure_beside_the_reason_why_its_daemons_cannot_start() {
+    let order =
+        (3590, "sudo", "ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/systemctl restart ceph-osd.target");
+    let missed =
+        from(3591, "ceph-mon[5]", "log_channel(cluster) log [WRN] : Health check failed: 2 osds down (OSD_DOWN)");
+    let fails = |second| {
+        [
+            (second, "ceph-osd[9]", "ERROR io_setup(2) failed with EAGAIN; try increasing /proc/sys/fs/aio-max-nr"),
+            (second, "systemd[1]", "ceph-osd@16.service: Main process exited, code=exited, status=1/FAILURE"),
+        ]
+    };
+    let found = titles(missed.chain([order]).chain((3619..3660).step_by(10).flat_map(fails)));
+    assert_eq!(found.len(), 1, "{found:?}");
+    says(&found[0], "io_setup");
+}
