@@ -102,29 +102,14 @@ pub fn is_name_of_a_command(service: &str) -> bool {
     regex!(r"^(?:kubectl|oc)[_ -]?logs?$").is_match(service)
 }
 
-/// The OpenStack daemon whose loggers sign these lines, or its project where they are of several of its daemons.
-pub fn by_loggers(lines: &[u8]) -> Option<String> {
+/// The OpenStack project whose loggers sign these lines. Its daemons use each other's modules, so that is all they show.
+pub fn by_loggers(lines: &[u8]) -> Option<Box<str>> {
     let logger = bytes_regex!(
-        r"(?-u)(?:DEBUG|INFO|WARNING|ERROR) (barbican|cinder|glance|heat|keystone|magnum|neutron|nova|octavia)\.(\w+)"
+        r"(?-u)(?:DEBUG|INFO|WARNING|ERROR) (barbican|cinder|glance|heat|keystone|magnum|neutron|nova|octavia)\.\w"
     );
-    let loggers: Vec<[&[u8]; 2]> = logger.captures_iter(lines).map(|found| found.extract().1).collect();
-    let [project, _] = *loggers.first()?;
-    loggers.iter().all(|&[other, _]| other == project).then_some(())?;
-    let mut daemons = loggers.iter().filter_map(|&[_, module]| daemon_of_module(module));
-    let daemon = daemons.next().filter(|&first| daemons.all(|other| other == first));
-    let project = text::decode(project);
-    Some(daemon.map_or(project.to_string(), |daemon| format!("{project}-{daemon}")))
-}
-
-/// Each daemon also logs through its clients of the others, so only the modules that none of those uses count.
-fn daemon_of_module(module: &[u8]) -> Option<&'static str> {
-    match module {
-        b"api" | b"osapi_compute" => Some("api"),
-        b"virt" => Some("compute"),
-        b"conductor" => Some("conductor"),
-        b"filters" => Some("scheduler"),
-        _ => None,
-    }
+    let mut projects = logger.captures_iter(lines).map(|found| found.extract::<1>().1[0]);
+    let first = projects.next()?;
+    projects.all(|project| project == first).then(|| text::decode(first).into())
 }
 
 /// The output of `dmesg`, whose lines do not say that they are the kernel's.

@@ -362,6 +362,7 @@ impl<'a> Case<'a> {
             is_new
                 && is_in_time
                 && !had_ended
+                && !self.is_a_passing_pause(other, effect)
                 && cause.sense.gives_reason
                 && cause.rule.is_some_and(|rule| causes.contains(&rule))
         };

@@ -78,15 +78,17 @@ impl Case<'_> {
         a.sense.is_grave && a.rule == b.rule && a.thing != b.thing && are_devices
     }
 
-    /// Devices of one host that break alike at one time have lost what they share, such as a controller.
+    /// Devices of one host that break alike one after the other have lost what they share, such as a controller.
     pub fn first_device_to_break_with(&self, fault: usize) -> ThingId {
         let host = |number: usize| self.system[self.clues[number].thing].host;
         let is_joint = |&other: &usize| {
-            let is_at_once = self.lag(other, fault).is_some_and(|lag| lag.abs() <= MINUTE);
-            self.are_alike_devices(other, fault) && host(other) == host(fault) && is_at_once
+            let is_just_before = self.lag(other, fault).is_some_and(|lag| (0..=MINUTE).contains(&lag));
+            self.are_alike_devices(other, fault) && host(other) == host(fault) && is_just_before
         };
+        let order = |number: usize| (self.moment(number), self.clues[number].thing);
         let joint = self.around(fault, AROUND_EFFECT).into_iter().filter(is_joint);
-        joint.map(|other| self.clues[other].thing).fold(self.clues[fault].thing, ThingId::min)
+        let earlier = joint.min_by_key(|&other| order(other)).filter(|&other| order(other) < order(fault));
+        earlier.map_or(self.clues[fault].thing, |earlier| self.first_device_to_break_with(earlier))
     }
 
     /// A boot mends a crash. What still fails long after the host is back has a fault of its own, though the crash made it.

@@ -57,9 +57,9 @@ impl Case<'_> {
         };
         let is_just_before = self.lag(change, failure).is_some_and(|lag| (0..=JUST_BEFORE).contains(&lag));
         let is_a_later_deed = |&other: &usize| {
-            self.deed_before(other, failure).is_some()
-                && self.clues[other].thing == told.thing
-                && self.lag(change, other) > Some(0)
+            let done_to = self.clues[other].thing;
+            let may_concern_it = done_to == told.thing || self.system.program(done_to).is_none();
+            self.deed_before(other, failure).is_some() && may_concern_it && self.lag(change, other) > Some(0)
         };
         deed.sense.deed == Some(Deed::Upgrades)
             && is_just_before

@@ -6,7 +6,7 @@ use super::case::Grounds;
 use super::harm::{BLIP, CRASH_LOOP_EXITS, FAILURE, Harm, RETRIED_REQUESTS, is_crash_loop};
 use super::lasting::{LASTING_RECORDS, QUIET_LASTING_RECORDS, STORM_RECORDS, length};
 use crate::base::level::Level;
-use crate::base::stamp::{MINUTE, Micros};
+use crate::base::stamp::{MINUTE, Micros, Span};
 use crate::evidence::clue::{Clue, Form};
 use crate::extract::pods;
 use crate::history::phases::{FIRST_RESTARTS, Phase, Scope};
@@ -68,13 +68,23 @@ pub fn has_passed_unfelt(clue: &Clue, grounds: &Grounds) -> bool {
         || clue.level == Some(Level::Fatal)
         || clue.is_error() && (!clue.keys.user_requests.is_empty() || !is_tried_again(clue, grounds));
     let is_an_alarm = sense.is_grave && !(sense.tells_of_delay && clue.is_lone()) || course.held.is_some();
-    let waited_at_its_start = sense.retries && course.quiet_before + span.length() <= FIRST_RESTARTS;
     let misses_a_server = sense.is_unanswered
         && !clue.blames.is_empty()
-        && !waited_at_its_start
+        && !retries_while_starting(clue, grounds)
         && !chores::gathers_metrics(&grounds.system[clue.thing].thing.name);
     let was_picked = sense.is_excerpt || grounds.is_one_program();
     clue.form == Form::Message && is_over && is_slight && !is_a_loss && !is_an_alarm && !misses_a_server && !was_picked
+}
+
+/// Its writer had just logged its start, and this was over soon after. A pod's log may have been cut anywhere.
+fn retries_while_starting(clue: &Clue, grounds: &Grounds) -> bool {
+    let had_just_started = |span: Span| {
+        let before = Span { first: span.last - FIRST_RESTARTS, last: span.first };
+        before.length() >= 0 && grounds.phases.holds_within(Scope::Thing(clue.thing), Phase::Restart, before)
+    };
+    clue.sense.retries
+        && grounds.system[clue.thing].thing.kind != ThingKind::Pod
+        && clue.course.span.is_some_and(had_just_started)
 }
 
 /// A controller takes up its work again after any error, and a gatherer of figures its next round. Another program's error may be a lost order.

@@ -10,6 +10,13 @@ use crate::base::stamp::MINUTE;
 use crate::evidence::clue::{Clue, Form};
 use crate::system::{Sureness, ThingId};
 
+/// One program fails at two addresses, each of which gives a reason of its own.
+fn calls_other_servers(a: &Clue, b: &Clue) -> bool {
+    let shares_one = a.blames.iter().any(|own| b.blames.iter().any(|other| own.0 == other.0));
+    let has_own_reason = |clue: &Clue| clue.sense.gives_reason && !clue.blames.is_empty();
+    a.thing == b.thing && has_own_reason(a) && has_own_reason(b) && !shares_one
+}
+
 impl Case<'_> {
     /// It belongs neither to healthy times nor to planned work.
     pub fn is_news(&self, number: usize) -> bool {
@@ -38,6 +45,7 @@ impl Case<'_> {
             && is_new
             && came_first
             && is_beneath
+            && !calls_other_servers(said, &self.clues[later])
             && !self.is_same_story(fault, later)
             && !had_blown_over(said, &self.clues[later])
     }

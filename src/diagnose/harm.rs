@@ -34,8 +34,6 @@ pub(super) const CRASH_LOOP_EXITS: u64 = 3;
 const SLOW_SPELL: Micros = MINUTE;
 /// A cluster that changes its members is unwell for less than this.
 const ELECTION: Micros = 30 * SECOND;
-/// A server is replaced or worked on within this, while the rest of its pool serves. Any request that fails is a harm of its own.
-const TURN_OUT_OF_A_POOL: Micros = 5 * MINUTE;
 /// An error that makes up so much of a log is all that its writer does.
 const DOMINANT_SHARE: f64 = 0.2;
 /// Kubernetes' clients retry, so a cluster has shrugged off fewer failed calls than this.
@@ -149,7 +147,8 @@ fn of_outage(clue: &Clue, grounds: &Grounds) -> f64 {
             OUTAGE + FAILURE
         }
         () if fails_once_at_boot() => BLIP,
-        () if clue.sense.is_one_of_a_pool && !clue.course.is_ongoing && length(clue) <= TURN_OUT_OF_A_POOL => BLIP,
+        // Any request that fails meanwhile is a harm of its own.
+        () if clue.sense.is_its_turn_out => BLIP,
         () if is_stranger || never_started && !system.has_log(clue.thing) => BLIP,
         // Its clients wait out the moments in which data changes hands.
         () if clue.form == Form::Outage(How::Unavailable) && clue.sense.is_symptom && passed_unfelt() => BLIP,

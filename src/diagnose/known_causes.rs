@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::cover::had_blown_over;
 use super::hypothesis::{LONGEST_REACH, ONE_WAVE};
+use super::rhythm;
 use super::ties::{SLACK, Tie, Ties};
 use crate::base::stamp::{MINUTE, Micros};
 use crate::evidence::clue::Form;
@@ -73,6 +74,7 @@ impl Case<'_> {
         let is_in_one_folder = said.keys.top_folder.is_some() && said.keys.top_folder == told.keys.top_folder;
         let is_on_its_host = ties.has(Tie::Neighbour)
             && (is_in_one_folder || self.system.carries_host(told.thing) && !said.sense.names_the_part);
+        // A network plugin's rights are the same on every node.
         let spans_the_site = self.system.program(said.thing).is_some_and(|program| program.carries_calls);
         let is_there = is_on_its_host || ties.has(Tie::Process) || names_the_same || spans_the_site;
         said.rule != told.rule && ties.has(Tie::Rule) && was_still_coming && is_there
@@ -82,7 +84,16 @@ impl Case<'_> {
     pub fn is_its_prelude(&self, prelude: usize, best: usize) -> bool {
         let came_first = self.lag(prelude, best).is_some_and(|lag| (0..=5 * MINUTE).contains(&lag));
         let is_near = |ties: Ties| ties.without(Tie::Rule).strongest().is_some();
-        self.clues[prelude].sense.is_prelude && came_first && self.known_to_lead_to(prelude, best).is_some_and(is_near)
+        self.clues[prelude].sense.is_prelude
+            && came_first
+            && !self.is_a_passing_pause(prelude, best)
+            && self.known_to_lead_to(prelude, best).is_some_and(is_near)
+    }
+
+    /// A pause leaves nothing changed, and so explains a harm only if it keeps coming for as long.
+    pub fn is_a_passing_pause(&self, prelude: usize, harm: usize) -> bool {
+        let pause = &self.clues[prelude];
+        pause.sense.is_prelude && pause.sense.tells_of_delay && !rhythm::lasts_as_long(pause, &self.clues[harm])
     }
 
     /// It was new on the same host not long before, and may have left something broken.

@@ -58,7 +58,7 @@ pub fn join(case: &Case, groups: &mut Vec<Vec<Occurrence>>) {
                 || gave_up_on_its_machine(case, own, other)
                 || only_brought_it_out(case, own, other)
                 || fails_at_the_same_door(case, own, other)
-                || own.confidence == Confidence::Unknown && case.is_why_its_host_stays_away(other.cause(), own.cause())
+                || cannot_come_back(case, own, other)
         },
     );
 }
@@ -245,10 +245,16 @@ fn gave_up_on_its_machine(case: &Case, own: &Occurrence, other: &Occurrence) -> 
     let stack = ["-master-", "-node-", "-minion-"].into_iter().find_map(|role| Some(host.rsplit_once(role)?.0));
     let is_heats = case.system.program(case.clues[own.cause()].thing).is_some_and(|program| program.name == "heat");
     let words = &case.grounds.evidence.exhibits[own.cause()].words;
+    let is_between_names = |character: char| !character.is_alphanumeric() && character != '-';
     is_heats
         && own.confidence == Confidence::Unknown
-        && stack.is_some_and(|stack| words.contains(stack))
+        && stack.is_some_and(|stack| words.split(is_between_names).any(|name| name == stack))
         && case.lag(other.cause(), own.cause()).is_some_and(|lag| (0..=LONGEST_WAIT).contains(&lag))
+}
+
+/// A node was lost for no known reason, and has since kept saying why it cannot join again.
+fn cannot_come_back(case: &Case, loss: &Occurrence, attempts: &Occurrence) -> bool {
+    loss.confidence == Confidence::Unknown && case.is_why_its_host_stays_away(attempts.cause(), loss.cause())
 }
 
 /// Someone restarted a program, which has said at each start since why it cannot run.
@@ -262,7 +268,7 @@ fn only_brought_it_out(case: &Case, restart: &Occurrence, failure: &Occurrence) 
         && case.ties(restart.cause(), failure.cause()).is_at_least(Tie::Peer)
 }
 
-/// A proxy misses a server of which nothing is known, just as another fault begins to fail that proxy's requests.
+/// A proxy waited for a server of which nothing is known, until another fault began to fail its requests outright.
 fn fails_at_the_same_door(case: &Case, own: &Occurrence, other: &Occurrence) -> bool {
     let miss = &case.clues[own.cause()];
     let is_unknown = |&(server, _): &(ThingId, _)| case.system[server].thing.kind == ThingKind::Address;
@@ -271,6 +277,8 @@ fn fails_at_the_same_door(case: &Case, own: &Occurrence, other: &Occurrence) -> 
     own.confidence == Confidence::Unknown
         && other.confidence != Confidence::Unknown
         && miss.sense.is_unanswered
+        && !miss.sense.is_refused
+        && !miss.course.is_ongoing
         && miss.blames.iter().all(is_unknown)
         && case.lag(other.cause(), own.cause()).is_some_and(|lag| lag.abs() <= NAMED_LATE)
         && overlap(case, own, other)

@@ -20,9 +20,10 @@ impl Case<'_> {
         let was_undone = |harm: usize| {
             clue.course.held.zip(self.clues[harm].onset()).is_some_and(|(held, onset)| onset > held.last + AFTERMATH)
         };
-        if clue.sense.is_prelude
-            && !wave.iter().any(|&harm| self.ties(suspect, harm).has(Tie::Rule) && !was_undone(harm))
-        {
+        let leads_to = |&harm: &usize| {
+            self.ties(suspect, harm).has(Tie::Rule) && !was_undone(harm) && !self.is_a_passing_pause(suspect, harm)
+        };
+        if clue.sense.is_prelude && !wave.iter().any(leads_to) {
             return false;
         }
         // One that could not reach its server is not explained by the troubles of another of that server's clients.

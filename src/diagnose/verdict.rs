@@ -79,12 +79,12 @@ impl Occurrence {
             && self.is_over_within(case, FIRST_RESTARTS, is_its_exit)
     }
 
-    /// A job says that it has nothing to do here, and only its exit status is amiss.
+    /// A job says that it has nothing to do on a standby, and only its exit status is amiss.
     fn exits_by_design(&self, case: &Case) -> bool {
         let cause = &case.clues[self.cause()];
         let is_its_exit = |number: usize| case.clues[number].is_exit() && case.clues[number].thing == cause.thing;
         let mut harms = self.clues().filter(|&number| case.harms[number].counted() >= harm::FAILURE);
-        cause.sense.has_nothing_to_do
+        cause.sense.leaves_it_to_the_primary
             && harms.all(|number| !case.asked.contains(&number) && (number == self.cause() || is_its_exit(number)))
     }
 

@@ -121,8 +121,8 @@ pub struct Sense {
     pub retries: bool,
     /// The work that failed was put back each time, to be done later.
     pub is_put_back: bool,
-    /// It has found that the work is not its own to do.
-    pub has_nothing_to_do: bool,
+    /// It runs on a standby, and says that the work is not its own.
+    pub leaves_it_to_the_primary: bool,
     /// It has run out of connections, workers or room in a queue.
     pub is_congested: bool,
     /// Requests are no slower than a busy hour makes them.
@@ -187,8 +187,8 @@ pub struct Sense {
     pub is_suspicion: bool,
     /// It rests on an Event of another pod of the same workload.
     pub is_by_twin: bool,
-    /// A proxy took a server out, and had others left.
-    pub is_one_of_a_pool: bool,
+    /// A server was out of its pool once and briefly, while all the others served.
+    pub is_its_turn_out: bool,
     /// Only the state remembers it, and says that it is over.
     pub is_past_state: bool,
 }

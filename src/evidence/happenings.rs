@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::clue::{Clue, Course, Deed, Exhibit, Form, Sense, key};
-use super::{Sources, placing, records};
+use super::{Sources, placing, pools, records};
 use crate::base::error::Result;
 use crate::base::intervals::Intervals;
 use crate::base::limits::DIAGNOSED_PERIODS;
@@ -56,11 +56,7 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
     let clue = |(number, period): (usize, &Period)| {
         let event = records.get(&period.shown_by)?.clone();
         let (span, is_change) = (period.span(now), period.what == What::Changed);
-        let is_backend = system[period.thing].thing.kind == ThingKind::Backend;
-        let rule = is_backend.then(|| event.with_record(|record| sources.reader().rule_of(&event, record))).flatten();
-        (!rule.is_some_and(|rule| rule.harmless)).then_some(())?;
         let mut clue = Clue {
-            rule: rule.filter(|rule| rule.symptom).map(|rule| sources.rules.position(rule)),
             form: if is_change { Form::Change(period.how) } else { Form::Outage(period.how) },
             thing: period.thing,
             system: systems.of(event.source),
@@ -79,7 +75,6 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
             },
             sense: Sense {
                 is_symptom: is_hearsay(period, system),
-                is_one_of_a_pool: is_backend && regex!(r"(?-u)\. [1-9]\d* active and ").is_match(&event.text),
                 deed: deed(period),
                 is_past_state: !is_change
                     && period.shown_by.time.is_none()
@@ -103,7 +98,8 @@ pub fn clues(sources: Sources, periods: &[Period], onsets: &[Micros], system: &S
             clue.keys.topics = things::topics(done_to).map(|topic| key(&topic)).collect();
         }
         placing::add_own_resource(&mut clue, system);
-        Some((clue, Exhibit { period: Some(number), ..Exhibit::of(event) }))
+        let exhibit = Exhibit { period: Some(number), ..Exhibit::of(event) };
+        pools::as_the_proxy_tells(clue, exhibit, sources.reader(), system)
     };
     Ok(wanted.into_iter().filter_map(clue).collect())
 }

@@ -13,6 +13,7 @@ mod logged;
 mod lost_routes;
 mod openings;
 mod placing;
+mod pools;
 mod quoted;
 pub mod records;
 mod referrals;
@@ -160,6 +161,7 @@ impl Evidence {
         happenings::mark_what_was_mended(&mut self.clues);
         happenings::pass_on_blame_for_exits(&mut self.clues);
         happenings::pass_on_blame_by_last_words(&mut self.clues);
+        pools::mark_turns(&mut self.clues, &self.exhibits, system);
         hooks::mark_those_that_passed(&mut self.clues, digest, system);
         retried::mark(&mut self.clues, system);
         failed_runs::mark(&mut self.clues, system);

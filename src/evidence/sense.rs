@@ -58,7 +58,7 @@ pub fn sense_of(record: &Record, said: &str, words: &str, rule: Option<&Rule>) -
         loses_work,
         retries: meaning::retries(said) || record.format() == "juju" && record.head.logger.starts_with(b"juju."),
         is_put_back: meaning::puts_back(said.lines().next().unwrap_or_default()),
-        has_nothing_to_do: meaning::has_nothing_to_do(words),
+        leaves_it_to_the_primary: meaning::leaves_it_to_the_primary(words),
         is_congested: gives_reason && meaning::is_congested(said),
         ends_a_worker: record.format() == "juju" && record.head.logger.starts_with(b"juju.worker."),
         is_harmless: rule.map_or_else(is_passing, |rule| rule.harmless),

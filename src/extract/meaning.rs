@@ -86,7 +86,7 @@ pub fn puts_back(words: &str) -> bool {
 
 /// It has run out of connections, workers or room in a queue.
 pub fn is_congested(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)no more conn|too many (?:conn|client|request)|pool (?:is )?(?:full|exhausted)|queue (?:is )?full|max_\w+")
+    bytes_regex!(r"(?i-u)no more conn|too many (?:conn|client|request)|pool (?:is )?(?:full|exhausted)|queue (?:is )?full|max_(?:conn|client|children|workers)")
         .is_match(words.as_bytes())
 }
 
@@ -237,9 +237,12 @@ pub fn skips_work(words: &str) -> bool {
     bytes_regex!(r"(?i-u)\bskipp(?:ed|ing)\b").is_match(words.as_bytes())
 }
 
-/// It has found that the work is not its own to do.
-pub fn has_nothing_to_do(words: &str) -> bool {
-    bytes_regex!(r"(?i-u)\bnothing to do\b").is_match(words.as_bytes()) && !complains(words)
+/// It runs on a standby, and leaves the work to the primary.
+pub fn leaves_it_to_the_primary(words: &str) -> bool {
+    bytes_regex!(
+        r"(?i-u)\b(?:is a (?:standby|replica)|not (?:the )?(?:primary|leader))\b.*\b(?:nothing to do|skipping)\b"
+    )
+    .is_match(words.as_bytes())
 }
 
 /// It says outright that something was not done.
@@ -250,7 +253,7 @@ pub fn tells_of_failure(words: &str) -> bool {
 /// Something was made to wait, or took long.
 pub fn tells_of_delay(words: &str) -> bool {
     bytes_regex!(
-        r"(?i-u)\b(?:slow|still waiting|delaying|throttl(?:ed|ing)|took too long|duration: \d{3,}[\d.]* ms|lock wait)\b"
+        r"(?i-u)\b(?:slow|still waiting|delaying|throttl(?:ed|ing)|took too long|duration: \d{3,}[\d.]* ms|lock wait|pause full|full gc)\b"
     )
     .is_match(words.as_bytes())
 }
@@ -318,7 +321,9 @@ pub fn finds_its_object_gone(words: &str) -> bool {
         regex!(r#"(?-u)([a-z]+)[a-z0-9.-]* \\?"([\w.-]+)\\?" not found" controller="([a-z]+)"[ -~]* name="([\w.-]+)""#)
     };
     words.contains(" controller=")
-        && gone().captures(words).is_some_and(|found| found[1].starts_with(&found[3]) && found[2] == found[4])
+        && gone()
+            .captures(words)
+            .is_some_and(|found| found[1].strip_suffix('s') == Some(&found[3]) && found[2] == found[4])
 }
 
 /// The parts of a sentence that are long enough to be quoted, and not by chance.

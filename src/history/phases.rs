@@ -154,14 +154,15 @@ impl Phases {
 
     fn add_starts_of_containers(&mut self, sources: &Sources, system: &System) {
         for (number, lane) in (0..).zip(&sources.digest.lanes).filter(|(_, lane)| lane.name.pod.is_some()) {
-            let pod = Scope::Thing(system.writer(number));
+            let writer = system.writer(number);
+            let pod = Scope::Thing(writer);
             let logs: Vec<&Source> = lane.sources.iter().map(|&source| sources.catalog.source(source)).collect();
             for span in logs.iter().filter_map(|log| log.span()) {
                 self.add(pod, Phase::Restart, Span::at(span.first).widened(0, STARTING));
             }
-            if let Some(start) = start_of_only_run(&logs) {
-                self.add(pod, Phase::FirstStart, Span::at(start).widened(FIRST_RESTARTS, 0));
-            }
+            let waited = start_of_only_run(&logs).map(|start| Span::at(start).widened(FIRST_RESTARTS, 0));
+            let is_new = |waited: &Span| SignsOfLife::of(writer, system, sources).last_before(waited.first).is_none();
+            waited.filter(is_new).into_iter().for_each(|span| self.add(pod, Phase::FirstStart, span));
         }
     }
 
@@ -191,8 +192,12 @@ impl Phases {
     }
 
     pub fn holds(&self, scope: Scope, phase: Phase, time: Micros) -> bool {
+        self.holds_within(scope, phase, Span::at(time))
+    }
+
+    pub fn holds_within(&self, scope: Scope, phase: Phase, time: Span) -> bool {
         let spans = self.0.get(&(scope, phase)).map_or(&[][..], Vec::as_slice);
-        spans.get(spans.partition_point(|span| span.last < time)).is_some_and(|span| span.contains(time))
+        spans.get(spans.partition_point(|span| span.last < time.first)).is_some_and(|span| span.overlaps(time))
     }
 }
 

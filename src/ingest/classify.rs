@@ -136,7 +136,7 @@ impl Candidate {
             member.reading.kind = Kind::Log;
         }
         if matches!(member.reading.kind, Kind::Log | Kind::Output) && self.is_named_by_a_person() {
-            member.signed_by = service::by_loggers(front(sample, 16 * KIB)).map(Into::into);
+            member.signed_by = service::by_loggers(front(sample, 16 * KIB));
         }
         if forced.is_none() && self.holds_state(sample, member.reading, expectation) {
             let is_prose = member.reading.kind == Kind::Ticket && !state::is_session(sample);

@@ -108,7 +108,7 @@ fn a_look_for_upgrades_and_an_upgrade_before_a_later_edit_explain_no_failed_star
         (second, "sudo", &*format!("ops : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/usr/bin/{command}").leak())
     };
     for commands in
-        [vec![run(3000, "dnf check-update")], vec![run(3000, "apt upgrade"), run(3040, "vim /etc/till/till.conf")]]
+        [vec![run(3000, "dnf check-update")], vec![run(3000, "apt upgrade"), run(3040, "vim /etc/till.conf")]]
     {
         let found = leading(failed_starts(3060, "ERROR the start went wrong").chain(commands));
         says(&text(&found["cause"]["text"]), "went wrong");

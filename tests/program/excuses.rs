@@ -1,6 +1,6 @@
 //! What looks like planned work or a client's slip, and is none.
 
-use crate::quiet_host::{Line, from, host, titles};
+use crate::quiet_host::{from, host, titles};
 use crate::support::*;
 
 #[test]
@@ -409,13 +409,13 @@ fn a_task_that_was_tried_again_each_time_and_then_left_in_peace_is_no_failure() 
 }
 
 #[test]
-fn a_job_that_has_nothing_to_do_has_not_failed_whatever_its_exit_status() {
+fn a_job_that_has_nothing_to_do_on_a_standby_has_not_failed_whatever_its_exit_status() {
     let titles = |said: &'static str| {
         let exit = "dump.service: Main process exited, code=exited, status=3/NOTIMPLEMENTED";
         titles((600..7200).step_by(1800).flat_map(|second| [(second, "dump[7]", said), (second, "systemd[1]", exit)]))
     };
     assert_eq!(titles("ERROR: this host is a standby, nothing to do"), [""; 0]);
-    says(&titles("ERROR: cannot list the databases, nothing to do")[0], "dump");
+    says(&titles("ERROR: /mnt/data is not mounted, nothing to do")[0], "dump");
 }
 
 #[test]
@@ -423,62 +423,67 @@ fn a_vault_standby_is_not_down_and_another_server_that_answers_429_is() {
     let titles = |down| titles([(10, "haproxy[4]", "Proxy started."), (3600, "haproxy[4]", down)]);
     assert_eq!(titles("Server vault/oak is DOWN, reason: Layer7 wrong status, code: 429"), [""; 0]);
     says(&titles("Server vault/oak is DOWN, reason: Layer7 wrong status, code: 503")[0], "vault");
+    says(
+        &titles("Server vault/oak is DOWN, reason: Layer7 wrong status, code: 429. 0 active and 0 backup")[0],
+        "vault",
+    );
     says(&titles("Server till/oak is DOWN, reason: Layer7 wrong status, code: 429")[0], "till");
 }
 
 #[test]
 fn an_init_container_may_exit_until_its_pod_first_starts() {
-    let titles = |log: &str| {
+    let titles = |log: &str, other: &str| {
         let back_off = "E0608 11:00:00.0 7 pod_workers.go:1298] \"Error syncing pod, skipping\" err=\"failed to \
             StartContainer for wait with CrashLoopBackOff: back-off 10s restarting failed container=wait\" pod=\"shop/web-1\"";
         let desk = host((3600..3660).step_by(12).map(|second| (second, "kubelet[7]", back_off)), 0..0);
         let served = (2..59).map(|minute| format!("2024-06-08T11:{minute:02}:00Z stdout F served a page\n"));
         desk.file(&format!("b/var/log/pods/shop_web-1_5c1e/web/{log}"), served.collect::<String>());
+        desk.file("b/var/log/pods/shop_web-1_5c1e/wait/3.log", format!("2024-06-08T{other}:00Z stdout F began\n"));
         desk.column(&["incidents", "b"], "title")
     };
-    assert_eq!(titles("0.log"), [""; 0]);
-    says(&titles("4.log")[0], "shop/web-1");
+    assert_eq!(titles("0.log", "11:01"), [""; 0]);
+    says(&titles("4.log", "11:01")[0], "shop/web-1");
+    says(&titles("0.log", "10:01")[0], "shop/web-1");
 }
 
 #[test]
-fn a_server_may_leave_its_pool_for_minutes_if_others_serve() {
-    let titles = |down, back| {
-        let up = "Server web/oak is UP, reason: Layer4 check passed. 2 active and 0 backup servers online.";
-        titles([(10, "haproxy[4]", "Proxy started."), (3600, "haproxy[4]", down), (back, "haproxy[4]", up)])
+fn servers_may_leave_their_pool_for_minutes_if_they_take_turns() {
+    let titles = |outages: &[(&str, u32, u32, u32)]| {
+        let lines = outages.iter().flat_map(|&(server, down, up, left)| {
+            let lost = format!(
+                "Server web/{server} is DOWN, reason: Layer4 timeout. {left} active and 0 backup servers left."
+            );
+            [(down, "haproxy[4]", &*lost.leak()), (up, "haproxy[4]", format!("Server web/{server} is UP").leak())]
+        });
+        titles(lines)
     };
-    let one =
-        "Server web/oak is DOWN, reason: Layer4 timeout, check duration: 9ms. 1 active and 0 backup servers left.";
-    let last =
-        "Server web/oak is DOWN, reason: Layer4 timeout, check duration: 9ms. 0 active and 0 backup servers left.";
-    assert_eq!(titles(one, 3750), [""; 0]);
-    says(&titles(one, 4800)[0], "web/oak");
-    says(&titles(last, 3750)[0], "web/oak");
+    assert_eq!(titles(&[("oak", 3600, 3750, 2), ("ash", 3800, 3950, 2)]), [""; 0]);
+    for outages in [
+        &[("oak", 3600, 4800, 2)][..],
+        &[("oak", 3600, 3750, 0)],
+        &[("oak", 3600, 3750, 2), ("ash", 3605, 3750, 1)],
+        &[("oak", 3600, 3750, 2), ("oak", 4600, 4750, 2)],
+    ] {
+        says(&titles(outages)[0], "backend web/");
+    }
 }
 
 #[test]
 fn a_controller_may_miss_its_own_deleted_object_and_no_other() {
     let titles = |said| titles(from(3600, "manager[7]", said));
     let own = r#"ERROR "Reconciler error" err="machines.x.io \"m-1\" not found" controller="machine" name="m-1""#;
-    let secret = r#"ERROR "Reconciler error" err="secrets \"m-1\" not found" controller="machine" name="m-1""#;
+    let other = r#"ERROR "Reconciler error" err="machinesets.x.io \"m-1\" not found" controller="machine" name="m-1""#;
     assert_eq!(titles(own), [""; 0]);
-    says(&titles(secret)[0], "not found");
+    says(&titles(other)[0], "not found");
 }
 
 #[test]
-fn a_new_program_may_wait_a_minute_for_its_server_and_an_old_one_may_not() {
-    let titles = |since: u32| {
-        let usual = (since..7200).step_by(60).map(|second| (second, "till[7]", "INFO well"));
+fn a_program_may_retry_for_a_minute_after_its_start_and_not_where_only_its_log_begins() {
+    let titles = |first: &'static str| {
         let missed = "ERROR dial tcp 192.0.2.9:5432: connection refused, retrying";
-        let waits = (3610..3660).step_by(7).map(|second| (second, "till[7]", missed));
-        let desk = host([], 0..0);
-        let line = |(second, _, said): Line| {
-            format!("2024-06-08T{}:{:02}:{:02}Z {said}\n", 10 + second / 3600, second / 60 % 60, second % 60)
-        };
-        let mut lines: Vec<Line> = usual.chain(waits).collect();
-        lines.sort_unstable();
-        desk.file("b/var/log/till.log", lines.into_iter().map(line).collect::<String>());
-        desk.column(&["incidents", "b"], "title")
+        let waits = (3620..3670).step_by(7).map(|second| (second, "till[7]", missed));
+        titles(waits.chain([(3600, "till[7]", first)]).chain(from(3700, "till[7]", "INFO served an order")))
     };
-    assert_eq!(titles(3600), [""; 0]);
-    says(&titles(0)[0], "does not answer till");
+    assert_eq!(titles("INFO Starting server in PID 7"), [""; 0]);
+    says(&titles("INFO served an order")[0], "does not answer till");
 }

@@ -153,30 +153,38 @@ fn a_ban_of_the_sites_own_address_is_why_a_proxy_lost_its_server_and_a_scanners_
     let down =
         (3605, "haproxy[4]", "Server web/elm is DOWN, reason: Layer4 connection problem, info: \"Connection refused\"");
     let cause = |ban| cause([down, (3600, "fail2ban-server[5]", ban)]);
-    says(&cause("fail2ban.actions [5]: NOTICE [sshd] Ban 10.8.0.9"), "Ban 10.8.0.9");
-    says(&cause("fail2ban.actions [5]: NOTICE [sshd] Ban 203.0.113.9"), "is DOWN");
+    says(&cause("fail2ban.actions [5]: NOTICE [nginx-http-auth] Ban 172.20.0.9"), "Ban 172.20.0.9");
+    says(&cause("fail2ban.actions [5]: NOTICE [sshd] Ban 10.8.0.9"), "is DOWN");
+    says(&cause("fail2ban.actions [5]: NOTICE [nginx-http-auth] Ban 203.0.113.9"), "is DOWN");
 }
 
 #[test]
-fn a_full_collection_is_why_a_session_was_lost_unless_someone_asked_for_it() {
+fn full_collections_are_why_a_session_is_lost_only_if_they_keep_coming() {
     let lost = || from(3630, "kafka[7]", "WARN Client session timed out, have not heard from server in 30112ms");
-    let cause = |pause| cause(lost().chain([(3600, "kafka-gc[7]", pause)]));
-    says(&cause("GC(88) Pause Full (G1 Compaction Pause)"), "Pause Full");
-    says(&cause("GC(88) Pause Full (System.gc())"), "timed out");
+    let pauses = || from(3600, "kafka-gc[7]", "GC(88) Pause Full (G1 Compaction Pause)");
+    says(&cause(lost().chain(pauses())), "Pause Full");
+    says(&cause(lost().chain(pauses().take(1))), "timed out");
 }
 
 #[test]
-fn a_lock_in_the_database_is_why_a_pool_is_used_up() {
-    let pool = "ERROR HikariPool-1 - Connection is not available, request timed out after 30000ms";
-    let lock =
-        "LOG:  process 66 still waiting for AccessExclusiveLock on relation 24611 of database 16402 after 1000.1 ms";
-    says(&cause(from(3640, "till[7]", pool).chain([(3600, "postgres[5]", lock)])), "AccessExclusiveLock");
+fn a_lock_in_the_database_is_why_a_pool_is_used_up_until_it_is_granted() {
+    let pool =
+        || from(3640, "till[7]", "ERROR HikariPool-1 - Connection is not available, request timed out after 30000ms");
+    let waits = (
+        3400,
+        "postgres[5]",
+        "LOG:  process 66 still waiting for AccessExclusiveLock on relation 24611 after 1000.1 ms",
+    );
+    let granted =
+        (3401, "postgres[5]", "LOG:  process 66 acquired AccessExclusiveLock on relation 24611 after 1800.1 ms");
+    says(&cause(pool().chain([waits])), "AccessExclusiveLock");
+    says(&cause(pool().chain([waits, granted])), "HikariPool");
 }
 
 #[test]
 fn a_renewal_that_is_forbidden_is_why_a_token_expired() {
     let renewal = "ERROR Unable to create token for CNI kubeconfig error=serviceaccounts \"cni\" is forbidden: \
-        User \"calico\" cannot create resource \"serviceaccounts/token\"";
+        User \"calico\" cannot create resource \"serviceaccounts/token\" in API group \"\"";
     let tries = (1800..7200).step_by(300).map(|second| (second, "calico-node[5]", renewal));
     let refused = from(3600, "kube-apiserver[7]", "ERROR Unable to authenticate: service account token has expired");
     says(&cause(refused.chain(tries)), "Unable to create token");

@@ -147,6 +147,6 @@ fn a_log_under_any_name_is_of_the_program_whose_loggers_sign_it() {
     let desk = Desk::new();
     desk.file("case-4711.log", usual.chain(failed).collect::<String>());
     let found = desk.rows(&["incidents", "case-4711.log"]);
-    assert_eq!(found[0]["subject"][0]["name"], "nova-compute");
+    assert_eq!(found[0]["subject"][0]["name"], "nova");
     assert_eq!(desk.column(&["events", "case-4711.log"], "service")[0], "case-4711");
 }

@@ -275,7 +275,7 @@ fn a_stack_that_times_out_is_part_of_its_own_machines_fault() {
         desk.file("b/oak/var/log/messages", timed_out);
         desk.column(&["incidents", "b"], "title")
     };
-    assert_eq!((titles("lab-x4").len(), titles("shop-q7").len()), (1, 2));
+    assert_eq!((titles("lab-x4").len(), titles("lab-x4b").len()), (1, 2));
 }
 
 #[test]
@@ -305,4 +305,24 @@ fn a_restart_is_no_failure_beside_the_reason_why_its_daemons_cannot_start() {
     let found = titles(missed.chain([order]).chain((3619..3660).step_by(10).flat_map(fails)));
     assert_eq!(found.len(), 1, "{found:?}");
     says(&found[0], "io_setup");
+}
+
+#[test]
+fn disks_that_break_one_after_the_other_are_one_fault() {
+    let broken = |(number, disk): (u32, &str)| {
+        from(
+            3600 + 45 * number,
+            "kernel",
+            format!("blk_update_request: I/O error, dev {disk}, sector 7 op 0x0:(READ)").leak(),
+        )
+    };
+    assert_eq!(titles((0..).zip(["sdb", "sdc", "sdd", "sde"]).flat_map(broken)).len(), 1);
+}
+
+#[test]
+fn a_program_that_two_servers_turn_down_has_two_faults() {
+    let expired = from(3000, "till[9]", "ERROR export to 192.0.2.50:4317 failed: x509: certificate has expired");
+    let full =
+        from(3200, "till[9]", "ERROR connection to 192.0.2.9:5432 failed: FATAL:  sorry, too many clients already");
+    assert_eq!(titles(expired.chain(full)).len(), 2);
 }
