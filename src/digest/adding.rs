@@ -52,10 +52,11 @@ pub fn add_up(catalog: &Catalog, filter: &Filter, scope: Scope) -> Result<Digest
     };
     let mut loaded = Vec::new();
     // Adding must keep the order of time, so each batch is added while the next one is loaded.
+    // It is freed only afterwards, or the two threads would wait for each other in the allocator.
     for batch in blocks.chunks(BLOCKS_PER_BATCH).chain([&[][..]]) {
         let add = || {
-            for (at, summary, is_exact) in loaded {
-                adder.add_summary(at, &summary, is_exact);
+            for &(at, ref summary, is_exact) in &loaded {
+                adder.add_summary(at, summary, is_exact);
                 inexact.extend((!is_exact && scope != Scope::Outcomes).then_some(at));
             }
         };

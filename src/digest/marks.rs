@@ -64,13 +64,15 @@ pub struct MarkList {
     topic_of_kind: Vec<usize>,
     topics: HashMap<(u32, Change, Option<Arc<str>>), usize>,
     marks_of_topic: Vec<usize>,
+    /// Room for what one mark says.
+    said: Vec<u8>,
 }
 
 impl MarkList {
     pub fn new(most_repeats: usize) -> Self {
-        let (marks, kinds, topic_of_kind, topics, marks_of_topic) = Default::default();
+        let (marks, kinds, topic_of_kind, topics, marks_of_topic, said) = Default::default();
         let (horizon, next_trim) = (Micros::MIN, most_repeats);
-        Self { marks, most_repeats, horizon, next_trim, kinds, topic_of_kind, topics, marks_of_topic }
+        Self { marks, most_repeats, horizon, next_trim, kinds, topic_of_kind, topics, marks_of_topic, said }
     }
 
     pub fn add(&mut self, stored: &summary::Mark, lane: u32, at: RecordRef) {
@@ -95,7 +97,9 @@ impl MarkList {
     }
 
     fn kind(&mut self, summary::Mark { change, phrase, subject, by, .. }: &summary::Mark, lane: u32) -> Arc<MarkKind> {
-        let said = postcard::to_stdvec(&(change, phrase, subject, by)).unwrap_or_default();
+        self.said.clear();
+        self.said =
+            postcard::to_extend(&(change, phrase, subject, by), std::mem::take(&mut self.said)).unwrap_or_default();
         let new = || {
             let [subject, by] = [subject, by].map(|text| text.as_deref().map(Arc::from));
             let topic = *self.topics.entry((lane, *change, subject.clone())).or_insert(self.marks_of_topic.len());
@@ -104,7 +108,7 @@ impl MarkList {
             let number = self.topic_of_kind.len() as u32 - 1;
             Arc::new(MarkKind { number, change: *change, lane, phrase: *phrase, subject, by })
         };
-        self.kinds.entry(xxh3_128_with_seed(&said, lane.into())).or_insert_with(new).clone()
+        self.kinds.entry(xxh3_128_with_seed(&self.said, lane.into())).or_insert_with(new).clone()
     }
 
     /// The marks in time order, and how many the repetitive topics had before they were cut.

@@ -94,6 +94,10 @@ impl Matcher for AnyName<'_> {
         None
     }
 
+    fn may_match(&self, block: &[u8]) -> bool {
+        self.named_in(block).next().is_some()
+    }
+
     fn matches(&self, record: &Record) -> bool {
         self.named_in(record.raw).next().is_some()
     }
