@@ -13,6 +13,7 @@ use super::terminal::{BOLD, DIM, GOOD, PLAIN, Terminal, Text, WARN};
 use crate::base::error::{Error, Result};
 use crate::base::limits::SUMMARISED_INCIDENTS;
 use crate::base::text::{self, counted};
+use crate::evidence;
 use crate::knowledge::rules::Rules;
 use crate::page::{self, Contents, Pins};
 use crate::query::pattern::{Options, Pattern};
@@ -53,6 +54,7 @@ pub fn run(arguments: &Arguments, general: &General, terminal: &mut Terminal) ->
     output_file::check(output, paths)?;
     let pattern =
         (!arguments.grep.is_empty()).then(|| Pattern::new(&arguments.grep, Options::default())).transpose()?;
+    evidence::rehearse();
     let session = Session::open(paths, reader, general, terminal)?.with_content()?;
     let (view, rules) = (session.view(reader.redacts(true)), Rules::load(&reader.rules)?);
     let contents =

@@ -10,6 +10,7 @@ use crate::redact;
 /// It gives no reason, so that every pattern for one is tried.
 const SAMPLE: &str = "2024-06-08 14:03:27.418 7 ERROR nova.service [-] The call to 192.0.2.7:80 was odd";
 
+/// A pattern that is left out is only compiled later.
 pub fn rehearse() {
     std::thread::spawn(|| {
         Programs::built_in().may_be_said_in(SAMPLE.as_bytes());
