@@ -285,8 +285,8 @@ fn span(case: &Case, occurrence: &Occurrence, is_felt: impl Fn(usize) -> bool) -
     match (cause.course.span, felt) {
         (Some(own), _) if matches!(cause.form, Form::Outage(_)) && own.length() > 0 => Some(own),
         (Some(own), Some(felt)) if cause.sense.builds_up => Some(Span { last: felt.last.max(own.last), ..own }),
-        (Some(own), Some(felt)) if cause.course.is_steady => Some(Span { first: felt.first.max(own.first), ..felt }),
         (Some(own), Some(felt)) if occurrence.seed == occurrence.cause() => Some(own.union(felt)),
+        (Some(own), Some(felt)) if cause.course.is_steady => Some(Span { first: felt.first.max(own.first), ..felt }),
         (Some(own), Some(felt)) => Some(Span { first: own.first.min(felt.first), last: felt.last.max(own.first) }),
         (own, felt) => own.or(felt),
     }

@@ -12,7 +12,7 @@ const SAMPLE: &str = "2024-06-08 14:03:27.418 7 ERROR nova.service [-] The call 
 
 /// A pattern that is left out is only compiled later.
 pub fn rehearse() {
-    std::thread::spawn(|| {
+    let _ = std::thread::Builder::new().spawn(|| {
         Programs::built_in().may_be_said_in(SAMPLE.as_bytes());
         Programs::built_in().called_in(SAMPLE).for_each(drop);
         for_each_record(SAMPLE.as_bytes(), Reading::default(), |record| {

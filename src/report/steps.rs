@@ -2,9 +2,10 @@
 
 use super::inquiry::Inquiry;
 use super::title;
-use crate::base::stamp::Micros;
+use crate::base::stamp::{MINUTE, Micros};
+use crate::clock::show;
 use crate::diagnose::{Confidence, Link, Tie};
-use crate::evidence::clue::{Form, key};
+use crate::evidence::clue::{Clue, Form, key};
 use crate::evidence::resource_key;
 use crate::query::Event;
 use crate::system::ThingId;
@@ -123,8 +124,18 @@ fn because(inquiry: &Inquiry, link: &Link) -> String {
         Some(Tie::Held) => "it began while that held, though no record ties them".to_owned(),
         Some(Tie::Habit) => format!("such a program usually depends on {}", name(from.thing)),
         Some(Tie::Peer) => "another part of the same service".to_owned(),
-        Some(Tie::Neighbour) => "it began just after, on the same machine".to_owned(),
-        None => "it began just after".to_owned(),
+        Some(Tie::Neighbour) => format!("it began {}, on the same machine", how_soon(from, effect)),
+        None => format!("it began {}", how_soon(from, effect)),
+    }
+}
+
+fn how_soon(from: &Clue, effect: &Clue) -> String {
+    /// The usual time-out of a call.
+    const JUST_AFTER: Micros = MINUTE;
+    match effect.onset().zip(from.onset()).map(|(effect, from)| effect - from) {
+        Some(lag) if lag > JUST_AFTER => format!("{} later", show::duration(lag)),
+        Some(lag) if lag < -JUST_AFTER => format!("{} earlier", show::duration(-lag)),
+        _ => "just after".to_owned(),
     }
 }
 

@@ -263,7 +263,7 @@ fn errors_that_follow_warnings_by_a_whole_hour_keep_their_own_time() {
 
 #[test]
 fn a_stack_that_times_out_is_part_of_its_own_machines_fault() {
-    let titles = |stack: &str| {
+    let site = |stack: &str| {
         let desk = Desk::new();
         let line = |minute: u32, writer: &str, said: &str| format!("2024-06-08T10:{minute:02}:00Z {writer}: {said}\n");
         let usual = |writer: &str| (0..59).map(|minute| line(minute, writer, "done")).collect::<String>();
@@ -273,9 +273,13 @@ fn a_stack_that_times_out_is_part_of_its_own_machines_fault() {
         let timed_out = line(55, "oak heat-engine[7]", &format!("INFO Stack CREATE FAILED ({stack}): Timed out"));
         desk.file("b/oak/var/log/syslog", usual("oak cron[2]"));
         desk.file("b/oak/var/log/messages", timed_out);
-        desk.column(&["incidents", "b"], "title")
+        desk
     };
-    assert_eq!((titles("lab-x4").len(), titles("lab-x4b").len()), (1, 2));
+    assert_eq!(site("lab-x4b").rows(&["incidents", "b"]).len(), 2);
+    let found = site("lab-x4").rows(&["incidents", "b"]);
+    assert_eq!(found.len(), 1);
+    says(&text(&found[0]["start"]), "T10:05:00");
+    says(&site("lab-x4").run(&["incidents", "b"]).out, "it began 50 min later");
 }
 
 #[test]
